@@ -1,0 +1,44 @@
+BIN := $(CURDIR)/.venv/bin
+JOBS := $(shell nproc)
+export PATH := $(BIN):$(PATH)
+export CCACHE_BASEDIR := $(CURDIR)
+export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
+
+CPP_FILES = $(shell find src include python tests bench -name '*.cpp' -o -name '*.h' 2>/dev/null)
+CLANG_FORMAT = $(shell command -v clang-format-19 || echo clang-format)
+INSTALL = pip install --quiet --no-build-isolation --no-deps --force-reinstall -Cbuild-dir=build .
+
+.PHONY: build develop demo test lint format bench clean
+
+build:
+	scripts/setup build
+	$(INSTALL)
+
+develop:
+	scripts/setup develop
+	$(INSTALL) -Ccmake.define.TILEPROBE_DEVELOP=ON
+
+demo: build
+	scripts/demo
+
+test: lint
+	cmake --build build --target cpp_tests
+	ctest --test-dir build --output-on-failure --parallel $(JOBS)
+	pytest --numprocesses $(JOBS)
+
+lint: develop
+	$(CLANG_FORMAT) --dry-run --Werror $(CPP_FILES)
+	ruff format --check .
+	ruff check .
+	mypy
+	scripts/tidy
+
+format:
+	$(CLANG_FORMAT) -i $(CPP_FILES)
+	ruff format .
+
+bench: develop
+	python bench/run.py
+
+clean:
+	rm -rf build dist .venv

@@ -1,0 +1,1 @@
+"""A precision debugger for Ascend NPU kernels."""

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ascendc/launch.h"
+#include "trace/finding.h"
+
+namespace tileprobe {
+
+struct LaunchRecord;
+
+struct DeviceOptions {
+  std::string soc;        ///< Empty for the default. An unknown one is refused.
+  bool auto_sync = true;  ///< False overrides what a launch asks for.
+  std::uint64_t seed = 0;
+  double timeout = 0;         ///< Seconds from `configure` within which every launch must end; 0 for no limit.
+  bool keep_history = false;  ///< Keep what a diagnosis needs.
+  /// Called about ten times a second while a kernel runs. It may throw, which ends the launch (Ctrl-C).
+  std::function<void()> poll;
+};
+
+struct LaunchResult {
+  /// False if hardware would not have finished it (a crash, a deadlock), or if we could not (time, an unsupported
+  /// call). What it wrote is committed all the same.
+  bool completed = true;
+  std::string why_not;
+  /// Faults that the checks observed outright. What only the test's comparison can judge is left to the diagnosis.
+  std::vector<Finding> findings;
+};
+
+/// The simulated NPU of this process.
+class Device {
+ public:
+  static Device& instance();
+
+  void configure(DeviceOptions options);
+  [[nodiscard]] const DeviceOptions& options() const { return options_; }
+
+  /// Runs the kernel in a child process, and commits what it wrote. Its printf goes to standard output.
+  LaunchResult launch(const Launch& launch);
+
+  /// Fills fresh memory (`empty`, aclrtMalloc) with the seed's poison. What still holds it at a launch is unwritten.
+  void poison(void* data, std::size_t bytes);
+
+  /// What the host's own calls did wrong, or merely risky.
+  void add_host_finding(Finding finding) { host_findings_.push_back(std::move(finding)); }
+  void add_host_note(Finding note) { host_notes_.push_back(std::move(note)); }
+  void add_assumption(const std::string& assumption);
+
+  /// Whether a kernel has read or written this resident memory.
+  [[nodiscard]] bool was_used(const GuardedMemory& memory) const;
+
+ private:
+  DeviceOptions options_;
+  std::vector<Finding> host_findings_;
+  std::vector<Finding> host_notes_;
+};
+
+}  // namespace tileprobe

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compare/compare.h"
+#include "trace/finding.h"
+
+namespace tileprobe {
+
+enum class Verdict : std::uint8_t { pass, acceptable, bug, inconclusive };
+
+/// Where the first wrong element of a comparison came from.
+struct Provenance {
+  std::string sentence;  ///< Its tile, its core and that core's offset, and what a period matches.
+  std::optional<Location> store;
+  Evidence evidence;
+};
+
+/// A cause that the symptoms point to, and that nothing has confirmed.
+struct Suspect {
+  Cause cause = Cause::formula;
+  std::string symptom;
+  std::string check;  ///< What to look at next.
+};
+
+struct ComparisonResult {
+  Comparison comparison;
+  std::optional<Location> location;  ///< The test's own call.
+  std::string golden_source;         ///< Said when the golden was sought or given by a flag.
+  std::optional<Provenance> provenance;
+  std::vector<Suspect> suspects;
+};
+
+/// Something that kept the run from a verdict: a compile error, an unsupported call, an exception, an unpaired file.
+struct Obstacle {
+  std::string kind;  ///< "compile-error", "unsupported", "exception", "timeout", "unreadable", "unpaired"
+  std::string message;
+  std::optional<Location> location;
+};
+
+/// What a command found. See docs/report.md.
+struct Report {
+  Verdict verdict = Verdict::inconclusive;
+  std::string summary;
+  std::vector<Finding> findings;
+  std::vector<Finding> notes;
+  std::vector<Obstacle> obstacles;
+  std::int64_t launches = 0;
+  std::vector<ComparisonResult> comparisons;
+  std::vector<std::string> assumptions;
+};
+
+}  // namespace tileprobe
