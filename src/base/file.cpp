@@ -1,0 +1,128 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <climits>
+#include <cstdlib>
+#include <cstring>
+
+#include "base/error.h"
+
+namespace tileprobe {
+namespace {
+
+constexpr std::size_t kMaxCopiedGiB = 4;
+
+class Descriptor {
+ public:
+  Descriptor(const std::string& path, int flags) : fd_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
+    if (fd_ >= 0) ::close(fd_);
+  }
+
+  [[nodiscard]] int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+[[noreturn]] void cannot(std::string_view verb, const std::string& path, int error = errno) {
+  refuse("cannot {} {}: {}", verb, path, std::strerror(error));
+}
+
+struct stat readable_status(const Descriptor& file, const std::string& path) {
+  struct stat status {};
+  if (file.get() < 0 || ::fstat(file.get(), &status) != 0) cannot("read", path);
+  if (S_ISDIR(status.st_mode)) refuse("cannot read {}: it is a folder, not a file", path);
+  if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) refuse("cannot read {}: it is a device, not a file", path);
+  return status;
+}
+
+std::string read_to_end(const Descriptor& file, const std::string& path) {
+  std::string content;
+  char block[1 << 16];
+  while (const ssize_t got = ::read(file.get(), block, sizeof block)) {
+    if (got < 0) cannot("read", path);
+    if (content.size() + got > kMaxCopiedGiB << 30) refuse("cannot read {}: it is over {} GiB", path, kMaxCopiedGiB);
+    content.append(block, got);
+  }
+  return content;
+}
+
+bool write_all(const Descriptor& file, std::string_view content) {
+  if (file.get() < 0) return false;
+  while (!content.empty()) {
+    const ssize_t put = ::write(file.get(), content.data(), content.size());
+    if (put < 0 && errno != EINTR) return false;
+    if (put > 0) content.remove_prefix(put);
+  }
+  return true;
+}
+
+/// Whether the path names an open stream, which may well be a redirection to a file that must not be replaced.
+bool names_stream(std::string_view path) {
+  return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/");
+}
+
+std::string behind_links(const std::string& path) {
+  char resolved[PATH_MAX];
+  return ::realpath(path.c_str(), resolved) != nullptr ? resolved : path;
+}
+
+std::string scratch_name_beside(const std::string& path) {
+  static std::atomic<unsigned> serial = 0;
+  return fmt::format("{}.tileprobe-{}-{}.tmp", path.substr(0, path.rfind('/') + 1), ::getpid(), serial++);
+}
+
+}  // namespace
+
+Bytes map_file(const std::string& path) {
+  const Descriptor file(path, O_RDONLY);
+  const struct stat status = readable_status(file, path);
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (S_ISREG(status.st_mode) && size > 0) {
+    void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+    if (start == MAP_FAILED && errno == ENOMEM) cannot("read", path);
+    if (start != MAP_FAILED) {
+      return {{static_cast<const char*>(start), size}, {start, [size](void* mapped) { ::munmap(mapped, size); }}};
+    }
+  }
+  const auto copy = std::make_shared<const std::string>(read_to_end(file, path));
+  return {*copy, copy};
+}
+
+std::string read_file(const std::string& path) {
+  const Descriptor file(path, O_RDONLY);
+  readable_status(file, path);
+  return read_to_end(file, path);
+}
+
+void write_file(const std::string& path, std::string_view content) {
+  struct stat old {};
+  const bool exists = ::stat(path.c_str(), &old) == 0;
+  if (exists && (!S_ISREG(old.st_mode) || names_stream(path))) {
+    const Descriptor stream(path, O_WRONLY | O_APPEND);
+    if (!write_all(stream, content)) cannot("write", path);
+    return;
+  }
+  if (exists && ::access(path.c_str(), W_OK) != 0) cannot("write", path);
+
+  const std::string target = behind_links(path);
+  const std::string scratch = scratch_name_beside(target);
+  const Descriptor file(scratch, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+  if (exists && file.get() >= 0) ::fchmod(file.get(), old.st_mode & 0777);
+  if (!write_all(file, content) || ::rename(scratch.c_str(), target.c_str()) != 0) {
+    const int error = errno;
+    ::unlink(scratch.c_str());
+    cannot("write", path, error);
+  }
+}
+
+}  // namespace tileprobe
