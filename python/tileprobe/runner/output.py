@@ -1,0 +1,70 @@
+"""Where a command's report goes: the terminal, and the file that --json names."""
+
+import os
+import sys
+from typing import TextIO
+
+from tileprobe import _core
+
+STANDARD_OUTPUT = "-"
+
+
+class ReportOutput:
+    """Made before the work starts, so that a path that cannot be written is refused at once."""
+
+    def __init__(self, json_path: str | None, strict: bool) -> None:
+        self._json_path = json_path
+        self._strict = strict
+        if json_path is not None and json_path != STANDARD_OUTPUT:
+            _refuse_unwritable(json_path)
+
+    @property
+    def takes_stdout(self) -> bool:
+        return self._json_path == STANDARD_OUTPUT
+
+    def deliver(self, report: _core.Report) -> int:
+        """Shows and saves the report, and gives the command's exit status."""
+        try:
+            if self._json_path is not None and not self.takes_stdout:
+                _core.write_file(os.fsencode(self._json_path), report.to_json())
+        finally:
+            _show(report.to_json() if self.takes_stdout else report.to_text(_wants_colour(sys.stdout)))
+        return 1 if self._strict and report.verdict == "acceptable" else report.exit_status
+
+
+def _refuse_unwritable(path: str) -> None:
+    folder = os.path.dirname(os.path.realpath(path))
+    if not path:
+        reason = "the name is empty"
+    elif os.path.isdir(path) or path.endswith(os.sep):
+        reason = "it is a folder"
+    elif os.path.exists(path) and not os.access(path, os.W_OK):
+        reason = "it is read-only"
+    elif os.path.exists(path) and not os.path.isfile(path):
+        return  # A pipe or a device is written in place.
+    elif not os.path.isdir(folder):
+        reason = "its folder does not exist"
+    elif not os.access(folder, os.W_OK | os.X_OK):
+        reason = "its folder is read-only"
+    else:
+        return
+    raise _core.InputError(f"cannot write the report to {path!r}: {reason}")
+
+
+def _wants_colour(stream: TextIO | None) -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return stream is not None and stream.isatty()
+
+
+def _show(text: str) -> None:
+    if sys.stdout is None:
+        return
+    try:
+        sys.stdout.buffer.write(text.removesuffix("\n").encode() + b"\n")
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Python would try the rest of the buffer again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise _core.InputError(f"cannot write the report to standard output: {error.strerror}") from None
