@@ -1,3 +1,5 @@
+include(${CMAKE_CURRENT_LIST_DIR}/simd.cmake)
+
 # Contraction is off everywhere, so that a result does not depend on whether the host has FMA.
 function(tileprobe_compile_options target)
   target_compile_options(${target} PRIVATE -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers
@@ -18,6 +20,7 @@ function(room name)
   target_include_directories(${name} PUBLIC ${door})
   target_link_libraries(${name} PUBLIC ${ROOM_USES})
   tileprobe_compile_options(${name})
+  add_simd_levels(${name} ${sources})
   include(${folder}/room.cmake OPTIONAL)
   set_property(GLOBAL APPEND PROPERTY TILEPROBE_ROOMS ${name})
 endfunction()

@@ -21,6 +21,7 @@ struct CastMode {
 };
 
 /// Converts `count` contiguous elements with one rounding. `dst` may equal `src` if `to` is no wider than `from`.
+/// A cast to the same type copies the bits, unless it saturates; any other gives one and the same NaN for every NaN.
 void cast(DType to, void* dst, DType from, const void* src, std::size_t count, CastMode mode = {});
 
 /// Rounds floats to whole numbers of the same type.

@@ -42,9 +42,13 @@ int bits(DType dtype);
 inline std::size_t bytes_of(DType dtype, std::size_t count) { return (count * bits(dtype) + 7) / 8; }
 
 bool is_float(DType dtype);
+bool is_signed(DType dtype);
 
 /// The largest finite value.
 double largest(DType dtype);
+
+/// The smallest positive value; 1 for integers.
+double smallest(DType dtype);
 
 /// The distance from 1 to the next value; 1 for integers.
 double epsilon(DType dtype);

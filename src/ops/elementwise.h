@@ -30,11 +30,16 @@ enum class Op : std::uint8_t {
   shift_left,
   shift_right,
   leaky_relu,  ///< (x, slope)
-  mul_add,     ///< a * b + c
+  mul_add,     ///< a * b + c, rounded once
 };
+
+std::span<const Op> all_ops();
 
 std::string_view name(Op op);
 int arity(Op op);
+
+/// False only for ops such as `exp` on integers, which `apply` refuses.
+bool accepts(Op op, DType dtype);
 
 /// Contiguous elements, or one element that stands for all.
 struct Input {
@@ -42,7 +47,8 @@ struct Input {
   bool broadcast = false;
 };
 
-/// dst[i] = op(inputs[i]...), all of one type. `dst` may coincide exactly with an input. Integers wrap.
+/// dst[i] = op(inputs[i]...), all of one type. `dst` may coincide exactly with an input. Integers wrap, unless
+/// `overflow` is `saturate`. Copies, shifts and bitwise ops act on the bits of any type, and never saturate.
 void apply(Op op, DType dtype, void* dst, std::span<const Input> inputs, std::size_t count,
            Overflow overflow = Overflow::standard);
 
