@@ -1,0 +1,137 @@
+#pragma once
+
+#include "diagnose/result.h"
+
+// The fields of the JSON report, stated once for the writer and the reader. `io(key, member)` is a field that is always
+// there, and `io.derived(key, value)` one that only scripts read. A reader leaves a member alone if its key is absent.
+namespace tileprobe::schema {
+
+inline constexpr std::int64_t kVersion = 1;
+
+void fields(auto& io, Location& location) {
+  io.path("file", location.file);
+  io("line", location.line);
+}
+
+void fields(auto& io, Related& related) {
+  fields(io, related.location);
+  io("role", related.role);
+}
+
+void fields(auto& io, Finding& finding) {
+  io("cause", finding.cause);
+  io("location", finding.location);
+  io("label", finding.label);
+  io("callers", finding.callers);
+  io("related", finding.related);
+  io("message", finding.message);
+  io("seen", finding.seen);
+  io("fix", finding.fix);
+  io("confirmed", finding.confirmed);
+  io("experiment", finding.experiment);
+  io("evidence", finding.evidence);
+}
+
+void fields(auto& io, Obstacle& obstacle) {
+  io("kind", obstacle.kind);
+  io("message", obstacle.message);
+  io("location", obstacle.location);
+}
+
+void fields(auto& io, Pattern& pattern) {
+  io("kind", pattern.kind);
+  if (pattern.kind == PatternKind::periodic) io("period", pattern.period);
+  if (pattern.kind == PatternKind::shifted) io("shift", pattern.shift);
+  if (pattern.kind == PatternKind::scaled) io("factor", pattern.factor);
+  if (pattern.kind == PatternKind::rounding) io("precision", pattern.precision);
+  if (pattern.kind == PatternKind::tail) io("per_row", pattern.per_row);
+  if (pattern.kind == PatternKind::tail || pattern.kind == PatternKind::block) {
+    io("begin", pattern.begin);
+    io("end", pattern.end);
+  }
+  io("description", pattern.description);
+}
+
+void fields(auto& io, Mismatch& mismatch) {
+  io("index", mismatch.index);
+  io("flat", mismatch.flat);
+  io("actual", mismatch.actual);
+  io("golden", mismatch.golden);
+  io("actual_text", mismatch.actual_text);
+  io("golden_text", mismatch.golden_text);
+}
+
+void fields(auto& io, SpecialValues& values) {
+  io("zeros", values.zeros);
+  io("nans", values.nans);
+  io("infinities", values.infinities);
+}
+
+void fields(auto& io, ErrorMap& map) {
+  io("by_rows", map.by_rows);
+  io("line_length", map.line_length);
+  io("cell_height", map.cell_height);
+  io("cell_width", map.cell_width);
+  io("wrong", map.wrong);
+}
+
+void fields(auto& io, Provenance& provenance) {
+  io("sentence", provenance.sentence);
+  io("store", provenance.store);
+  io("evidence", provenance.evidence);
+}
+
+void fields(auto& io, Suspect& suspect) {
+  io("cause", suspect.cause);
+  io("symptom", suspect.symptom);
+  io("check", suspect.check);
+}
+
+void fields(auto& io, Comparison& comparison) {
+  const auto share = static_cast<double>(comparison.mismatches) / static_cast<double>(comparison.count);
+  io("name", comparison.name);
+  io.derived("passed", comparison.mismatches == 0);
+  io("shape", comparison.shape);
+  io("actual_dtype", comparison.actual_dtype);
+  io("golden_dtype", comparison.golden_dtype);
+  io("rtol", comparison.tolerance.rtol);
+  io("atol", comparison.tolerance.atol);
+  io("equal_nan", comparison.tolerance.equal_nan);
+  io("count", comparison.count);
+  io("mismatches", comparison.mismatches);
+  io.derived("share", comparison.count == 0 ? 0.0 : share);
+  io("runs", comparison.runs);
+  io("max_abs", comparison.max_abs);
+  io("mean_abs", comparison.mean_abs);
+  io("max_rel", comparison.max_rel);
+  io("cosine", comparison.cosine);
+  io("first_mismatch", comparison.first_mismatch);
+  io("last_mismatch", comparison.last_mismatch);
+  io("worst_mismatch", comparison.worst_mismatch);
+  io("actual_values", comparison.actual_values);
+  io("golden_values", comparison.golden_values);
+  io("patterns", comparison.patterns);
+  io("map", comparison.map);
+}
+
+void fields(auto& io, ComparisonResult& result) {
+  fields(io, result.comparison);
+  io("location", result.location);
+  io("golden_source", result.golden_source);
+  io("provenance", result.provenance);
+  io("suspects", result.suspects);
+}
+
+void fields(auto& io, Report& report) {
+  io.derived("schema", kVersion);
+  io("verdict", report.verdict);
+  io("summary", report.summary);
+  io("findings", report.findings);
+  io("notes", report.notes);
+  io("obstacles", report.obstacles);
+  io("launches", report.launches);
+  io("comparisons", report.comparisons);
+  io("assumptions", report.assumptions);
+}
+
+}  // namespace tileprobe::schema
