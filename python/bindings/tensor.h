@@ -10,7 +10,7 @@ namespace tileprobe {
 struct PythonArray {
   Tensor tensor;
   bool writable = false;  ///< A write through `tensor.data` is allowed, and reaches the caller's array.
-  bool copied = false;    ///< `tensor` is not the caller's memory: a list, or a byte-swapped, unaligned or sparse array.
+  bool copied = false;  ///< `tensor` is not the caller's memory: a list, or a byte-swapped, unaligned or sparse array.
 };
 
 /// Whether this is a NumPy array or a torch tensor, as opposed to a number or a list. Imports neither.

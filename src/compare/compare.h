@@ -92,7 +92,8 @@ struct ErrorMap {
   [[nodiscard]] std::int64_t cell_size(std::int64_t row, std::int64_t column, std::int64_t count) const;
 };
 
-/// The statistics cover the pairs in which both are finite, and are NaN if elements are wrong and there is no such pair.
+/// The statistics cover the pairs in which both are finite, and are NaN if elements are wrong and there is no such
+/// pair.
 struct Comparison {
   std::string name;
   Shape shape;

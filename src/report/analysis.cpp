@@ -42,7 +42,9 @@ std::string place_of(const Mismatch& element) {
 }
 
 std::string element_of(const Mismatch& element) {
-  const auto value = [](const std::string& text, double number) { return text.empty() ? fmt::format("{}", number) : text; };
+  const auto value = [](const std::string& text, double number) {
+    return text.empty() ? fmt::format("{}", number) : text;
+  };
   return fmt::format("{} is {}, expected {}", element.index.empty() ? "the value" : place_of(element),
                      value(element.actual_text, element.actual), value(element.golden_text, element.golden));
 }
@@ -132,10 +134,11 @@ void add_brief_analysis(Page& page, const ComparisonResult& result) {
   const bool passed = comparison.mismatches == 0;
   std::vector<std::string> details;
   for (const Pattern& pattern : comparison.patterns) details.emplace_back(name(pattern.kind));
-  const std::string text = fmt::format("{}; {}", headline(comparison),
-                                       joined({joined(details, ", "), fmt::format("max error {:.3g}", comparison.max_abs),
-                                               result.location ? "at " + page.place(*result.location) : ""},
-                                              "; "));
+  const std::string text =
+      fmt::format("{}; {}", headline(comparison),
+                  joined({joined(details, ", "), fmt::format("max error {:.3g}", comparison.max_abs),
+                          result.location ? "at " + page.place(*result.location) : ""},
+                         "; "));
   const std::string tag = passed ? "match" : "mismatch";
   page.hanging(page.paint(passed ? Ink::green : Ink::red, tag) + ": ", std::string(tag.size() + 2, ' '), tag.size() + 2,
                text, Ink::plain);

@@ -17,7 +17,7 @@ constexpr std::size_t kLargestSource = std::size_t{64} << 20;
 
 // Empty for what is not an ordinary source file: a report may name anything, and reading a pipe would hang.
 std::string source_of(const std::string& file) {
-  struct stat status {};
+  struct stat status{};
   if (stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
   if (static_cast<std::size_t>(status.st_size) > kLargestSource) return {};
   try {
@@ -112,8 +112,8 @@ class Excerpt {
 void add_excerpt(Page& page, std::vector<Label> labels, Ink ink) {
   for (auto first = labels.begin(); first != labels.end();) {
     const Location lead = first->location;
-    const auto last =
-        std::stable_partition(first, labels.end(), [&](const Label& label) { return label.location.file == lead.file; });
+    const auto last = std::stable_partition(first, labels.end(),
+                                            [&](const Label& label) { return label.location.file == lead.file; });
     std::stable_sort(first, last, [](const Label& a, const Label& b) { return a.location.line < b.location.line; });
     page.line("  " + page.place(lead));
     Excerpt(page, {first, last}, ink).add();

@@ -202,7 +202,8 @@ Report report_from_json(std::string_view text, const std::string& folder) {
   if (version > schema::kVersion) {
     refuse("the report has schema {}, and this version of tileprobe reads up to schema {}", version, schema::kVersion);
   }
-  if (version < 1 || !json.contains("verdict")) refuse("this is not a tileprobe report: it lacks a schema or a verdict");
+  if (version < 1 || !json.contains("verdict"))
+    refuse("this is not a tileprobe report: it lacks a schema or a verdict");
   Report report;
   schema::fields(reader, report);
   return report;

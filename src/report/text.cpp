@@ -34,7 +34,8 @@ void add_finding(Page& page, const Finding& finding, std::string_view severity, 
   for (const Related& related : finding.related) labels.push_back({related.location, related.role});
   if (!labels.empty()) {
     add_excerpt(page, std::move(labels), ink);
-    for (const Location& caller : finding.callers) page.line(page.paint(Ink::faint, "  called from " + page.place(caller)));
+    for (const Location& caller : finding.callers)
+      page.line(page.paint(Ink::faint, "  called from " + page.place(caller)));
     page.gap();
   }
   page.field("seen", finding.seen);
@@ -57,7 +58,8 @@ void add_findings(Page& page, const Report& report) {
 void add_comparisons(Page& page, const std::vector<ComparisonResult>& results) {
   std::vector<const ComparisonResult*> failed;
   std::vector<const ComparisonResult*> passed;
-  for (const ComparisonResult& result : results) (result.comparison.mismatches > 0 ? failed : passed).push_back(&result);
+  for (const ComparisonResult& result : results)
+    (result.comparison.mismatches > 0 ? failed : passed).push_back(&result);
 
   const std::size_t shown = std::min(failed.size(), kMostAnalyses + kMostBriefMismatches);
   for (std::size_t i = 0; i < shown; ++i) {
@@ -83,7 +85,8 @@ void add_assumptions(Page& page, const std::vector<std::string>& assumptions) {
   page.gap();
   for (std::size_t i = 0; i < assumptions.size(); ++i) {
     const std::string margin(9, ' ');
-    page.hanging(i == 0 ? page.paint(Ink::faint, "assumed: ") : margin, margin, margin.size(), assumptions[i], Ink::faint);
+    page.hanging(i == 0 ? page.paint(Ink::faint, "assumed: ") : margin, margin, margin.size(), assumptions[i],
+                 Ink::faint);
   }
 }
 
