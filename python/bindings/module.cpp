@@ -6,11 +6,13 @@ namespace nb = nanobind;
 
 namespace tileprobe {
 void init_file(nb::module_& module);
+void init_formats(nb::module_& module);
 void init_report(nb::module_& module);
 }  // namespace tileprobe
 
 NB_MODULE(_core, module) {
   const nb::exception<tileprobe::InputError> input_error(module, "InputError", PyExc_ValueError);
   tileprobe::init_file(module);
+  tileprobe::init_formats(module);
   tileprobe::init_report(module);
 }

@@ -1,6 +1,9 @@
 class InputError(ValueError): ...
 
 def write_file(path: bytes, text: str) -> None: ...
+def read_tensors(
+    path: object, dtype: str = "", shape: list[int] | None = None
+) -> dict[str, tuple[str, list[int], bytes]]: ...
 
 class Report:
     @property

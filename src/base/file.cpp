@@ -38,7 +38,7 @@ class Descriptor {
 }
 
 struct stat readable_status(const Descriptor& file, const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (file.get() < 0 || ::fstat(file.get(), &status) != 0) cannot("read", path);
   if (S_ISDIR(status.st_mode)) refuse("cannot read {}: it is a folder, not a file", path);
   if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) refuse("cannot read {}: it is a device, not a file", path);
@@ -105,7 +105,7 @@ std::string read_file(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view content) {
-  struct stat old {};
+  struct stat old{};
   const bool exists = ::stat(path.c_str(), &old) == 0;
   if (exists && (!S_ISREG(old.st_mode) || names_stream(path))) {
     const Descriptor stream(path, O_WRONLY | O_APPEND);

@@ -1,0 +1,99 @@
+#include "formats/read.h"
+
+#include <sys/stat.h>
+
+#include <new>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "formats/detect.h"
+#include "formats/npy.h"
+#include "formats/npz.h"
+#include "formats/raw.h"
+#include "formats/safetensors.h"
+#include "formats/text.h"
+#include "formats/torch.h"
+#include "formats/wording.h"
+
+namespace tileprobe {
+namespace formats {
+namespace {
+
+std::vector<NamedTensor> read_as(Format format, const Bytes& file, const RawLayout& layout) {
+  Copies copies(file);
+  switch (format) {
+    case Format::npy:
+      return {{"", parse_npy(file).tensor(layout.dtype, copies)}};
+    case Format::zip: {
+      const std::vector<ZipEntry> entries = list_zip(file);
+      return is_torch_zip(entries) ? read_torch_zip(entries, copies) : read_npz(entries, layout.dtype, copies);
+    }
+    case Format::torch_legacy:
+      return read_torch_legacy(file, copies);
+    case Format::safetensors:
+      return read_safetensors(file, copies);
+    case Format::text:
+      return {{"", read_text(file.view, layout)}};
+    case Format::raw:
+      break;
+  }
+  return {{"", read_raw(file, layout)}};
+}
+
+/// Names may clash once they are joined with dots, as {"a.b": x, "a": {"b": y}} shows.
+void settle_names(std::vector<NamedTensor>& tensors) {
+  std::unordered_set<std::string> taken;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    std::string& name = tensors[i].name;
+    name = printable(name);
+    while (!taken.insert(name).second) name += fmt::format("#{}", i);
+  }
+}
+
+bool is_regular_file(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+}  // namespace
+}  // namespace formats
+
+std::vector<NamedTensor> read_tensors(const std::string& path, const RawLayout& layout) {
+  using namespace formats;
+  const Bytes file = map_file(path);
+  try {
+    std::vector<NamedTensor> tensors = read_as(detect_format(path, file.view), file, layout);
+    if (tensors.empty()) refuse("it holds no tensor");
+    settle_names(tensors);
+    return tensors;
+  } catch (const InputError& cause) {
+    refuse("cannot read {}: {}", printable(path), cause.what());
+  } catch (const std::bad_alloc&) {
+    refuse("cannot read {}: there is not enough memory", printable(path));
+  }
+}
+
+bool is_raw(const std::string& path) {
+  using namespace formats;
+  if (!is_regular_file(path)) return format_by_extension(path) == Format::raw;
+  try {
+    return detect_format(path, map_file(path).view) == Format::raw;
+  } catch (const InputError&) {
+    return false;  // Reading it will say what is wrong.
+  }
+}
+
+bool looks_like_tensor_file(const std::string& path) {
+  using namespace formats;
+  const std::optional<Format> format = format_by_extension(path);
+  if (!format || path[path.rfind('/') + 1] == '.') return false;
+  if (format != Format::text) return true;
+  try {
+    return is_regular_file(path) && is_mostly_numbers(map_file(path).view);
+  } catch (const InputError&) {
+    return true;  // It must not drop out of a comparison unseen.
+  }
+}
+
+}  // namespace tileprobe

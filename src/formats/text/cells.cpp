@@ -1,0 +1,86 @@
+#include "formats/text/cells.h"
+
+#include "formats/characters.h"
+#include "formats/limits.h"
+#include "formats/text/number.h"
+#include "formats/wording.h"
+
+namespace tileprobe::formats {
+namespace {
+
+constexpr std::size_t kSampleLines = 100;
+constexpr std::size_t kSampleBytes = 4096;
+
+bool is_quote(char c) { return c == '"' || c == '\''; }
+
+std::string_view unquoted(std::string_view cell) {
+  const bool in_quotes = cell.size() >= 2 && is_quote(cell[0]) && cell.back() == cell[0];
+  return in_quotes ? trim(cell.substr(1, cell.size() - 2)) : cell;
+}
+
+std::size_t cell_end(std::string_view text, char delimiter) {
+  bool in_quotes = false;
+  const auto end = std::ranges::find_if(text, [&](char c) {
+    in_quotes ^= c == '"';
+    return !in_quotes && (delimiter == ' ' ? is_space(c) : c == delimiter);
+  });
+  return end - text.begin();
+}
+
+}  // namespace
+
+Cells Dialect::split(const Line& line) const {
+  Cells cells;
+  std::string_view rest = line.text.substr(0, line.text.find_last_not_of(" \t\f\v;") + 1);
+  for (std::size_t column = 0; !rest.empty(); ++column) {
+    const std::size_t end = cell_end(rest, delimiter);
+    const std::string_view cell = trim(rest.substr(0, end));
+    const bool padding = cell.empty() && (delimiter == ' ' || (cells.empty() && column < margin));
+    if (!padding) cells.push_back(unquoted(cell));
+    if (cells.size() > kMaxTextItems) refuse("line {} has more cells than the limit of {}", line.number, kMaxTextItems);
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+  while (cells.size() > 1 && cells.back().empty()) cells.pop_back();
+  if (cells.empty()) cells.emplace_back();
+  return cells;
+}
+
+bool is_number(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }
+
+Dialect find_dialect(std::span<const Line> lines) {
+  const auto sample = [](const Line& line) { return Line{line.text.substr(0, kSampleBytes), line.number}; };
+  Dialect best;
+  std::ptrdiff_t most = -1;
+  for (const char delimiter : {';', '\t', '|', ' ', ','}) {  // The comma loses a tie, as it may be a decimal mark.
+    const Dialect dialect{delimiter};
+    std::ptrdiff_t numbers = 0;
+    for (const Line& line : lines.last(std::min(lines.size(), kSampleLines))) {
+      numbers += std::ranges::count_if(dialect.split(sample(line)), is_number);
+    }
+    if (numbers > most) std::tie(best, most) = std::pair(dialect, numbers);
+  }
+  const Cells last = best.split(sample(lines.back()));
+  best.margin = std::ranges::find_if_not(last, &std::string_view::empty) - last.begin();
+  return best;
+}
+
+char find_decimal_mark(std::span<const Line> rows, const Dialect& dialect) {
+  std::optional<Line> doubtful;
+  bool any_point = false;
+  for (const Line& row : rows) {
+    any_point = any_point || contains(row.text, '.');
+    if (!contains(row.text, ',') || (dialect.delimiter == ',' && !contains(row.text, '"'))) continue;
+    for (const std::string_view cell : dialect.split(row)) {
+      if (!contains(cell, ',')) continue;
+      const bool with_point = parse_number(cell, '.').has_value();
+      const bool with_comma = parse_number(cell, ',').has_value();
+      if (with_point != with_comma) return with_point ? '.' : ',';
+      if (with_point && !doubtful) doubtful = {cell, row.number};
+    }
+  }
+  if (!doubtful || any_point) return '.';
+  refuse("line {} has {}, whose comma may mark decimals or thousands (write a decimal point, or no comma)",
+         doubtful->number, excerpt(doubtful->text));
+}
+
+}  // namespace tileprobe::formats
