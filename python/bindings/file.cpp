@@ -3,6 +3,8 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/string_view.h>
 
+#include "path.h"
+
 namespace nb = nanobind;
 
 namespace tileprobe {
@@ -10,7 +12,7 @@ namespace tileprobe {
 void init_file(nb::module_& module) {
   module.def(
       "write_file",
-      [](const nb::bytes& path, std::string_view text) { write_file(std::string(path.c_str(), path.size()), text); },
+      [](nb::handle path, std::string_view text) { write_file(to_path(path), text); },
       nb::arg("path"), nb::arg("text"), "Replaces the file in one step.");
 }
 

@@ -1,5 +1,6 @@
 """Where a command's report goes: the terminal, and the file that --json names."""
 
+import contextlib
 import os
 import sys
 from typing import TextIO
@@ -7,6 +8,9 @@ from typing import TextIO
 from tileprobe import _core
 
 STANDARD_OUTPUT = "-"
+
+_USUAL_WIDTH = 100
+_LEAST_WIDTH = 60
 
 
 class ReportOutput:
@@ -26,10 +30,17 @@ class ReportOutput:
         """Shows and saves the report, and gives the command's exit status."""
         try:
             if self._json_path is not None and not self.takes_stdout:
-                _core.write_file(os.fsencode(self._json_path), report.to_json())
+                _core.write_file(self._json_path, report.to_json())
         finally:
-            _show(report.to_json() if self.takes_stdout else report.to_text(_wants_colour(sys.stdout)))
+            _show(report.to_json() if self.takes_stdout else report.to_text(_wants_colour(sys.stdout), _width()))
         return 1 if self._strict and report.verdict == "acceptable" else report.exit_status
+
+
+def complain(sentence: str) -> None:
+    """One line on standard error, in which nothing of the user's text can steer the terminal."""
+    plain = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in sentence)
+    with contextlib.suppress(OSError):
+        os.write(2, f"tileprobe: {plain}\n".encode())
 
 
 def _refuse_unwritable(path: str) -> None:
@@ -55,6 +66,13 @@ def _wants_colour(stream: TextIO | None) -> bool:
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return False
     return stream is not None and stream.isatty()
+
+
+def _width() -> int:
+    try:
+        return min(max(os.get_terminal_size(1).columns or _USUAL_WIDTH, _LEAST_WIDTH), _USUAL_WIDTH)
+    except OSError:
+        return _USUAL_WIDTH
 
 
 def _show(text: str) -> None:

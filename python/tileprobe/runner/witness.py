@@ -1,0 +1,48 @@
+"""Who is told what happens to the test."""
+
+import faulthandler
+
+from tileprobe.runner import errors, frames
+from tileprobe.runner.mailbox import STOP_SIGNAL, Mailbox, Slot
+
+
+class Witness:
+    """What `run` needs to know, which is little. `debug` has the Recorder."""
+
+    diagnoses = False
+
+    def __init__(self, mailbox: Mailbox) -> None:
+        self.mailbox = mailbox
+        self.refusal: str | None = None
+        self.saw_exception = False
+        self.subject = "the test"
+
+    def log_crashes(self) -> None:
+        """Has Python's stack written down at a crash, and at the stop signal even where no Python code can run."""
+        stack_log = self.mailbox.open_log(Slot.STACK)
+        faulthandler.register(STOP_SIGNAL, stack_log, all_threads=False, chain=True)
+        faulthandler.enable(stack_log, all_threads=False)
+
+    def enter(self, subject: str) -> None:
+        """Names what runs from now on, for the case that it never ends."""
+        self.subject = subject
+        self.mailbox.post(Slot.STAGE, subject)
+
+    def raised(self, error: BaseException) -> None:
+        """A script, or one test of a suite, ended with this exception."""
+        self.saw_exception = True
+        refusal = next(filter(errors.is_refusal, errors.chain(error)), None)
+        if refusal and not self.refusal:
+            self.refusal = f"{frames.prefix(frames.location_of_error(refusal))}{refusal}"
+
+    def failed(self, reason: str, where: frames.Location | None = None) -> None:
+        """The test failed a check of its own."""
+
+    def offer(self, arrays: frames.NamedArrays) -> None:
+        """The golden of a failed check may be among these."""
+
+    def blocked(self, obstacle: errors.Obstacle) -> None:
+        """The test could not get as far as its checks."""
+
+    def assume(self, assumption: str) -> None:
+        """We chose something that the user did not say."""

@@ -1,0 +1,128 @@
+"""The process in which the user's test runs."""
+
+import atexit
+import contextlib
+import io
+import os
+import signal
+import sys
+from types import FrameType
+from typing import NoReturn
+
+from tileprobe import _core
+from tileprobe.runner import errors, frames, hooks, processes, script, targets
+from tileprobe.runner.job import Job
+from tileprobe.runner.mailbox import STOP_SIGNAL, Mailbox, Slot
+from tileprobe.runner.recorder import Recorder
+from tileprobe.runner.witness import Witness
+
+_exit_now = os._exit
+
+
+def work(job: Job, mailbox: Mailbox) -> NoReturn:
+    try:
+        _Worker(job, mailbox).run()
+    except _core.InputError as error:
+        _refuse(mailbox, str(error))
+    except KeyboardInterrupt:
+        _flush_output()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+        _exit_now(128 + signal.SIGINT)
+
+
+def overdue(subject: str, timeout: float) -> str:
+    return f"{subject} did not end within the time limit of {timeout:g} s (--timeout)"
+
+
+class _Worker:
+    def __init__(self, job: Job, mailbox: Mailbox) -> None:
+        # The device gives up first, so that a kernel that hangs is a finding within the limit.
+        device_timeout = job.timeout - min(job.timeout / 5, 3.0)
+        _core.configure_device(job.soc, job.auto_sync, job.seed, device_timeout, job.debug)
+        self._job = job
+        self._process = os.getpid()
+        self._witness = Recorder(mailbox) if job.debug else Witness(mailbox)
+        # A golden that does not exist yet may be one that the test writes, in its own folder.
+        self._goldens = [(name, os.path.abspath(file) if os.path.exists(file) else file) for name, file in job.goldens]
+
+    def run(self) -> NoReturn:
+        self._guard()
+        hooks.install(self._witness, self._job.seed)
+        status = targets.run(self._job, self._witness)
+        if os.getpid() != self._process:  # The test forked, and its child has run to the end too.
+            sys.exit(status)
+        _shut_down_test()
+        self._finish(status)
+        if not self._job.debug:
+            sys.exit(status)
+        _exit_now(0)  # Taking PyTorch apart would only delay the report.
+
+    def _guard(self) -> None:
+        """Prepares for a test that does not come back."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(line_buffering=True)
+        signal.signal(STOP_SIGNAL, self._stop)
+        self._witness.log_crashes()
+        os._exit = self._exit
+
+    def _stop(self, _: int, frame: FrameType | None) -> NoReturn:
+        reason = overdue(self._witness.subject, self._job.timeout)
+        self._witness.blocked(("timeout", reason, frames.location_of_call(frame)))
+        self._finish(1)
+        _exit_now(1)
+
+    def _exit(self, status: int) -> NoReturn:
+        if os.getpid() == self._process:
+            if status:
+                self._witness.failed(f"exit status {status}", frames.location_of_call(sys._getframe()))
+                self._witness.offer(frames.arrays_in(frames.on_stack(sys._getframe())))
+            self._finish(status)
+        _exit_now(status)
+
+    def _finish(self, status: int) -> None:
+        witness = self._witness
+        signal.signal(STOP_SIGNAL, signal.SIG_IGN)
+        _flush_output()
+        if witness.refusal:
+            _refuse(witness.mailbox, witness.refusal)
+        if not isinstance(witness, Recorder):
+            return
+        witness.mailbox.post(Slot.CONCLUDING, "")
+        witness.enter("the diagnosis")
+        if status:
+            witness.failed(f"exit status {status}")
+        try:
+            script.flush_open_files()
+            for output, golden in self._goldens:
+                witness.compare_with_file(output, golden)
+            witness.conclude()
+        except _core.InputError as error:
+            _refuse(witness.mailbox, str(error))
+        except Exception as error:
+            _refuse(witness.mailbox, f"internal error in the diagnosis: {errors.describe(error)}")
+
+
+def _refuse(mailbox: Mailbox, sentence: str) -> NoReturn:
+    _flush_output()
+    with contextlib.suppress(_core.InputError):
+        mailbox.post(Slot.REFUSAL, sentence)
+    _exit_now(2)
+
+
+def _shut_down_test() -> None:
+    """What Python does when a script has ended: waits for its threads, and calls its exit functions."""
+    if threading := sys.modules.get("threading"):
+        threading._shutdown()
+    atexit._run_exitfuncs()
+
+
+def _flush_output() -> None:
+    processes.flush_c_streams()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except BrokenPipeError:  # Python would try again as it exits, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        except (OSError, ValueError, RuntimeError):
+            pass
