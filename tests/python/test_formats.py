@@ -4,8 +4,8 @@ import collections
 import io
 import os
 import pickle
+import subprocess
 import sys
-import threading
 import types
 import zipfile
 
@@ -65,7 +65,9 @@ def test_npy_in_every_version_and_order(npy, dtype):
         for byte_order in "<>":
             for axis_order in "CF":
                 with npy.open("wb") as file:
-                    np.lib.format.write_array(file, array.astype(array.dtype.newbyteorder(byte_order), axis_order), version)
+                    np.lib.format.write_array(
+                        file, array.astype(array.dtype.newbyteorder(byte_order), axis_order), version
+                    )
                 assert read_tensors(npy) == {"": held(array)}
 
 
@@ -271,15 +273,11 @@ def test_the_content_decides_the_format(tmp_path):
             assert read_tensors(tmp_path / name, "int8") == {key: held(x)}
 
 
-def test_a_pipe(tmp_path):
+def test_a_pipe(npy):
     array = sample("float32", (300, 400))
-    content = io.BytesIO()
-    np.save(content, array)
-    os.mkfifo(tmp_path / "pipe")
-    writer = threading.Thread(target=(tmp_path / "pipe").write_bytes, args=[content.getvalue()])
-    writer.start()
-    assert read_tensors(tmp_path / "pipe") == {"": held(array)}
-    writer.join()
+    np.save(npy, array)
+    with subprocess.Popen(["cat", npy], stdout=subprocess.PIPE) as writer:
+        assert read_tensors(f"/dev/fd/{writer.stdout.fileno()}") == {"": held(array)}
 
 
 @pytest.mark.parametrize("delimiter", [",", ", ", ";", "\t", " "])
