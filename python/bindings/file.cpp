@@ -11,9 +11,8 @@ namespace tileprobe {
 
 void init_file(nb::module_& module) {
   module.def(
-      "write_file",
-      [](nb::handle path, std::string_view text) { write_file(to_path(path), text); },
-      nb::arg("path"), nb::arg("text"), "Replaces the file in one step.");
+      "write_file", [](nb::handle path, std::string_view text) { write_file(to_path(path), text); }, nb::arg("path"),
+      nb::arg("text"), "Replaces the file in one step.");
 }
 
 }  // namespace tileprobe

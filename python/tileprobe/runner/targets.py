@@ -24,11 +24,13 @@ def run(job: Job, witness: Witness) -> int:
 
 
 def _run_native(job: Job, path: str, witness: Witness) -> int:
-    from tileprobe.runner import project
+    from tileprobe.runner.project import layout
 
     sys.dont_write_bytecode = True  # Nothing is written into the user's project.
-    if found := project.find(path, job):
-        return project.run(found, job, witness)
+    if project := layout.find(path, job):
+        from tileprobe.runner.project import steps
+
+        return steps.run(project, job, witness)
     if not os.path.isdir(path):
         raise _core.InputError(f"{path} has no main function; give the test or the source that launches its kernels")
     tests = _python_tests(path)

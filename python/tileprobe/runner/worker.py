@@ -24,6 +24,8 @@ def work(job: Job, mailbox: Mailbox) -> NoReturn:
         _Worker(job, mailbox).run()
     except _core.InputError as error:
         _refuse(mailbox, str(error))
+    except OSError as error:
+        _refuse(mailbox, f"{error.filename or job.target}: {error.strerror}")
     except KeyboardInterrupt:
         _flush_output()
         signal.signal(signal.SIGINT, signal.SIG_DFL)
