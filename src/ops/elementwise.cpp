@@ -1,7 +1,11 @@
 #include "ops/elementwise.h"
 
+#include <cstring>
+
 #include "base/error.h"
+#include "numeric/dtype_table.h"
 #include "numeric/exact.h"
+#include "ops/op_loops.h"
 #include "ops/op_table.h"
 #include "ops/plain.h"
 
@@ -22,23 +26,54 @@ void map_plainly(DType to, void* dst, DType from, std::span<const Input> inputs,
   }
 }
 
-bool holds(Relation relation, std::partial_ordering order) {
-  switch (relation) {
-    case Relation::lt:
-      return order < 0;
-    case Relation::gt:
-      return order > 0;
-    case Relation::eq:
-      return order == 0;
-    case Relation::le:
-      return order <= 0;
-    case Relation::ge:
-      return order >= 0;
-    case Relation::ne:
-      return order != 0;
+struct alignas(kOpBlock) Block {
+  std::uint64_t words[kOpBlock / sizeof(std::uint64_t)];
+
+  std::byte* bytes() { return reinterpret_cast<std::byte*>(words); }
+
+  void fill(DType dtype, const void* element) {
+    std::uint64_t pattern = read_code(dtype, element, 0);
+    for (int width = facts(dtype).bits; width < 64; width *= 2) pattern |= pattern << width;
+    for (std::uint64_t& word : words) word = pattern;
   }
-  return false;
+};
+
+/// Runs `loop` on the whole blocks where they lie, and on a padded copy of the rest.
+template <typename Loop>
+void map_in_blocks(DType to, void* dst, DType from, std::span<const Input> inputs, std::size_t count, Loop loop) {
+  Block blocks[kMaxArity];
+  Stream streams[kMaxArity];
+  for (std::size_t n = 0; n < inputs.size(); ++n) {
+    if (inputs[n].broadcast) blocks[n].fill(from, inputs[n].data);
+    streams[n] = inputs[n].broadcast ? Stream{blocks[n].bytes(), 0}
+                                     : Stream{static_cast<const std::byte*>(inputs[n].data), SIZE_MAX};
+  }
+  const std::size_t from_size = facts(from).bits / 8, to_size = facts(to).bits / 8;
+  const std::size_t rest = count * from_size % kOpBlock, whole = count * from_size - rest;
+  loop(static_cast<std::byte*>(dst), streams, whole);
+  if (rest == 0) return;
+
+  for (std::size_t n = 0; n < inputs.size(); ++n) {
+    if (inputs[n].broadcast) continue;
+    blocks[n] = {};
+    std::memcpy(blocks[n].bytes(), streams[n].data + whole, rest);
+    streams[n].data = blocks[n].bytes();
+  }
+  Block results;
+  loop(results.bytes(), streams, kOpBlock);
+  const std::size_t done = whole / from_size;
+  std::memcpy(static_cast<std::byte*>(dst) + done * to_size, results.bytes(), (count - done) * to_size);
 }
+
+/// In the order of `Relation`.
+constexpr Outcomes kRelations[] = {
+    {.less = 1},
+    {.greater = 1},
+    {.equal = 1},
+    {.less = 1, .equal = 1},
+    {.equal = 1, .greater = 1},
+    {.less = 1, .greater = 1, .unordered = 1},
+};
 
 }  // namespace
 
@@ -58,15 +93,33 @@ bool accepts(Op op, DType dtype) { return facts(op).domain != Domain::floats || 
 void apply(Op op, DType dtype, void* dst, std::span<const Input> inputs, std::size_t count, Overflow overflow) {
   invariant(std::ssize(inputs) == arity(op), "an op gets as many inputs as it has operands");
   if (!accepts(op, dtype)) refuse("{} is defined for floats, not for {}", name(op), name(dtype));
-  map_plainly(dtype, dst, dtype, inputs, count,
-              [&](const plain::Operands& operands) { return plain::evaluate(op, dtype, operands, overflow); });
+  if (count == 0) return;
+  const bool saturates = overflow == Overflow::saturate && facts(op).domain != Domain::bits;
+  const OpLoop loop = at_simd_level([&](auto level) { return op_loop<level>(op, dtype); });
+  if (!loop || simd_level() == SimdLevel::plain || (saturates && !is_float(dtype))) {
+    return map_plainly(dtype, dst, dtype, inputs, count,
+                       [&](const plain::Operands& operands) { return plain::evaluate(op, dtype, operands, overflow); });
+  }
+  map_in_blocks(dtype, dst, dtype, inputs, count, loop);
+  if (saturates && !all_finite(dtype, dst, count)) cast(dtype, dst, dtype, dst, count, {.overflow = overflow});
 }
 
 void relate(Relation relation, DType dtype, std::uint8_t* dst, Input left, Input right, std::size_t count) {
+  if (count == 0) return;
   const Input inputs[] = {left, right};
-  map_plainly(DType::u8, dst, dtype, inputs, count, [&](const plain::Operands& operands) {
-    return holds(relation, plain::order(dtype, operands[0], operands[1]));
-  });
+  const Outcomes outcomes = kRelations[static_cast<int>(relation)];
+  const RelationLoop loop = at_simd_level([&](auto level) { return relation_loop<level>(dtype); });
+  if (!loop || simd_level() == SimdLevel::plain) {
+    return map_plainly(DType::u8, dst, dtype, inputs, count, [&](const plain::Operands& operands) {
+      const std::partial_ordering order = plain::order(dtype, operands[0], operands[1]);
+      return order < 0    ? outcomes.less
+             : order > 0  ? outcomes.greater
+             : order == 0 ? outcomes.equal
+                          : outcomes.unordered;
+    });
+  }
+  map_in_blocks(DType::u8, dst, dtype, inputs, count,
+                [&](std::byte* out, const Stream* streams, std::size_t bytes) { loop(out, streams, bytes, outcomes); });
 }
 
 }  // namespace tileprobe

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "numeric/exact.h"
 #include "ops/plain.h"
+#include "ops/reduction_loops.h"
 #include "ops/reduction_table.h"
 
 namespace tileprobe {
@@ -53,6 +54,16 @@ std::size_t reduce(Reduction reduction, Order order, DType dtype, void* dst, con
                    Overflow overflow) {
   invariant(count > 0, "a reduction has at least one element");
   const ReductionFacts& row = facts(reduction);
+  const ReductionLoop loop = at_simd_level([&](auto level) { return reduction_loop<level>(reduction, dtype); });
+  if (loop && simd_level() != SimdLevel::plain) {
+    std::uint64_t code = 0;
+    const std::size_t index = loop(order, &code, static_cast<const std::byte*>(src), count);
+    // Infinities and NaNs last to the end of a sum, so a finite one never had cause to saturate.
+    if (overflow != Overflow::saturate || all_finite(dtype, &code, 1)) {
+      write_code(dtype, dst, 0, code);
+      return index;
+    }
+  }
   const PlainFold fold{row.combine, dtype, src, row.selects ? Overflow::standard : overflow};
   const std::uint64_t result = order == Order::tree ? fold.tree(0, count) : fold.chain(count);
   const std::size_t index = row.selects ? fold.index_of(result) : 0;

@@ -21,7 +21,8 @@ std::string_view name(Reduction reduction);
 double identity(Reduction reduction);
 
 /// Folds `count` (at least 1) contiguous elements into `*dst`, rounding to `dtype` at every step. A NaN wins a
-/// maximum or a minimum. Returns the index of the first winner, and 0 for a sum.
+/// maximum or a minimum. Returns the index of the first winner, and 0 for a sum. A sum saturates at
+/// every step; a maximum or a minimum, once it has been found.
 std::size_t reduce(Reduction reduction, Order order, DType dtype, void* dst, const void* src, std::size_t count,
                    Overflow overflow = Overflow::standard);
 

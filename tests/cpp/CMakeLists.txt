@@ -16,3 +16,8 @@ foreach(room ${rooms})
     add_dependencies(cpp_tests ${room}_test)
   endif()
 endforeach()
+
+if(SIMD_LEVELS)
+  add_test(NAME simd_leaks COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DBUILD=${PROJECT_BINARY_DIR} -P
+                                   ${CMAKE_CURRENT_SOURCE_DIR}/simd_leaks.cmake)
+endif()

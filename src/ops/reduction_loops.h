@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+
+#include "numeric/simd_level.h"
+#include "ops/reduction.h"
+
+namespace tileprobe {
+
+/// As `reduce`, with no saturation.
+using ReductionLoop = std::size_t (*)(Order order, void* dst, const std::byte* src, std::size_t count);
+
+/// Null where there is none.
+template <SimdLevel>
+ReductionLoop reduction_loop(Reduction reduction, DType dtype);
+
+}  // namespace tileprobe
