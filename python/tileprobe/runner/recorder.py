@@ -8,6 +8,7 @@ from typing import Any
 
 from tileprobe import _core
 from tileprobe.runner import errors, frames
+from tileprobe.runner.clock import Clock
 from tileprobe.runner.mailbox import Mailbox, Slot, printable
 from tileprobe.runner.witness import Witness
 
@@ -19,8 +20,8 @@ _REST_PER_SAVE = 10  # Provisional reports take at most a tenth of the time.
 class Recorder(Witness):
     diagnoses = True
 
-    def __init__(self, mailbox: Mailbox) -> None:
-        super().__init__(mailbox)
+    def __init__(self, mailbox: Mailbox, clock: Clock) -> None:
+        super().__init__(mailbox, clock)
         self.launched = False
         self._session = _core.Session()
         self._home = os.getcwd()

@@ -15,11 +15,11 @@ from typing import NamedTuple
 
 from tileprobe import _core
 from tileprobe.runner import frames, processes, worker
+from tileprobe.runner.clock import TIMED_OUT, Clock
 from tileprobe.runner.job import Job
 from tileprobe.runner.mailbox import STOP_SIGNAL, Mailbox, Slot, printable
 from tileprobe.runner.output import ReportOutput, complain
 
-_TIMED_OUT = 124  # As timeout(1) has it.
 _SECONDS_TO_UNWIND = 1.0
 _SECONDS_TO_ANSWER = 1.5
 _SECONDS_TO_CONCLUDE = 30.0
@@ -46,17 +46,18 @@ def supervise(job: Job, output: ReportOutput | None) -> int:
     if supervisor := processes.fork_bound(signal.SIGTERM):
         return _relay(supervisor, heeded, mailbox)
 
+    clock = Clock(job.timeout)
     processes.adopt_orphans()
     worker_id = processes.fork_bound(signal.SIGKILL)
     if worker_id == 0:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         if output and output.takes_stdout:
             os.dup2(2, 1)
-        worker.work(job, mailbox)
+        worker.work(job, mailbox, clock)
 
     os.setpgid(0, 0)  # A kill of the command's whole group must leave someone to clean up.
     try:
-        ending = _watch(worker_id, job.timeout, mailbox)
+        ending = _watch(worker_id, clock, mailbox)
         letters = {slot: text for slot in Slot if (text := mailbox.read(slot)) is not None}
     except _Interrupted:
         return 128 + signal.SIGINT
@@ -68,7 +69,7 @@ def supervise(job: Job, output: ReportOutput | None) -> int:
     signal.pthread_sigmask(signal.SIG_SETMASK, {signal.SIGTTOU})  # It lets a background group write to the terminal.
     if Slot.REFUSAL in letters:
         raise _core.InputError(letters[Slot.REFUSAL])
-    return output.deliver(_report(job, ending, letters)) if output else _status_of_run(job, ending, letters)
+    return output.deliver(_report(clock, ending, letters)) if output else _status_of_run(clock, ending, letters)
 
 
 def _make_scratch_folder() -> str:
@@ -95,9 +96,9 @@ def _relay(supervisor: int, heeded: set[signal.Signals], mailbox: Mailbox) -> in
     return _shell_status(status)
 
 
-def _watch(worker_id: int, timeout: float, mailbox: Mailbox) -> _Ending:
+def _watch(worker_id: int, clock: Clock, mailbox: Mailbox) -> _Ending:
     try:
-        status = _wait(worker_id, timeout or float("inf"))
+        status = _wait(worker_id, clock.left() or float("inf"))
         if status is not None:
             return _Ending(status, timed_out=False)
         os.kill(worker_id, STOP_SIGNAL)
@@ -132,30 +133,30 @@ def _shell_status(status: int) -> int:
     return status if status >= 0 else 128 - status
 
 
-def _report(job: Job, ending: _Ending, letters: dict[Slot, str]) -> _core.Report:
+def _report(clock: Clock, ending: _Ending, letters: dict[Slot, str]) -> _core.Report:
     if Slot.REPORT in letters:
         return _core.Report.from_json(letters[Slot.REPORT])
     return _core.cut_short(
         _core.Report.from_json(letters[Slot.PROVISIONAL]) if Slot.PROVISIONAL in letters else None,
         len(letters.get(Slot.LAUNCHES, "")),
-        ("timeout" if ending.timed_out else "exception", _reason(job, ending, letters), _last_location(letters)),
+        ("timeout" if ending.timed_out else "exception", _reason(clock, ending, letters), _last_location(letters)),
     )
 
 
-def _status_of_run(job: Job, ending: _Ending, letters: dict[Slot, str]) -> int:
+def _status_of_run(clock: Clock, ending: _Ending, letters: dict[Slot, str]) -> int:
     if ending.timed_out or (ending.status < 0 and -ending.status not in (signal.SIGPIPE, signal.SIGINT)):
-        complain(frames.prefix(_last_location(letters)) + _reason(job, ending, letters))
-    return _TIMED_OUT if ending.timed_out else _shell_status(ending.status)
+        complain(frames.prefix(_last_location(letters)) + _reason(clock, ending, letters))
+    return TIMED_OUT if ending.timed_out else _shell_status(ending.status)
 
 
 def _last_location(letters: dict[Slot, str]) -> frames.Location | None:
     return frames.location_in_dump(letters.get(Slot.STACK, ""))
 
 
-def _reason(job: Job, ending: _Ending, letters: dict[Slot, str]) -> str:
+def _reason(clock: Clock, ending: _Ending, letters: dict[Slot, str]) -> str:
     subject = printable(letters.get(Slot.STAGE) or "the test")
     if ending.timed_out:
-        return worker.overdue(subject, job.timeout)
+        return clock.overdue(subject)
     if ending.status >= 0:
         return f"{subject} ended its process with exit status {ending.status} before a report was made"
     return f"{subject} was killed by signal {-ending.status} ({signal.strsignal(-ending.status)})"

@@ -3,7 +3,9 @@
 import faulthandler
 
 from tileprobe.runner import errors, frames
+from tileprobe.runner.clock import Clock
 from tileprobe.runner.mailbox import STOP_SIGNAL, Mailbox, Slot
+from tileprobe.runner.output import complain
 
 
 class Witness:
@@ -11,7 +13,8 @@ class Witness:
 
     diagnoses = False
 
-    def __init__(self, mailbox: Mailbox) -> None:
+    def __init__(self, mailbox: Mailbox, clock: Clock) -> None:
+        self.clock = clock
         self.mailbox = mailbox
         self.refusal: str | None = None
         self.saw_exception = False
@@ -27,6 +30,11 @@ class Witness:
         """Names what runs from now on, for the case that it never ends."""
         self.subject = subject
         self.mailbox.post(Slot.STAGE, subject)
+
+    def remark(self, sentence: str) -> None:
+        """Says why the target stopped, where no report will."""
+        if not self.diagnoses:
+            complain(sentence)
 
     def raised(self, error: BaseException) -> None:
         """A script, or one test of a suite, ended with this exception."""

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from tileprobe import _core
 from tileprobe.runner import errors, frames, hooks, processes, script, targets
+from tileprobe.runner.clock import Clock
 from tileprobe.runner.job import Job
 from tileprobe.runner.mailbox import STOP_SIGNAL, Mailbox, Slot
 from tileprobe.runner.recorder import Recorder
@@ -19,9 +20,9 @@ from tileprobe.runner.witness import Witness
 _exit_now = os._exit
 
 
-def work(job: Job, mailbox: Mailbox) -> NoReturn:
+def work(job: Job, mailbox: Mailbox, clock: Clock) -> NoReturn:
     try:
-        _Worker(job, mailbox).run()
+        _Worker(job, mailbox, clock).run()
     except _core.InputError as error:
         _refuse(mailbox, str(error))
     except OSError as error:
@@ -33,18 +34,12 @@ def work(job: Job, mailbox: Mailbox) -> NoReturn:
         _exit_now(128 + signal.SIGINT)
 
 
-def overdue(subject: str, timeout: float) -> str:
-    return f"{subject} did not end within the time limit of {timeout:g} s (--timeout)"
-
-
 class _Worker:
-    def __init__(self, job: Job, mailbox: Mailbox) -> None:
-        # The device gives up first, so that a kernel that hangs is a finding within the limit.
-        device_timeout = job.timeout - min(job.timeout / 5, 3.0)
-        _core.configure_device(job.soc, job.auto_sync, job.seed, device_timeout, job.debug)
+    def __init__(self, job: Job, mailbox: Mailbox, clock: Clock) -> None:
+        _core.configure_device(job.soc, job.auto_sync, job.seed, clock.left_for_kernels() or 0, job.debug)
         self._job = job
         self._process = os.getpid()
-        self._witness = Recorder(mailbox) if job.debug else Witness(mailbox)
+        self._witness = Recorder(mailbox, clock) if job.debug else Witness(mailbox, clock)
         # A golden that does not exist yet may be one that the test writes, in its own folder.
         self._goldens = [(name, os.path.abspath(file) if os.path.exists(file) else file) for name, file in job.goldens]
 
@@ -69,7 +64,7 @@ class _Worker:
         os._exit = self._exit
 
     def _stop(self, _: int, frame: FrameType | None) -> NoReturn:
-        reason = overdue(self._witness.subject, self._job.timeout)
+        reason = self._witness.clock.overdue(self._witness.subject)
         self._witness.blocked(("timeout", reason, frames.location_of_call(frame)))
         self._finish(1)
         _exit_now(1)

@@ -41,7 +41,7 @@ def find(target: str, job: Job) -> Project | None:
     if build is None:
         return None
     include_dirs = [*map(_include_dir, job.include_dirs), *build.include_dirs]
-    build = build._replace(include_dirs=include_dirs, defines=_cpu_mode(build) | build.defines | defines)
+    build = build._replace(include_dirs=include_dirs, defines=build.defines | defines)
 
     variables = book.variables_for(reader.variables)
     generators = _scripts(folder, book, recipe.GENERATOR, variables)
@@ -75,12 +75,6 @@ def _include_dir(path: str) -> str:
     if not os.path.isdir(path):
         raise _core.InputError(f"-I {path}: there is no such folder")
     return os.path.abspath(path)
-
-
-def _cpu_mode(build: sources.Build) -> dict[str, str]:
-    """A main that can launch in either way does so in CPU mode, which needs no generated header."""
-    code = sources.code_of(build.sources[0])
-    return {name: "1" for name in ("ASCENDC_CPU_DEBUG", "__CCE_KT_TEST__") if "ICPU_RUN_KF" in code}
 
 
 def _is_scenario(name: str, value: str) -> bool:

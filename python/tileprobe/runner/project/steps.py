@@ -4,18 +4,20 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from tileprobe import _core, ascendc
-from tileprobe._program import build_program
+from tileprobe._program import Program, build_program
 from tileprobe.runner import frames, script
+from tileprobe.runner.clock import TIMED_OUT
 from tileprobe.runner.hooks.patching import Invocation, wrap
 from tileprobe.runner.job import Job
-from tileprobe.runner.output import complain
 from tileprobe.runner.project import arguments, files
 from tileprobe.runner.project.layout import Project, Script
 from tileprobe.runner.project.transcript import Transcript
 from tileprobe.runner.witness import Witness
+
+_Result = TypeVar("_Result")
 
 
 def run(project: Project, job: Job, witness: Witness) -> int:
@@ -45,7 +47,7 @@ class _Steps:
         self._main_name = os.path.basename(project.build.sources[0])
         self._loaded: frames.NamedArrays = []
 
-    def run_all(self, program: Any) -> int:
+    def run_all(self, program: Program) -> int:
         project = self._project
         files.copy_project(project.folder, self._copy)
         frames.treat_as_copy(self._copy, project.folder)
@@ -66,24 +68,28 @@ class _Steps:
         self._enter(project.main_folder)  # --golden names an output as main does.
         return status
 
-    def run_main(self, program: Any) -> int:
-        self._witness.enter(f"the main function of {self._main_name}")
+    def run_main(self, program: Program) -> int:
+        witness = self._witness
+        witness.enter(f"the main function of {self._main_name}")
         argv = [os.path.splitext(self._main_name)[0], *self._project.main_arguments]
-        ending, announced = self._listening(lambda: program.run(argv))
-        where = (ending.file, ending.line) if ending.file else None
-        if ending.failure and not self._witness.diagnoses:
-            complain(frames.prefix(where) + ending.failure)
-        if not (ending.status or ending.failure or announced):
-            return 0
-        printed = announced and not ending.status and f'{self._main_name} printed "{announced}"'
-        self._witness.failed(ending.failure or printed or f"exit status {ending.status}", where)
-        self._witness.offer(ending.arrays)
-        return int(ending.status) or 1
+        ending, announced = self._listening(lambda: program.run(argv, timeout=witness.clock.left_for_host()))
+        where = (ending.file, ending.line or 0) if ending.file else None
+        exited = ending.failure in ("", f"exit status {ending.status}")
+        timed_out = not exited and ending.status == TIMED_OUT
+        reason = witness.clock.overdue(witness.subject) if timed_out else ending.failure
+        if not exited:
+            witness.remark(frames.prefix(where) + reason)
+        if not exited and not reason.startswith("assertion"):
+            witness.blocked(("timeout" if timed_out else "exception", reason, where))
+        elif ending.status or announced:
+            witness.failed(ending.failure or f'{self._main_name} printed "{announced}"', where)
+            witness.offer(ending.arrays)
+        return ending.status or int(bool(announced))
 
     def _generate(self, generator: Script) -> int:
         interface = arguments.interface_of(self._in_copy(generator.path))
         status = self._run_script(generator, generator.arguments or [], interface)
-        if status and self._witness.diagnoses:
+        if status:
             self._witness.blocked(("exception", f"{generator.path} failed, so the kernel was not run", None))
         return status
 
@@ -116,7 +122,7 @@ class _Steps:
         script.flush_open_files()  # The next step reads them.
         return status
 
-    def _listening(self, step: Callable[[], Any]) -> tuple[Any, str]:
+    def _listening(self, step: Callable[[], _Result]) -> tuple[_Result, str]:
         """The step's result, and the line in which it said that it failed."""
         if not self._witness.diagnoses:
             return step(), ""
@@ -127,8 +133,7 @@ class _Steps:
     def _nothing_to_verify(self) -> int:
         """An output left in the project by an earlier run would pass in its place."""
         reason = f"{self._main_name} wrote no file for {self._project.verifiers[0].path} to check"
-        if not self._witness.diagnoses:
-            complain(reason)
+        self._witness.remark(reason)
         self._witness.failed(reason)
         return 1
 
