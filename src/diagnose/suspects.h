@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "diagnose/result.h"
+
+namespace tileprobe {
+
+/// The causes that usually lie behind errors that look like these, the likeliest first: at most four, each once.
+/// Empty if nothing is wrong.
+std::vector<Suspect> suspects_of(const Comparison& comparison);
+
+}  // namespace tileprobe
