@@ -29,7 +29,8 @@ std::pair<std::string, std::string> compare_arrays(nb::handle actual, nb::handle
   return {to_json(result), to_text(result)};
 }
 
-Report compare_paths(nb::handle actual, nb::handle golden, Number rtol, Number atol, nb::handle dtype, nb::handle shape) {
+Report compare_paths(nb::handle actual, nb::handle golden, Number rtol, Number atol, nb::handle dtype,
+                     nb::handle shape) {
   const std::string actual_path = to_path(actual);
   const std::string golden_path = to_path(golden);
   const CompareOptions options{{rtol, atol}, flag_text(dtype), flag_text(shape)};
@@ -40,8 +41,8 @@ Report compare_paths(nb::handle actual, nb::handle golden, Number rtol, Number a
 }  // namespace
 
 void init_compare(nb::module_& module) {
-  module.def("compare", compare_arrays, "actual"_a.none(), "golden"_a.none(), "rtol"_a = nb::none(), "atol"_a = nb::none(),
-             "The error analysis of two arrays, as JSON and as text.");
+  module.def("compare", compare_arrays, "actual"_a.none(), "golden"_a.none(), "rtol"_a = nb::none(),
+             "atol"_a = nb::none(), "The error analysis of two arrays, as JSON and as text.");
   module.def("compare_files", compare_paths, "actual"_a, "golden"_a, "rtol"_a = nb::none(), "atol"_a = nb::none(),
              "dtype"_a = nb::none(), "shape"_a = nb::none(), "Compares two tensor files, or two folders of them.");
 }

@@ -5,6 +5,7 @@
 namespace nb = nanobind;
 
 namespace tileprobe {
+void init_compare(nb::module_& module);
 void init_file(nb::module_& module);
 void init_formats(nb::module_& module);
 void init_report(nb::module_& module);
@@ -15,4 +16,5 @@ NB_MODULE(_core, module) {
   tileprobe::init_file(module);
   tileprobe::init_formats(module);
   tileprobe::init_report(module);
+  tileprobe::init_compare(module);
 }

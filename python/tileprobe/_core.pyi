@@ -16,3 +16,15 @@ class Report:
     def to_text(self, colour: bool = False, width: int = 100, folder: str | None = None) -> str: ...
     @staticmethod
     def from_json(text: str, folder: str | None = None) -> Report: ...
+
+def compare(
+    actual: object, golden: object, rtol: float | None = None, atol: float | None = None
+) -> tuple[str, str]: ...
+def compare_files(
+    actual: str,
+    golden: str,
+    rtol: float | None = None,
+    atol: float | None = None,
+    dtype: str | None = None,
+    shape: str | None = None,
+) -> Report: ...

@@ -39,7 +39,9 @@ class Comparison(Record):
 
     def __repr__(self) -> str:
         kinds = [pattern.kind for pattern in self.patterns]
-        return f"Comparison(count={self.count}, mismatches={self.mismatches}, max_abs={self.max_abs:g}, patterns={kinds})"
+        return (
+            f"Comparison(count={self.count}, mismatches={self.mismatches}, max_abs={self.max_abs:g}, patterns={kinds})"
+        )
 
 
 def compare(actual: object, golden: object, rtol: float | None = None, atol: float | None = None) -> Comparison:

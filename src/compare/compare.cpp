@@ -15,7 +15,8 @@ namespace {
 
 TensorPair pair_of(const Tensor& actual, const Tensor& golden, Tolerance tolerance) {
   if (actual.shape != golden.shape) {
-    refuse("the shapes differ: the actual is {} and the golden is {}", to_string(actual.shape), to_string(golden.shape));
+    refuse("the shapes differ: the actual is {} and the golden is {}", to_string(actual.shape),
+           to_string(golden.shape));
   }
   tolerance.rtol = std::min(tolerance.rtol, std::numeric_limits<double>::max());  // Infinity times 0 is NaN.
   return {actual, golden, tolerance};
@@ -30,7 +31,8 @@ std::string text_of(const Tensor& tensor, std::int64_t flat) {
     std::string text = fmt::format("{:.{}g}", value, digits);
     std::uint64_t code = 0;
     store(tensor.dtype, &code, 0, std::strtod(text.c_str(), nullptr));
-    if (load(tensor.dtype, &code) == value && (std::abs(value) >= 1e9 || text.find("e+") == std::string::npos)) return text;
+    if (load(tensor.dtype, &code) == value && (std::abs(value) >= 1e9 || text.find("e+") == std::string::npos))
+      return text;
   }
   return fmt::format("{}", value);
 }
@@ -54,7 +56,8 @@ std::optional<Mismatch> worst_of(const WrongSet& wrong) {
   const TensorPair& pair = wrong.pair();
   std::optional<std::int64_t> worst;
   long double largest = 0;
-  for (const std::int64_t flat : wrong.sample(total.worst_block, std::min(total.worst_block + kBlock, wrong.size()), kBlock)) {
+  for (const std::int64_t flat :
+       wrong.sample(total.worst_block, std::min(total.worst_block + kBlock, wrong.size()), kBlock)) {
     const long double error = std::abs(exact_element(pair.actual, flat) - exact_element(pair.golden, flat));
     if (!std::isfinite(error) || error <= largest) continue;
     largest = error;

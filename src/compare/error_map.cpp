@@ -56,7 +56,8 @@ void count_narrow_cells(const WrongSet& wrong, std::int64_t begin, std::int64_t 
     }
     const int cell_shift = std::countr_zero(static_cast<std::uint64_t>(map.cell_width));
     for (std::int64_t i = 0, column = 0; i < filled; ++i, column = column + 1 == map.line_length ? 0 : column + 1) {
-      cells[column >> cell_shift] += static_cast<std::uint8_t>(counters[i / kWordBits][i % 8] >> (i % kWordBits / 8 * 8));
+      cells[column >> cell_shift] +=
+          static_cast<std::uint8_t>(counters[i / kWordBits][i % 8] >> (i % kWordBits / 8 * 8));
     }
     std::ranges::fill(counters, std::array<std::uint64_t, 8>{});
   }

@@ -17,7 +17,8 @@ bool is_wide_integer(DType dtype) { return dtype == DType::i64 || dtype == DType
 template <typename Real>
 class BlockReader {
  public:
-  explicit BlockReader(const Tensor& tensor) : tensor_(tensor), size_(tensor.contiguous() ? bits(tensor.dtype) / 8 : 0) {}
+  explicit BlockReader(const Tensor& tensor)
+      : tensor_(tensor), size_(tensor.contiguous() ? bits(tensor.dtype) / 8 : 0) {}
 
   const Real* view(std::int64_t first, std::int64_t length) {
     const bool in_place = tensor_.dtype == kType && size_ > 0 && length % kWordBits == 0;
@@ -181,7 +182,8 @@ Tally tally(const TensorPair& pair, std::int64_t begin, std::int64_t end, std::u
     }
     doubles.load(first, length);
     Tally block = doubles.finish(words);
-    if (wide_integers && block.actual_squares + block.golden_squares >= 0x1p106) judge_exactly(pair, length, words, block);
+    if (wide_integers && block.actual_squares + block.golden_squares >= 0x1p106)
+      judge_exactly(pair, length, words, block);
     total.add(block);
   }
   return total;

@@ -128,7 +128,9 @@ std::vector<std::int64_t> WrongSet::sample(std::int64_t begin, std::int64_t end,
   const std::vector<std::int64_t> ranks = spread_over(0, wanted_in(begin, end), most);
   std::vector<std::int64_t> found;
   std::int64_t passed = 0;  // The wanted elements before `begin`, which moves on by pages and within them by words.
-  const auto next_rank_below = [&](std::int64_t limit) { return found.size() < ranks.size() && ranks[found.size()] < limit; };
+  const auto next_rank_below = [&](std::int64_t limit) {
+    return found.size() < ranks.size() && ranks[found.size()] < limit;
+  };
   while (found.size() < ranks.size()) {
     const std::int64_t stop = std::min(end, (begin / kPageBits + 1) * kPageBits);
     const std::int64_t by_stop = passed + wanted_in(begin, stop);

@@ -46,7 +46,7 @@ Shape shape_of_flag(const std::string& flag) {
 }
 
 bool is_folder(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) refuse("cannot read {}: {}", printable(path), std::strerror(errno));
   return S_ISDIR(status.st_mode);
 }
@@ -117,7 +117,8 @@ class FileComparer {
       if (std::ranges::count(report_.assumptions, assumption) == 0) report_.assumptions.push_back(assumption);
       return tensors;
     } catch (const InputError& error) {
-      refuse("{} (it was given the {} of {}; --dtype and --shape say otherwise)", error.what(), taken, printable(partner_path));
+      refuse("{} (it was given the {} of {}; --dtype and --shape say otherwise)", error.what(), taken,
+             printable(partner_path));
     }
   }
 
@@ -177,14 +178,15 @@ std::string summary_of(const Report& report, const ComparisonResult* first_faile
   if (count == 0) summary = "Nothing was compared.";
   if (count == 1) summary = headline(report.comparisons[0].comparison) + ".";
   if (count > 1 && failed > 0) {
-    summary = fmt::format("{} of {} tensors {} `{}`.", failed, count, failed == 1 ? "differs:" : "differ, the first being",
-                          first_failed->comparison.name);
+    summary = fmt::format("{} of {} tensors {} `{}`.", failed, count,
+                          failed == 1 ? "differs:" : "differ, the first being", first_failed->comparison.name);
   }
   if (count == 1 && failed == 1) {
     const Pattern& pattern = first_failed->comparison.patterns.front();
     summary += fmt::format(" The pattern is {}: {}.", name(pattern.kind), pattern.description);
   }
-  if (!report.obstacles.empty()) summary += fmt::format(" {} could not be compared.", counted(std::ssize(report.obstacles), "item"));
+  if (!report.obstacles.empty())
+    summary += fmt::format(" {} could not be compared.", counted(std::ssize(report.obstacles), "item"));
   summary[0] = static_cast<char>(std::toupper(summary[0]));
   return summary;
 }
@@ -193,7 +195,8 @@ void conclude(Report& report) {
   const auto has_failed = [](const ComparisonResult& result) { return result.comparison.mismatches > 0; };
   const auto failed = std::ranges::count_if(report.comparisons, has_failed);
   report.verdict = failed > 0 ? Verdict::bug : report.obstacles.empty() ? Verdict::pass : Verdict::inconclusive;
-  report.summary = summary_of(report, failed > 0 ? &*std::ranges::find_if(report.comparisons, has_failed) : nullptr, failed);
+  report.summary =
+      summary_of(report, failed > 0 ? &*std::ranges::find_if(report.comparisons, has_failed) : nullptr, failed);
 }
 
 }  // namespace

@@ -39,7 +39,8 @@ class Lister {
     std::error_code error;
     const fs::path real = fs::canonical(root_ / folder, error);
     if (std::ranges::count(open_folders_, real) > 0) return;  // A link back up leads to nothing new.
-    if (open_folders_.size() > kDeepestFolder) return report(folder, fmt::format("it lies more than {} folders deep", kDeepestFolder));
+    if (open_folders_.size() > kDeepestFolder)
+      return report(folder, fmt::format("it lies more than {} folders deep", kDeepestFolder));
 
     std::vector<fs::path> names;
     for (fs::directory_iterator entry(root_ / folder, error), end; !error && entry != end; entry.increment(error)) {

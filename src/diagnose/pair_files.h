@@ -14,8 +14,8 @@ struct FilePair {
 };
 
 struct FolderPairing {
-  std::vector<FilePair> pairs;      ///< By name, with numbers in order of value.
-  std::vector<Obstacle> obstacles;  ///< Files without a partner, and what could not be listed.
+  std::vector<FilePair> pairs;       ///< By name, with numbers in order of value.
+  std::vector<Obstacle> obstacles;   ///< Files without a partner, and what could not be listed.
   std::vector<std::string> skipped;  ///< Files that hold no tensor, by the look of them. Hidden ones are not listed.
 };
 

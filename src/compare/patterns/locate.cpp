@@ -13,8 +13,8 @@ namespace tileprobe {
 namespace {
 
 constexpr std::int64_t kNear = 1 << 16;
-constexpr std::int64_t kWindow = 2048;    // Of the golden, searched at a time.
-constexpr std::int64_t kSpan = 256;       // The longest stretch.
+constexpr std::int64_t kWindow = 2048;     // Of the golden, searched at a time.
+constexpr std::int64_t kSpan = 256;        // The longest stretch.
 constexpr std::size_t kNearStretches = 8;  // One may straddle the edge of what was shifted.
 constexpr std::size_t kFarStretches = 3;
 constexpr std::size_t kMostFits = 8;  // Kept for each stretch.
@@ -48,9 +48,11 @@ Stretch stretch_from(const Survey& survey, std::int64_t first, std::size_t most)
     if (!std::isfinite(probe.error()) || probe.error() == 0) continue;
     const double noise = is_float(survey.dtype) ? std::max(0.03, epsilon(survey.dtype)) : 1e-6;
     const double radius = std::min(survey.reach(probe), noise * (std::abs(probe.actual) + survey.typical / 2));
-    stretch.landmarks.push_back({flat - first, static_cast<float>(probe.actual), static_cast<float>(std::min(1 / radius, 1e37))});
+    stretch.landmarks.push_back(
+        {flat - first, static_cast<float>(probe.actual), static_cast<float>(std::min(1 / radius, 1e37))});
   }
-  std::ranges::stable_sort(stretch.landmarks, std::greater(), [](const Landmark& mark) { return std::abs(mark.value); });
+  std::ranges::stable_sort(stretch.landmarks, std::greater(),
+                           [](const Landmark& mark) { return std::abs(mark.value); });
   return stretch;
 }
 
@@ -60,7 +62,8 @@ std::vector<Stretch> stretches_of(const Survey& survey, std::size_t most) {
     // Long ones tell apart data with few values; short ones fit into short rows.
     Stretch stretch = stretch_from(survey, probe.flat, stretches.size() % 2 == 0 ? 32 : 6);
     const auto& marks = stretch.landmarks;
-    const bool is_fill = marks.size() > 1 && std::ranges::count(marks, marks[0].value, &Landmark::value) == std::ssize(marks);
+    const bool is_fill =
+        marks.size() > 1 && std::ranges::count(marks, marks[0].value, &Landmark::value) == std::ssize(marks);
     if (!is_fill && stretches.size() < most) stretches.push_back(std::move(stretch));
   }
   return stretches;

@@ -59,8 +59,8 @@ bool is_convincing(const Survey& survey, const Prediction& move, double least_sh
   const auto hits = std::ranges::count_if(misses, [&](double miss) { return miss <= closeness; });
   std::vector<double> goldens;
   for (const Probe& probe : survey.background) goldens.push_back(probe.golden);
-  const double luck = std::max({closeness, luck_of(tested, predictions, closeness),
-                                goldens.empty() ? 0 : luck_of(tested, goldens, closeness)});
+  const double luck = std::max(
+      {closeness, luck_of(tested, predictions, closeness), goldens.empty() ? 0 : luck_of(tested, goldens, closeness)});
   return share_of(std::ssize(misses), std::ssize(tested)) >= luck + least_share * (1 - luck) &&
          surprise(static_cast<double>(tested.size()), share_of(hits, std::ssize(tested)), luck) >=
              std::log(static_cast<double>(candidates)) + 5;

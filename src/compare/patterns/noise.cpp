@@ -39,13 +39,15 @@ void measure_spread(const Survey& survey, const std::vector<Probe>& small, Noise
   std::erase_if(right, [&](const Probe& probe) { return survey.wrong.contains(probe.flat); });
   const double wrong_share = share_of(all - std::ssize(right), all);
   noise.common = wrong_share >= 0.25;
-  noise.widespread = wrong_share >= 0.97 || 8 * error_quantile(survey, right, 0.75) >= error_quantile(survey, small, 0.5);
+  noise.widespread =
+      wrong_share >= 0.97 || 8 * error_quantile(survey, right, 0.75) >= error_quantile(survey, small, 0.5);
 }
 
 std::string describe(const Survey& survey, DType precision, double error) {
   if (precision == survey.dtype) {
     const double steps = std::ceil(error / epsilon(precision));
-    return fmt::format("errors of about {} of {}", steps > 1 ? fmt::format("{} steps", steps) : "one step", name(precision));
+    return fmt::format("errors of about {} of {}", steps > 1 ? fmt::format("{} steps", steps) : "one step",
+                       name(precision));
   }
   return fmt::format("relative errors of up to about {:.1g}: too large for {}, and within the rounding of {}", error,
                      name(survey.dtype), name(precision));
@@ -55,18 +57,22 @@ std::optional<Noise> noise_of(const Survey& survey, DType precision) {
   const double level = level_of(precision);
   const std::vector<Probe> small = within(survey, survey.probes, level);
   const bool own_type = precision == survey.dtype;
-  if (share_of(std::ssize(small), std::ssize(survey.places)) < kLeastShare || !(own_type || varies(small))) return std::nullopt;
+  if (share_of(std::ssize(small), std::ssize(survey.places)) < kLeastShare || !(own_type || varies(small)))
+    return std::nullopt;
 
   const double usual = error_quantile(survey, small, 0.9);
   const std::size_t just_above = within(survey, survey.probes, 4 * level).size() - small.size();
-  Noise noise{.level = std::max(level, std::min(3 * usual, 0.3)), .own_type = own_type, .distinct = 4 * just_above <= small.size()};
+  Noise noise{.level = std::max(level, std::min(3 * usual, 0.3)),
+              .own_type = own_type,
+              .distinct = 4 * just_above <= small.size()};
   noise.ceiling = survey.pair.tolerance;
   noise.ceiling.rtol = std::max(noise.ceiling.rtol, noise.level);
   noise.ceiling.atol = std::max(noise.ceiling.atol, noise.level * survey.typical);
   measure_spread(survey, small, noise);
   // One rounding to bf16 is as large as a few to fp16.
   if (!own_type && precision == DType::f16 && usual > 1.5 * epsilon(DType::f16)) precision = DType::bf16;
-  noise.pattern = {.kind = PatternKind::rounding, .precision = precision, .description = describe(survey, precision, usual)};
+  noise.pattern = {
+      .kind = PatternKind::rounding, .precision = precision, .description = describe(survey, precision, usual)};
   return noise;
 }
 
@@ -74,7 +80,9 @@ std::optional<Noise> noise_of(const Survey& survey, DType precision) {
 std::optional<Noise> integer_noise(const Survey& survey) {
   if (survey.typical < 4 || survey.wrong.count() < 8 || survey.wrong.total().max_abs > 1) return std::nullopt;
   if (survey.wrong.count() == survey.wrong.size()) return std::nullopt;
-  return Noise{.pattern = {.kind = PatternKind::rounding, .precision = survey.dtype, .description = "the wrong elements are off by one"},
+  return Noise{.pattern = {.kind = PatternKind::rounding,
+                           .precision = survey.dtype,
+                           .description = "the wrong elements are off by one"},
                .ceiling = {.atol = 1},
                .distinct = true,
                .common = true};

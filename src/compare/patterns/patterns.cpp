@@ -57,7 +57,8 @@ Pattern scattered(const Survey& survey) {
   const WrongSet& wrong = survey.wrong;
   std::string description = fmt::format("{} with no regular spacing", counted(wrong.runs(), "run"));
   if (wrong.count() == 1) description = "a single element";
-  if (wrong.count() > 1 && wrong.runs() == 1) description = fmt::format("{} side by side", counted(wrong.count(), "element"));
+  if (wrong.count() > 1 && wrong.runs() == 1)
+    description = fmt::format("{} side by side", counted(wrong.count(), "element"));
   if (wrong.count() > 1 && share_of(wrong.count(), wrong.size()) > 0.9) description = "wrong throughout";
   return {.kind = PatternKind::scattered, .description = description};
 }

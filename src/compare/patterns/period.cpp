@@ -29,7 +29,8 @@ class Recurrence {
         chance_(share_of(of_wrong_ ? survey.wrong.count() : extent_ - survey.wrong.count(), extent_)),
         places_(of_wrong_ ? survey.places : survey.wrong.sample(survey.begin, survey.end, kTrials, false)) {
     for (std::size_t i = 0; i < places_.size(); ++i) std::swap(places_[i], places_[scramble(i) % (i + 1)]);
-    for (std::size_t i = 0; i < kTrials && !places_.empty(); ++i) trials_[i] = {places_[i % places_.size()], scramble(~i) >> 32};
+    for (std::size_t i = 0; i < kTrials && !places_.empty(); ++i)
+      trials_[i] = {places_[i % places_.size()], scramble(~i) >> 32};
     clumps_ = count_clumps();
   }
 
@@ -68,7 +69,9 @@ class Recurrence {
   };
 
   [[nodiscard]] double above_chance(double rate) const { return (rate - chance_) / (1 - chance_); }
-  [[nodiscard]] double rate_of(double strength) const { return std::clamp(chance_ + strength * (1 - chance_), 0.0, 1.0); }
+  [[nodiscard]] double rate_of(double strength) const {
+    return std::clamp(chance_ + strength * (1 - chance_), 0.0, 1.0);
+  }
 
   [[nodiscard]] bool is_alike(std::int64_t flat) const {
     return flat >= survey_.begin && flat < survey_.end && survey_.wrong.contains(flat) == of_wrong_;
@@ -83,7 +86,8 @@ class Recurrence {
     while (above_chance(share_of(std::ranges::count_if(places_, alike_beyond), std::ssize(places_))) > 0.1) size *= 2;
     std::vector<std::int64_t> sorted = places_;
     std::ranges::sort(sorted);
-    const auto repeats = std::ranges::unique(sorted, [&](std::int64_t first, std::int64_t next) { return next - first < size; });
+    const auto repeats =
+        std::ranges::unique(sorted, [&](std::int64_t first, std::int64_t next) { return next - first < size; });
     return repeats.begin() - sorted.begin();
   }
 
@@ -157,9 +161,10 @@ std::optional<Pattern> find_period(const Survey& survey) {
     period = stripes.period;
   }
   if (!period) return std::nullopt;
-  return Pattern{.kind = PatternKind::periodic,
-                 .period = *period,
-                 .description = fmt::format("the errors repeat every {} elements{}", *period, where_in(survey, *period))};
+  return Pattern{
+      .kind = PatternKind::periodic,
+      .period = *period,
+      .description = fmt::format("the errors repeat every {} elements{}", *period, where_in(survey, *period))};
 }
 
 }  // namespace tileprobe

@@ -55,7 +55,8 @@ std::optional<WrongRange> test_range(const Survey& survey, std::int64_t begin, s
   const std::int64_t inside = survey.wrong.count_in(begin, end);
   const Fill fill = fill_of(survey, spread_over(begin, end, 1024));
   if (share_of(inside, survey.wrong.count()) < kLeastInside || fill.density() < 0.6) return std::nullopt;
-  if (static_cast<double>(fill.longest_hole) > std::max(fill.chance_hole(fill.seen), 0.02 * static_cast<double>(fill.seen))) {
+  if (static_cast<double>(fill.longest_hole) >
+      std::max(fill.chance_hole(fill.seen), 0.02 * static_cast<double>(fill.seen))) {
     return std::nullopt;
   }
 
@@ -71,7 +72,8 @@ std::optional<WrongRange> test_range(const Survey& survey, std::int64_t begin, s
     range.patterns.push_back({.kind = kind, .begin = begin, .end = end, .description = std::move(description)});
   };
   const std::string length = counted(end - begin, "element");
-  if (!reaches_end || !is_short) add(PatternKind::block, fmt::format("{} in a row, {}", length, span_of("flat position", begin, end)));
+  if (!reaches_end || !is_short)
+    add(PatternKind::block, fmt::format("{} in a row, {}", length, span_of("flat position", begin, end)));
   if (reaches_end) add(PatternKind::tail, fmt::format("the last {}, from flat position {} on", length, begin));
   return range;
 }

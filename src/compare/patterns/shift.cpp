@@ -55,7 +55,8 @@ std::int64_t shorter_way(const Survey& survey, std::int64_t shift) {
   std::int64_t balance = 0;
   for (const Probe& probe : survey.probes) {
     const std::optional<double> predicted = move(probe);
-    if (predicted && survey.explains(probe, *predicted)) balance += comes_from_outside(survey, probe.flat, shift) ? 1 : -1;
+    if (predicted && survey.explains(probe, *predicted))
+      balance += comes_from_outside(survey, probe.flat, shift) ? 1 : -1;
   }
   return balance <= 0 ? shift : shift - (shift > 0 ? 1 : -1) * survey.wrong.size();
 }
@@ -87,9 +88,9 @@ std::optional<Explanation> explain(const Survey& survey, const std::vector<std::
   if (ambiguous && (survey.wrong.runs() > 1 || cost_of(survey, move, survey.probes.size()) > 0)) return std::nullopt;
 
   const bool everywhere = survey.holds_everywhere(move);
-  const std::string description =
-      fmt::format("{} {} too {}: actual[i] is golden[i {} {}]", everywhere ? "the output lies" : "the wrong elements lie",
-                  counted(std::abs(shift), "place"), shift > 0 ? "late" : "early", shift > 0 ? '-' : '+', std::abs(shift));
+  const std::string description = fmt::format(
+      "{} {} too {}: actual[i] is golden[i {} {}]", everywhere ? "the output lies" : "the wrong elements lie",
+      counted(std::abs(shift), "place"), shift > 0 ? "late" : "early", shift > 0 ? '-' : '+', std::abs(shift));
   return Explanation{{.kind = PatternKind::shifted, .shift = shift, .description = description}, everywhere, ambiguous};
 }
 

@@ -108,11 +108,14 @@ Stripes find_stripes(const Survey& survey) {
   if (8 * jitter > static_cast<double>(period) || survey.end - survey.begin > count * period) return stripes;
 
   // Each edge that falls where the others predict is evidence, and so are stripes that tile the tensor.
-  const auto worth = [&](std::int64_t room) { return std::max(std::log(static_cast<double>(room) / (2 * jitter + 1)), 0.0); };
+  const auto worth = [&](std::int64_t room) {
+    return std::max(std::log(static_cast<double>(room) / (2 * jitter + 1)), 0.0);
+  };
   const bool tiles = count * period == survey.wrong.size();
   const std::int64_t gap = gaps.front().length();
-  const double evidence = static_cast<double>(std::ssize(spacings.starts) - 1 + tiles) * worth(period) +
-                          static_cast<double>(spacings.ends.size()) * worth(std::max<std::int64_t>(std::min(gap, period - gap), 1));
+  const double evidence =
+      static_cast<double>(std::ssize(spacings.starts) - 1 + tiles) * worth(period) +
+      static_cast<double>(spacings.ends.size()) * worth(std::max<std::int64_t>(std::min(gap, period - gap), 1));
   if (evidence >= 8 && (count > 2 || tiles) && survey.wrong.count() > 2) stripes.period = period;
   return stripes;
 }

@@ -34,9 +34,9 @@ struct Survey {
 
   const WrongSet& wrong;
   const TensorPair& pair;
-  std::int64_t begin;  ///< The first wrong element,
-  std::int64_t end;    ///< and one past the last.
-  DType dtype;         ///< The coarser of the two.
+  std::int64_t begin;                ///< The first wrong element,
+  std::int64_t end;                  ///< and one past the last.
+  DType dtype;                       ///< The coarser of the two.
   std::vector<std::int64_t> places;  ///< Of wrong elements, ascending.
   std::vector<Probe> probes;         ///< The finite pairs among those, shuffled: the first few are a fair sample.
   std::vector<Probe> background;     ///< Finite pairs from the whole tensor, right or wrong.

@@ -39,7 +39,9 @@ std::optional<Pattern> find_nonfinite(const WrongSet& wrong) {
   const Tally& total = wrong.total();
   if (total.wrong_nonfinite == 0) return std::nullopt;
   const auto count = [](const SpecialValues& values) { return values.nans + values.infinities; };
-  const char* side = count(total.actual_values) == 0 ? " in the golden" : count(total.golden_values) == 0 ? "" : " on one side or both";
+  const char* side = count(total.actual_values) == 0   ? " in the golden"
+                     : count(total.golden_values) == 0 ? ""
+                                                       : " on one side or both";
   const bool nans = total.actual_values.nans + total.golden_values.nans > 0;
   const bool infinities = total.actual_values.infinities + total.golden_values.infinities > 0;
   const char* what = nans && infinities ? "NaN or infinite" : nans ? "NaN" : "infinite";
@@ -96,7 +98,8 @@ std::optional<Explanation> find_scale(const Survey& survey) {
 
 bool is_constant_offset(const Survey& survey) {
   const double offset = median_of(survey.probes, offset_of);
-  return std::ranges::all_of(survey.probes, [&](const Probe& probe) { return survey.explains(probe, probe.golden + offset); });
+  return std::ranges::all_of(survey.probes,
+                             [&](const Probe& probe) { return survey.explains(probe, probe.golden + offset); });
 }
 
 }  // namespace tileprobe
