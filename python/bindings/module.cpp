@@ -6,6 +6,8 @@ namespace nb = nanobind;
 
 namespace tileprobe {
 void init_compare(nb::module_& module);
+void init_ascendc(nb::module_& module);
+void init_device(nb::module_& module);
 void init_file(nb::module_& module);
 void init_formats(nb::module_& module);
 void init_report(nb::module_& module);
@@ -13,6 +15,8 @@ void init_report(nb::module_& module);
 
 NB_MODULE(_core, module) {
   const nb::exception<tileprobe::InputError> input_error(module, "InputError", PyExc_ValueError);
+  tileprobe::init_ascendc(module);
+  tileprobe::init_device(module);
   tileprobe::init_file(module);
   tileprobe::init_formats(module);
   tileprobe::init_report(module);

@@ -4,6 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "launch.h"
+#include "qualifiers.h"
+
 #define __aicore__
 #define __host__
 #define __gm__

@@ -1,0 +1,4 @@
+// With the vendor's tools, this makes `<<<>>>` run on the CPU. Here every launch does.
+#pragma once
+
+#include "acl/acl.h"

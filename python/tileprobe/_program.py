@@ -1,0 +1,42 @@
+"""Builds sources that have a `main`, and runs them in this process on the simulated NPU."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tileprobe import _core
+from tileprobe._build import OWN_HEADERS, AnyPath, Defines, Paths, define_list, flush_output, path_list
+
+
+@dataclass(frozen=True)
+class ProgramExit:
+    status: int  # As a shell gives it: 128 plus the number of a fatal signal, and 124 after the timeout.
+    failure: str  # "exit status 1", "assertion `n > 0` failed"; empty for status 0.
+    file: str | None  # Where it called exit, threw or crashed.
+    line: int | None
+    # If the device keeps history: the last contents of each host block that is as large as a device allocation.
+    arrays: list[tuple[str, NDArray[np.uint8]]]
+
+
+class Program:
+    def __init__(self, built: _core.Program, name: str) -> None:
+        self._built = built
+        self._name = name
+
+    def run(self, argv: Sequence[AnyPath] = (), *, timeout: float | None = None) -> ProgramExit:
+        """Runs `main` from fresh static variables. `argv` starts with the program's name, as in C."""
+        flush_output()
+        status, failure, file, line, blocks = self._built.run([os.fsencode(a) for a in argv or [self._name]], timeout)
+        return ProgramExit(status, failure, file, line, [(name, np.frombuffer(data, np.uint8)) for name, data in blocks])
+
+
+def build_program(
+    sources: Paths, *, include_dirs: Paths | None = None, defines: Defines | None = None, auto_sync: bool = True
+) -> Program:
+    """Compiles the sources and links them together. Raises `ascendc.CompileError`."""
+    files = path_list(sources)
+    built = _core.Program(files, path_list(include_dirs), define_list(defines), OWN_HEADERS, auto_sync)
+    return Program(built, files[0].stem)

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ascendc/host/allocations.h"
+#include "ascendc/host/heap.h"
+#include "trace/call_stack.h"
+
+namespace tileprobe {
+
+/// All that one run of a program has told the runtime.
+struct Host {
+  bool auto_sync = true;
+  std::uint64_t tiling_key = 0;
+  bool vector_mode = false;  ///< CPU mode was set to AIV_MODE.
+
+  Allocations allocations;
+  Heap heap;
+  std::vector<std::function<void()>> exit_handlers;
+
+  bool device_failed = false;               ///< A launch did not complete, so no other runs.
+  std::optional<CallStack> unawaited_launch;  ///< The last one, if nothing has synchronised since.
+  int last_error = 0;
+  std::string last_error_text;
+
+  std::set<std::pair<Cause, CallStack>> reported;
+  std::recursive_mutex mutex;
+};
+
+/// That of the running program, or of the last.
+Host& host();
+
+/// Starts afresh, for the next program.
+void reset_host();
+
+/// A call of the runtime from the user's code. Such calls run one at a time.
+class HostCall {
+ public:
+  /// `frame` is that of the function which the user's code called.
+  HostCall(const char* name, const void* frame) : HostCall(name, stack_above(frame)) {}
+  HostCall(const char* name, const CallStack& stack) : name(name), stack(stack), lock_(host().mutex) {}
+
+  /// Each places the finding at this call, once however often a loop repeats it. `other` becomes its related line.
+  void report(Finding finding, const CallStack& other = {}, std::string role = {}) const;
+  void note(Finding finding, const CallStack& other = {}, std::string role = {}) const;
+
+  /// Remembers an error for aclGetRecentErrMsg, and returns its code.
+  int fail(int code, std::string_view why) const;
+
+  const char* const name;
+  const CallStack stack;
+
+ private:
+  [[nodiscard]] bool place(Finding& finding, const CallStack& other, std::string role) const;
+
+  std::lock_guard<std::recursive_mutex> lock_;
+};
+
+}  // namespace tileprobe

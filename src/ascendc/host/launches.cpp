@@ -1,0 +1,161 @@
+// A launch from a native program, in its three steps.
+#include <unwind.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <iostream>
+
+#include <fmt/core.h>
+
+#include "acl/acl.h"
+#include "ascendc/host/fiber.h"
+#include "ascendc/host/host.h"
+#include "ascendc/module/kernel.h"
+#include "ascendc/module/submit.h"
+
+namespace tileprobe {
+namespace {
+
+struct Configuration {
+  std::uint64_t blocks;
+  CallStack stack;
+  bool taken = false;
+};
+
+// A stack, since the arguments of one launch may make another.
+thread_local std::vector<Configuration> configurations;
+
+[[noreturn]] void stop_program(std::string why, const CallStack& stack) {
+  if (!program_is_running()) std::abort();
+  end_program({EXIT_FAILURE, std::move(why), stack});
+}
+
+GmArgument as_argument(const Allocation& allocation) {
+  return {.name = allocation.name, .data = allocation.memory->data(), .bytes = allocation.memory->size(),
+          .resident = allocation.memory};
+}
+
+/// Puts one launch together from the values that the kernel was called with.
+class Launcher {
+ public:
+  Launcher(const HostCall& call, const Kernel& kernel) : call_(call), kernel_(kernel), body_(kernel) {}
+
+  /// False if the device could not have run the kernel with this argument.
+  bool add(const KernelParameter& parameter, const void* value) {
+    const void* pointer = parameter.is_pointer ? *static_cast<const void* const*>(value) : nullptr;
+    Allocation* allocation = pointer != nullptr ? host().allocations.near(pointer) : nullptr;
+    if (allocation != nullptr && allocation->place != Place::host) {
+      add_pointer(parameter, pointer, *allocation);
+      return true;
+    }
+    // A pointer that was never set does no harm until the kernel uses it, as with many a `workspace`.
+    body_.add_value(value, parameter.is_pointer ? sizeof pointer : parameter.size);
+    if (allocation == nullptr && !is_readable(pointer)) return true;
+    report_host_pointer(parameter, pointer);
+    return false;
+  }
+
+  Launch finish(std::uint32_t blocks) {
+    for (const Allocation& allocation : host().allocations.live()) {
+      if (allocation.place != Place::host && index_of(allocation) == memories_.size()) add_unnamed(allocation);
+    }
+    return {kernel_.name, blocks, host().auto_sync, host().tiling_key, memories_, body_, std::nullopt, call_.stack};
+  }
+
+ private:
+  [[nodiscard]] std::size_t index_of(const Allocation& allocation) const {
+    return std::ranges::find(memories_, allocation.memory, &GmArgument::resident) - memories_.begin();
+  }
+
+  void add_pointer(const KernelParameter& parameter, const void* pointer, Allocation& allocation) {
+    const std::size_t index = index_of(allocation);
+    body_.add_pointer(index, static_cast<const std::byte*>(pointer) - allocation.memory->data());
+    if (index < memories_.size()) return;
+    allocation.name = parameter.name;
+    GmArgument& memory = memories_.emplace_back(as_argument(allocation));
+    // GM_ADDR points to bytes, whatever the memory holds.
+    if (const auto dtype = parameter.dtype(); dtype && dtype != DType::u8 && memory.bytes % parameter.size == 0) {
+      memory.dtype = dtype;
+      memory.shape = {static_cast<std::int64_t>(memory.bytes / parameter.size)};
+    }
+    if (allocation.freed_at) report_use_after_free(call_, allocation, fmt::format("{} is given", kernel_.name));
+  }
+
+  void add_unnamed(const Allocation& allocation) {
+    memories_.push_back(as_argument(allocation));
+    memories_.back().name = fmt::format("allocation {}", memories_.size());
+  }
+
+  void report_host_pointer(const KernelParameter& parameter, const void* pointer) const {
+    const std::optional<Block> block = host().heap.block_at(pointer);
+    call_.report({.cause = Cause::argument_mismatch,
+                  .message = fmt::format("`{}` of {} points to host memory, which a kernel cannot reach",
+                                         parameter.name, kernel_.name),
+                  .label = "passes the host's pointer",
+                  .fix = "pass memory from aclrtMalloc, or from GmAlloc in CPU mode"},
+                 block ? block->allocated_at : CallStack{}, "allocates it on the host");
+  }
+
+  const HostCall& call_;
+  const Kernel& kernel_;
+  KernelCall body_;
+  std::vector<GmArgument> memories_;
+};
+
+bool check_blocks(const HostCall& call, const Kernel& kernel, std::uint64_t blocks) {
+  if (blocks >= 1 && blocks <= kMostBlocks) return true;
+  call.report({.cause = Cause::api_misuse,
+               .message = fmt::format("{} is launched on {} blocks", kernel.name, static_cast<std::int64_t>(blocks)),
+               .label = "runs nothing",
+               .fix = fmt::format("launch from 1 to {} blocks", kMostBlocks)});
+  return false;
+}
+
+// Why the launch did not complete, if it did not.
+std::optional<std::string> run(const HostCall& call, const Kernel& kernel, std::uint64_t blocks,
+                               const void* const* arguments) {
+  Launcher launcher(call, kernel);
+  bool valid = check_blocks(call, kernel, blocks);
+  for (const KernelParameter& parameter : kernel.parameters) valid = launcher.add(parameter, *arguments++) && valid;
+  if (!valid) return "its arguments are not valid";
+  const Launch launch = launcher.finish(static_cast<std::uint32_t>(blocks));
+  LaunchResult result;
+  std::cout.flush();
+  off_fiber([&] { result = submit(launch); });
+  host().unawaited_launch = call.stack;
+  return result.completed ? std::nullopt : std::optional(result.why_not);
+}
+
+}  // namespace
+
+TILEPROBE_API void tileprobe_push_launch(std::uint64_t blocks, const void* frame) {
+  configurations.push_back({blocks, stack_above(frame)});
+}
+
+TILEPROBE_API void tileprobe_launch(const glue::Kernel* described, void* inside, const void* const* arguments) {
+  Kernel kernel(*described);
+  kernel.entry = reinterpret_cast<glue::Function>(_Unwind_FindEnclosingFunction(inside));
+  if (configurations.empty()) {
+    CallStack stack = stack_above(__builtin_frame_address(0));
+    std::shift_left(stack.begin(), stack.end(), 2);  // The glue, and the kernel itself.
+    stop_program(fmt::format("kernel {} is called like a function, without <<<>>> or ICPU_RUN_KF", kernel.name), stack);
+  }
+  configurations.back().taken = true;
+  const HostCall call("the launch", configurations.back().stack);
+  if (host().device_failed) return;
+  const std::optional<std::string> why_not = run(call, kernel, configurations.back().blocks, arguments);
+  if (!why_not) return;
+  host().device_failed = true;
+  const std::string failure = fmt::format("kernel {} did not complete: {}", kernel.name, *why_not);
+  call.fail(ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, failure);
+  warn(failure);
+}
+
+TILEPROBE_API void tileprobe_finish_launch() {
+  const Configuration finished = configurations.back();
+  configurations.pop_back();
+  if (!finished.taken) stop_program("what is launched here is not a __global__ function", finished.stack);
+}
+
+}  // namespace tileprobe

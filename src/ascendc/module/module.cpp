@@ -1,0 +1,83 @@
+#include "ascendc/module/module.h"
+
+#include <map>
+#include <mutex>
+
+#include "ascendc/module/hooks.h"
+#include "ascendc/module/submit.h"
+#include "base/error.h"
+#include "toolchain/library.h"
+
+namespace tileprobe {
+namespace {
+
+// Where the static objects of the library that is being loaded register its kernels.
+thread_local std::vector<Kernel>* registered = nullptr;
+
+// Nothing is ever unloaded, so a source that is compiled in a loop must be loaded only once.
+std::shared_ptr<const std::vector<Kernel>> load_kernels(const Binary& binary) {
+  static std::mutex mutex;
+  static std::map<std::string, std::shared_ptr<const std::vector<Kernel>>> loaded;
+  const std::lock_guard lock(mutex);
+  if (const auto found = loaded.find(binary.key); found != loaded.end()) return found->second;
+  const Library library(binary);
+  auto kernels = std::make_shared<std::vector<Kernel>>();
+  registered = kernels.get();
+  library.initialize();
+  registered = nullptr;
+  return loaded[binary.key] = kernels;
+}
+
+std::string join(const std::vector<std::string>& names) {
+  std::string list;
+  for (const std::string& name : names) list += (list.empty() ? "" : ", ") + name;
+  return list;
+}
+
+}  // namespace
+
+TILEPROBE_API void tileprobe_register_kernel(const glue::Kernel* kernel) {
+  if (registered != nullptr) registered->emplace_back(*kernel);
+}
+
+Module::Module(BuildRequest request, bool auto_sync) : auto_sync_(auto_sync) {
+  request.routed = instrumentation_names();
+  request.poll = Device::instance().options().poll;
+  kernels_ = load_kernels(build(request));
+  source_ = request.sources.front().filename();
+}
+
+std::vector<std::string> Module::kernel_names() const {
+  std::vector<std::string> names;
+  for (const Kernel& kernel : *kernels_) names.push_back(kernel.name);
+  return names;
+}
+
+const Kernel& Module::find(const std::string& name) const {
+  std::vector<const Kernel*> exact;
+  std::vector<const Kernel*> nested;
+  for (const Kernel& kernel : *kernels_) {
+    if (kernel.name == name) exact.push_back(&kernel);
+    if (kernel.name.ends_with("::" + name)) nested.push_back(&kernel);
+  }
+  const std::vector<const Kernel*>& found = exact.empty() ? nested : exact;
+  if (kernels_->empty()) refuse("{} has no kernel {}: it defines no __global__ function", source_, name);
+  if (found.empty()) refuse("{} has no kernel {}: it has {}", source_, name, join(kernel_names()));
+  if (found.front()->entry == nullptr) {
+    refuse("kernel {} is a template: launch a __global__ function that calls it with its template arguments", name);
+  }
+  if (found.size() > 1) refuse("{} has several kernels called {}, among {}", source_, name, join(kernel_names()));
+  return *found.front();
+}
+
+void Module::launch(const std::string& name, std::int64_t blocks, std::span<const Argument> arguments,
+                    std::optional<Location> location) const {
+  const Kernel& kernel = find(name);
+  if (blocks < 1 || blocks > kMostBlocks) refuse("the block count of {} must be from 1 to {}", name, kMostBlocks);
+  Launch launch{.blocks = static_cast<std::uint32_t>(blocks), .auto_sync = auto_sync_, .location = std::move(location)};
+  bind_arguments(kernel, arguments, launch);
+  const LaunchResult result = submit(launch);
+  if (!result.completed) throw KernelError(fmt::format("kernel {} did not complete: {}", kernel.name, result.why_not));
+}
+
+}  // namespace tileprobe

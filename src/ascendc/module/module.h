@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "ascendc/module/arguments.h"
+#include "ascendc/module/kernel.h"
+#include "toolchain/build.h"
+
+namespace tileprobe {
+
+/// A launch did not run to its end.
+class KernelError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The kernels of a source, for a caller that launches them by name.
+class Module {
+ public:
+  /// Throws CompileError.
+  Module(BuildRequest request, bool auto_sync);
+
+  [[nodiscard]] std::vector<std::string> kernel_names() const;
+
+  /// The name may leave out namespaces, if that leaves one kernel. Refuses any other, and a template.
+  [[nodiscard]] const Kernel& find(const std::string& name) const;
+
+  /// Throws KernelError.
+  void launch(const std::string& name, std::int64_t blocks, std::span<const Argument> arguments,
+              std::optional<Location> location) const;
+
+ private:
+  std::string source_;
+  bool auto_sync_;
+  std::shared_ptr<const std::vector<Kernel>> kernels_;
+};
+
+}  // namespace tileprobe

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "ascendc/device.h"
+
+namespace tileprobe {
+
+inline constexpr std::uint32_t kMostBlocks = 65535;
+
+/// Runs a launch on the device, warns of its findings, and tells the observer.
+LaunchResult submit(const Launch& launch);
+
+/// The observer hears of each launch once it has run, and how many findings it had.
+void set_launch_observer(std::function<void(std::size_t findings)> observer);
+
+/// Prints a line on standard error, unless the device keeps history: then a report will say it better.
+void warn(const Finding& finding);
+void warn(const std::string& sentence);
+
+}  // namespace tileprobe

@@ -1,0 +1,203 @@
+#include "toolchain/build.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "toolchain/cache.h"
+#include "toolchain/compiler.h"
+#include "toolchain/diagnostics.h"
+#include "toolchain/rewrite.h"
+#include "trace/user_code.h"
+
+namespace tileprobe {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+constexpr std::uintmax_t kLargestText = std::uintmax_t{64} << 20;
+
+Words operator+(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+std::string full_path(const fs::path& path) { return tidy_path(fs::absolute(path).string()); }
+
+void check_source(const fs::path& source) {
+  std::error_code error;
+  if (access(source.c_str(), R_OK) != 0) refuse("cannot read {}: {}", source.string(), std::strerror(errno));
+  if (!fs::is_regular_file(source, error)) refuse("cannot compile {}: it is not a file", source.string());
+  if (fs::file_size(source, error) > kLargestText) {
+    refuse("cannot compile {}: it is larger than {} MiB", source.string(), kLargestText >> 20);
+  }
+  if (read_file(source).find('\0') != std::string::npos) {
+    refuse("cannot compile {}: it is not text in UTF-8 or another 8-bit encoding", source.string());
+  }
+}
+
+void check(const BuildRequest& request) {
+  if (request.sources.empty()) refuse("there is no source to compile");
+  for (const fs::path& source : request.sources) check_source(source);
+  for (const std::string& define : request.defines) {
+    const Tokens tokens(define);
+    if (!tokens.is_word(0) || tokens.offset(0) != 0 || define.find_first_of(std::string("\n\0", 2)) != define.npos) {
+      refuse("a define must read NAME or NAME=VALUE on one line, not '{}'", define);
+    }
+  }
+}
+
+bool opens_vendor_namespace(std::string_view text, const std::string& own_headers) {
+  const Tokens tokens(text);
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at] == "using" && tokens[at + 1] == "namespace" && tokens[at + 2] == "AscendC" &&
+        is_users_file(tokens.location(at).file, own_headers)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string renamings(const Words& routed) {
+  std::string table;
+  for (const std::string& name : routed) {
+    table += fmt::format("{} tileprobe_{}\n", name, name.substr(name.starts_with("__") ? 2 : 0));
+  }
+  return table;
+}
+
+std::string linker_script() {
+  return fmt::format(
+      "SECTIONS {{ .tileprobe : ALIGN(8) {{ {} = .; KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*))) "
+      "KEEP(*(.init_array)) {} = .; }} }} INSERT AFTER .data;\n",
+      kFirstInitializer, kEndOfInitializers);
+}
+
+/// One attempt, with one compiler.
+class Build {
+ public:
+  Build(const BuildRequest& request, const Compiler& compiler)
+      : request_(request), compiler_(compiler), own_headers_(fs::weakly_canonical(request.own_headers)) {}
+
+  Binary finish() {
+    Binary binary{.own_headers = own_headers_};
+    for (const fs::path& source : request_.sources) binary.texts.push_back(rewrite(preprocess(source)));
+    // The texts hold every header, ours too, and every define that matters.
+    Digest digest;
+    const Words recipe = {compiler_.identity, renamings(request_.routed), linker_script()};
+    for (const std::string& part : compiler_.command + compiler_.code_flags() + link_flags() + recipe) digest.add(part);
+    for (const std::string& text : binary.texts) digest.add(text);
+    binary.key = digest.hex();
+
+    if (std::optional<std::string> known = cache_.find(binary.key)) {
+      binary.image = std::move(*known);
+      return binary;
+    }
+    Words objects;
+    for (const std::string& text : binary.texts) objects.push_back(compile(text, objects.size()));
+    binary.image = link(objects);
+    cache_.publish(binary.key, binary.image);
+    return binary;
+  }
+
+ private:
+  // The user's own functions win over those of the process: a kernel may be called `gamma` or `index`.
+  static Words link_flags() { return {"-shared", "-pthread", "-Wl,-Bsymbolic"}; }
+
+  void run_tool(const Words& arguments, std::string_view text = {}) const {
+    const CommandResult result = run({.arguments = arguments, .poll = request_.poll});
+    if (result.succeeded) return;
+    throw CompileError(parse_diagnostics(result.output, {own_headers_, opens_vendor_namespace(text, own_headers_)}));
+  }
+
+  [[nodiscard]] std::string write(std::string_view name, std::string_view contents) const {
+    std::string file = scratch_ / name;
+    write_file(file, contents);
+    return file;
+  }
+
+  [[nodiscard]] std::string preprocess(const fs::path& source) const {
+    const std::string output = scratch_ / "preprocessed.ii";
+    // Our folder comes first, so that it wins even where the include_dirs lead to an installed CANN.
+    Words flags = {"-std=c++17", "-E", "-I" + own_headers_, "-include", own_headers_ + "/tileprobe/language.h"};
+    for (const fs::path& folder : request_.include_dirs) flags.push_back("-I" + full_path(folder / ""));
+    for (const std::string& define : request_.defines) flags.push_back("-D" + define);
+    run_tool(compiler_.command + compiler_.message_flags() + flags + Words{"-x", "c++", full_path(source), "-o", output});
+    if (std::error_code error; fs::file_size(output, error) > kLargestText && !error) {
+      refuse("cannot compile {}: with its headers it is larger than {} MiB", source.string(), kLargestText >> 20);
+    }
+    return read_file(output);
+  }
+
+  [[nodiscard]] std::string compile(const std::string& text, std::size_t number) const {
+    std::string object = scratch_ / fmt::format("{}.o", number);
+    run_tool(compiler_.command + compiler_.message_flags() + compiler_.code_flags() +
+                 Words{"-c", write("rewritten.ii", text), "-o", object},
+             text);
+    run_tool({"objcopy", "--redefine-syms", write("renamings", renamings(request_.routed)), object});
+    return object;
+  }
+
+  [[nodiscard]] std::string link(const Words& objects) const {
+    const std::string output = scratch_ / "linked.so";
+    run_tool(compiler_.command + link_flags() + objects + Words{"-T", write("script", linker_script()), "-o", output});
+    return read_file(output);
+  }
+
+  const BuildRequest& request_;
+  const Compiler& compiler_;
+  const std::string own_headers_;
+  const Cache cache_ = Cache::from_environment();
+  const ScratchFolder scratch_ = cache_.scratch();
+};
+
+bool is_unsupported(const CompileError& error) {
+  return error.problems().front().kind == CompileProblem::Kind::unsupported;
+}
+
+}  // namespace
+
+bool mentions(const BuildRequest& request, const Words& names) {
+  check(request);
+  for (const fs::path& source : request.sources) {
+    std::string text = read_file(source);
+    // Without their marks, directives are tokens like any others, while comments still are not.
+    std::ranges::replace(text, '#', ' ');
+    const Tokens tokens(text);
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      std::string name(tokens[at]);
+      if (tokens[at - 1] == "include" && name == "<") name = tokens.spell(at + 1, std::min(at + 4, tokens.size()));
+      if (tokens[at - 1] == "include") std::erase(name, '"');
+      if (std::ranges::find(names, name) != names.end()) return true;
+    }
+  }
+  return false;
+}
+
+Binary build(const BuildRequest& request) {
+  check(request);
+  const Compiler compiler = find_compiler();
+  for (const char* tool : {"objcopy", "addr2line"}) {
+    if (!find_program(tool)) refuse("{} was not found: install binutils", tool);
+  }
+  try {
+    return Build(request, compiler).finish();
+  } catch (const CompileError& error) {
+    const std::optional<Compiler> other = is_unsupported(error) ? std::nullopt : second_opinion(compiler);
+    if (!other) throw;
+    try {
+      return Build(request, *other).finish();
+    } catch (const CompileError& other_error) {
+      if (is_unsupported(other_error)) throw;
+    }
+    throw;
+  }
+}
+
+}  // namespace tileprobe

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tileprobe {
+
+/// Whether a name is spelt like one of CANN's that lie outside its namespaces: `aclrtFoo`, `GET_TILING_DATA`.
+bool is_vendor_name(std::string_view name);
+
+/// If a compiler's error says that a name or header of the vendor's is unknown: that name, as a message would put it.
+/// `unqualified_too` takes any unknown name in CamelCase for one.
+std::optional<std::string> missing_vendor_name(std::string_view error, bool unqualified_too);
+
+}  // namespace tileprobe
