@@ -85,7 +85,8 @@ template <typename Built>
 void construct(Built* built, Paths sources, Paths include_dirs, std::vector<std::string> defines,
                std::filesystem::path own_headers, bool auto_sync) {
   const nb::gil_scoped_release unlocked;
-  new (built) Built({std::move(sources), std::move(include_dirs), std::move(defines), std::move(own_headers)}, auto_sync);
+  new (built)
+      Built({std::move(sources), std::move(include_dirs), std::move(defines), std::move(own_headers)}, auto_sync);
 }
 
 }  // namespace

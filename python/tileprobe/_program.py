@@ -30,7 +30,9 @@ class Program:
         """Runs `main` from fresh static variables. `argv` starts with the program's name, as in C."""
         flush_output()
         status, failure, file, line, blocks = self._built.run([os.fsencode(a) for a in argv or [self._name]], timeout)
-        return ProgramExit(status, failure, file, line, [(name, np.frombuffer(data, np.uint8)) for name, data in blocks])
+        return ProgramExit(
+            status, failure, file, line, [(name, np.frombuffer(data, np.uint8)) for name, data in blocks]
+        )
 
 
 def build_program(

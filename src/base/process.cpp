@@ -58,9 +58,9 @@ class Child {
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, command.input.c_str(), O_RDONLY, 0);
-    const int error = posix_spawnp(&process_, command.arguments.at(0).c_str(), &actions, nullptr,
-                                   null_terminated(command.arguments).data(),
-                                   null_terminated(untranslated_environment()).data());
+    const int error =
+        posix_spawnp(&process_, command.arguments.at(0).c_str(), &actions, nullptr,
+                     null_terminated(command.arguments).data(), null_terminated(untranslated_environment()).data());
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     output_ = ends[0];

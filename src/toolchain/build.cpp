@@ -128,7 +128,8 @@ class Build {
     Words flags = {"-std=c++17", "-E", "-I" + own_headers_, "-include", own_headers_ + "/tileprobe/language.h"};
     for (const fs::path& folder : request_.include_dirs) flags.push_back("-I" + full_path(folder / ""));
     for (const std::string& define : request_.defines) flags.push_back("-D" + define);
-    run_tool(compiler_.command + compiler_.message_flags() + flags + Words{"-x", "c++", full_path(source), "-o", output});
+    run_tool(compiler_.command + compiler_.message_flags() + flags +
+             Words{"-x", "c++", full_path(source), "-o", output});
     if (std::error_code error; fs::file_size(output, error) > kLargestText && !error) {
       refuse("cannot compile {}: with its headers it is larger than {} MiB", source.string(), kLargestText >> 20);
     }

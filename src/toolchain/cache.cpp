@@ -55,7 +55,9 @@ bool make_private_folder(const fs::path& folder) {
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
-std::string checksum(const std::string& key, std::string_view contents) { return Digest().add(key).add(contents).hex(); }
+std::string checksum(const std::string& key, std::string_view contents) {
+  return Digest().add(key).add(contents).hex();
+}
 
 }  // namespace
 

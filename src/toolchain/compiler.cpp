@@ -58,7 +58,9 @@ std::optional<Compiler> second_opinion(const Compiler& first) {
 
 std::vector<std::string> Compiler::code_flags() const {
   std::vector<std::string> flags;
-  const auto add = [&](std::initializer_list<const char*> more) { flags.insert(flags.end(), more.begin(), more.end()); };
+  const auto add = [&](std::initializer_list<const char*> more) {
+    flags.insert(flags.end(), more.begin(), more.end());
+  };
   add({"-std=c++17", "-O0", "-fPIC", "-fno-plt", "-pipe"});
   // Lines and call stacks, also when the stack overflows.
   add({"-gdwarf-4", "-g1", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer", "-fstack-clash-protection"});
@@ -80,9 +82,12 @@ std::vector<std::string> Compiler::code_flags() const {
 }
 
 std::vector<std::string> Compiler::message_flags() const {
-  if (is_clang) return {"-Wno-everything", "-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-spell-checking"};
-  return {"-w", "-fno-diagnostics-show-caret", "-fdiagnostics-color=never", "-fmax-errors=20",
-          "-ftemplate-backtrace-limit=0"};
+  constexpr const char* kWholeBacktrace = "-ftemplate-backtrace-limit=0";  // The user's line may be anywhere in it.
+  if (is_clang) {
+    return {"-Wno-everything", "-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-spell-checking",
+            kWholeBacktrace};
+  }
+  return {"-w", "-fno-diagnostics-show-caret", "-fdiagnostics-color=never", "-fmax-errors=20", kWholeBacktrace};
 }
 
 }  // namespace tileprobe

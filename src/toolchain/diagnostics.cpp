@@ -68,15 +68,21 @@ std::vector<CompileProblem> errors_at_users_lines(std::string_view output, const
   std::vector<CompileProblem> errors;
   std::optional<Location> required_from;
   std::optional<Location> included_from;
+  bool in_header = false;  // The last error.
   bool wants_note = false;
   std::istringstream lines{std::string(output)};
   for (std::string line; std::getline(lines, line);) {
     const Remark remark = parse_remark(line);
     const bool is_users = remark.location && is_users_file(remark.location->file, own_headers);
     if (const auto text = error_text(remark)) {
-      wants_note = !is_users && !required_from;
+      // Neither repeats itself, so a second error in a header is taken to have the origin of the first.
+      if (!is_users && in_header) included_from = errors.back().location;
+      in_header = !is_users;
+      wants_note = in_header && !required_from;
       errors.push_back({.message = std::string(*text),
-                        .location = is_users ? remark.location : required_from ? required_from : included_from});
+                        .location = is_users        ? remark.location
+                                    : required_from ? required_from
+                                                    : included_from});
     } else if (!remark.location) {
       if (contains(line, ": In ") || contains(line, ": At global scope")) required_from.reset();
     } else if (remark.text.empty()) {

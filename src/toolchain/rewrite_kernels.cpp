@@ -158,9 +158,10 @@ void rewrite_definition(const Tokens& tokens, const Declaration& kernel, const s
   const std::string entry = is_template    ? "nullptr"
                             : is_qualified ? "&" + own_name
                                            : fmt::format("static_cast<void (*)({})>({})", list.declarations, own_name);
-  edits.insert_after(tokens.partner(kernel.body),
-                     fmt::format(R"( static const ::tileprobe::glue::Registration tileprobe_kernel_{}("{}", "{}", {});)",
-                                 kernel.body, name, list.names, entry));
+  edits.insert_after(
+      tokens.partner(kernel.body),
+      fmt::format(R"( static const ::tileprobe::glue::Registration tileprobe_kernel_{}("{}", "{}", {});)", kernel.body,
+                  name, list.names, entry));
 }
 
 // "a::b::" for the brace of `namespace a::b {`, and nothing for any other.

@@ -10,15 +10,33 @@ namespace tileprobe {
 namespace {
 
 constexpr auto kNamePrefixes = std::to_array<std::string_view>({
-    "acl", "ACL_", "ACLRT_", "asc_", "ascendc_", "ASCEND", "ICPU_", "GET_TILING_", "REGISTER_TILING_", "REGIST_MATMUL",
-    "TILING_KEY_", "TILING_DATA_", "BEGIN_TILING_", "KERNEL_TYPE_", "PIPE_", "EVENT_ID", "platform_ascendc",
-    "matmul_tiling", "__simd_", "__simt_",
+    "acl",
+    "ACL_",
+    "ACLRT_",
+    "asc_",
+    "ascendc_",
+    "ASCEND",
+    "ICPU_",
+    "GET_TILING_",
+    "REGISTER_TILING_",
+    "REGIST_MATMUL",
+    "TILING_KEY_",
+    "TILING_DATA_",
+    "BEGIN_TILING_",
+    "KERNEL_TYPE_",
+    "PIPE_",
+    "EVENT_ID",
+    "platform_ascendc",
+    "matmul_tiling",
+    "__simd_",
+    "__simt_",
 });
 
 constexpr auto kHeaderPrefixes = std::to_array<std::string_view>({
-    "acl/", "aclnn", "aclrtlaunch_", "adv_api/", "ascendc/", "basic_api/", "c_api/", "exe_graph/", "graph/", "hccl/",
-    "kernel_operator", "kernel_tiling/", "kernel_tensor", "kernel_tpipe", "kernel_utils", "lib/matmul", "platform/",
-    "register/", "simt_api/", "tensor_api/", "tiling/", "torch_npu/", "utils/debug/", "utils/std/",
+    "acl/",          "aclnn",        "aclrtlaunch_", "adv_api/",   "ascendc/",        "basic_api/",
+    "c_api/",        "exe_graph/",   "graph/",       "hccl/",      "kernel_operator", "kernel_tiling/",
+    "kernel_tensor", "kernel_tpipe", "kernel_utils", "lib/matmul", "platform/",       "register/",
+    "simt_api/",     "tensor_api/",  "tiling/",      "torch_npu/", "utils/debug/",    "utils/std/",
 });
 
 // How g++ and clang++ say that a name is unknown. @ stands for the name, % for its scope, and * for any text.
@@ -89,7 +107,9 @@ bool is_camel_case(std::string_view name) {
 
 }  // namespace
 
-bool is_vendor_name(std::string_view name) { return name.starts_with("AscendC::") || starts_with_any(name, kNamePrefixes); }
+bool is_vendor_name(std::string_view name) {
+  return name.starts_with("AscendC::") || starts_with_any(name, kNamePrefixes);
+}
 
 std::optional<std::string> missing_vendor_name(std::string_view error, bool unqualified_too) {
   if (const std::optional<Match> header = match_any(kUnknownHeader, error)) {

@@ -43,14 +43,14 @@ TILEPROBE_ACL(aclError, aclrtResetDevice, (int32_t device));
 TILEPROBE_ACL(aclError, aclrtGetDevice, (int32_t* device));
 TILEPROBE_ACL(aclError, aclrtGetDeviceCount, (uint32_t* count));
 TILEPROBE_ACL(aclError, aclrtGetDeviceInfo, (uint32_t device, aclrtDevAttr attribute, int64_t* value));
-TILEPROBE_ACL(aclError, aclrtGetRunMode, (aclrtRunMode* mode));
+TILEPROBE_ACL(aclError, aclrtGetRunMode, (aclrtRunMode * mode));
 TILEPROBE_ACL(aclError, aclrtGetLastError, (aclrtLastErrLevel level));
 TILEPROBE_ACL(aclError, aclrtSynchronizeDevice, ());
 
-TILEPROBE_ACL(aclError, aclrtCreateContext, (aclrtContext* context, int32_t device));
-TILEPROBE_ACL(aclError, aclrtGetCurrentContext, (aclrtContext* context));
-TILEPROBE_ACL(aclError, aclrtCreateStream, (aclrtStream* stream));
-TILEPROBE_ACL(aclError, aclrtCreateEvent, (aclrtEvent* event));
+TILEPROBE_ACL(aclError, aclrtCreateContext, (aclrtContext * context, int32_t device));
+TILEPROBE_ACL(aclError, aclrtGetCurrentContext, (aclrtContext * context));
+TILEPROBE_ACL(aclError, aclrtCreateStream, (aclrtStream * stream));
+TILEPROBE_ACL(aclError, aclrtCreateEvent, (aclrtEvent * event));
 
 TILEPROBE_ACL(aclError, aclrtMalloc, (void** memory, size_t bytes, aclrtMemMallocPolicy policy));
 TILEPROBE_ACL(aclError, aclrtMallocHost, (void** memory, size_t bytes));
@@ -71,7 +71,9 @@ inline aclError aclrtSetOpExecuteTimeOut(uint32_t) { return ACL_SUCCESS; }
 inline aclError aclrtSetCurrentContext(aclrtContext) { return ACL_SUCCESS; }
 inline aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
 
-inline aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t) { return aclrtCreateStream(stream); }
+inline aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t) {
+  return aclrtCreateStream(stream);
+}
 inline aclError aclrtSynchronizeStream(aclrtStream) { return aclrtSynchronizeDevice(); }
 inline aclError aclrtSynchronizeStreamWithTimeout(aclrtStream, int32_t) { return aclrtSynchronizeDevice(); }
 inline aclError aclrtSynchronizeDeviceWithTimeout(int32_t) { return aclrtSynchronizeDevice(); }

@@ -90,11 +90,12 @@ aclError copy(const HostCall& call, void* to, std::size_t room, const void* from
 void note_if_unawaited(const HostCall& call, const void* from) {
   const Allocation* source = host().allocations.near(from);
   if (!host().unawaited_launch || source == nullptr || source->place != Place::device || source->name.empty()) return;
-  call.note({.cause = Cause::missing_sync,
-             .message = fmt::format("{} reads {} with no synchronisation after the launch", call.name, source->describe()),
-             .label = "may run before the kernel has ended",
-             .fix = "call aclrtSynchronizeStream first"},
-            *host().unawaited_launch, "launches the kernel");
+  call.note(
+      {.cause = Cause::missing_sync,
+       .message = fmt::format("{} reads {} with no synchronisation after the launch", call.name, source->describe()),
+       .label = "may run before the kernel has ended",
+       .fix = "call aclrtSynchronizeStream first"},
+      *host().unawaited_launch, "launches the kernel");
 }
 
 aclError allocate(const HostCall& call, Place place, void** memory, std::size_t bytes) {
@@ -152,7 +153,8 @@ aclError aclrtMemcpy2d(void* to, size_t to_pitch, const void* from, size_t from_
 aclError aclrtMemset(void* to, size_t room, int32_t value, size_t bytes) {
   const HostCall call = THIS_CALL;
   if (bytes == 0) return ACL_SUCCESS;
-  if (!tileprobe::fits_declared_room(call, room, bytes)) return call.fail(ACL_ERROR_INVALID_PARAM, "count exceeds maxCount");
+  if (!tileprobe::fits_declared_room(call, room, bytes))
+    return call.fail(ACL_ERROR_INVALID_PARAM, "count exceeds maxCount");
   const size_t usable = tileprobe::usable_bytes(call, "writes", to, bytes);
   if (usable == 0) return call.fail(ACL_ERROR_INVALID_PARAM, "the pointer is not valid");
   std::memset(to, value, usable);

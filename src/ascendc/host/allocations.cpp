@@ -38,8 +38,8 @@ std::optional<Finding> misuse(const HostCall& call, Place place, const void* add
     finding.message = fmt::format("{} frees memory that came from {}", call.name, right.allocate);
     finding.fix = fmt::format("call {} instead", right.free);
   } else if (const auto offset = static_cast<const std::byte*>(address) - allocation->memory->data(); offset != 0) {
-    finding.message = fmt::format("{} is given a pointer {} bytes from the start of {}", call.name, offset,
-                                  allocation->describe());
+    finding.message =
+        fmt::format("{} is given a pointer {} bytes from the start of {}", call.name, offset, allocation->describe());
     finding.fix = fmt::format("pass the pointer that {} gave", right.allocate);
   } else {
     return std::nullopt;
@@ -73,7 +73,8 @@ void* Allocations::allocate(const HostCall& call, Place place, std::size_t bytes
   std::byte* data = live_.back().memory->data();
   Device::instance().poison(data, bytes);
   if (place != Place::device) host().heap.add({data, bytes, call.stack});
-  if (place != Place::host && bytes != 0 && Device::instance().options().keep_history) host().heap.keep_blocks_of(bytes);
+  if (place != Place::host && bytes != 0 && Device::instance().options().keep_history)
+    host().heap.keep_blocks_of(bytes);
   return data;
 }
 

@@ -45,9 +45,8 @@ int add_exit_handler(std::function<void()> handler) {
 }  // namespace
 
 std::vector<std::string> c_library_names() {
-  return {"exit",   "_exit",   "_Exit", "quick_exit", "atexit", "__cxa_atexit", "__assert_fail", "malloc",
-          "calloc", "realloc", "free",  "_Znwm",      "_Znam",  "_ZdlPv",       "_ZdaPv",        "_ZdlPvm",
-          "_ZdaPvm"};
+  return {"exit",    "_exit", "_Exit", "quick_exit", "atexit", "__cxa_atexit", "__assert_fail", "malloc", "calloc",
+          "realloc", "free",  "_Znwm", "_Znam",      "_ZdlPv", "_ZdaPv",       "_ZdlPvm",       "_ZdaPvm"};
 }
 
 void run_exit_handlers() {
@@ -76,7 +75,8 @@ TILEPROBE_API int tileprobe_cxa_atexit(void (*destroy)(void*), void* object, voi
   return add_exit_handler([=] { destroy(object); });
 }
 
-TILEPROBE_API void tileprobe_assert_fail(const char* condition, const char* file, unsigned line, const char* /*function*/) {
+TILEPROBE_API void tileprobe_assert_fail(const char* condition, const char* file, unsigned line,
+                                         const char* /*function*/) {
   const std::string failure = fmt::format("assertion `{}` failed", condition);
   if (tileprobe_on_host() && program_is_running()) {
     end_program({128 + SIGABRT, failure, stack_above(__builtin_frame_address(0))});

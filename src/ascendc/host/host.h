@@ -26,7 +26,7 @@ struct Host {
   Heap heap;
   std::vector<std::function<void()>> exit_handlers;
 
-  bool device_failed = false;               ///< A launch did not complete, so no other runs.
+  bool device_failed = false;                 ///< A launch did not complete, so no other runs.
   std::optional<CallStack> unawaited_launch;  ///< The last one, if nothing has synchronised since.
   int last_error = 0;
   std::string last_error_text;

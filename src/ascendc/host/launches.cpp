@@ -32,7 +32,9 @@ thread_local std::vector<Configuration> configurations;
 }
 
 GmArgument as_argument(const Allocation& allocation) {
-  return {.name = allocation.name, .data = allocation.memory->data(), .bytes = allocation.memory->size(),
+  return {.name = allocation.name,
+          .data = allocation.memory->data(),
+          .bytes = allocation.memory->size(),
           .resident = allocation.memory};
 }
 

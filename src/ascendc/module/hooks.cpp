@@ -74,17 +74,17 @@ TILEPROBE_API void tileprobe_ubsan_handle_divrem_overflow(void* /*place*/, void*
   stay_in_frame();
 }
 
-#define BLOCK_FUNCTIONS(prefix)                                                                                   \
-  TILEPROBE_API void* prefix##memcpy(void* to, const void* from, std::size_t n) { return copy(to, from, n); }     \
-  TILEPROBE_API void* prefix##memmove(void* to, const void* from, std::size_t n) { return copy(to, from, n); }    \
+#define BLOCK_FUNCTIONS(prefix)                                                                                \
+  TILEPROBE_API void* prefix##memcpy(void* to, const void* from, std::size_t n) { return copy(to, from, n); }  \
+  TILEPROBE_API void* prefix##memmove(void* to, const void* from, std::size_t n) { return copy(to, from, n); } \
   TILEPROBE_API void* prefix##memset(void* to, int value, std::size_t n) { return fill(to, value, n); }
 BLOCK_FUNCTIONS(tileprobe_)
 BLOCK_FUNCTIONS(tileprobe_tsan_)
 
-#define ACCESSES(bytes)                                                                                      \
-  TILEPROBE_API void tileprobe_tsan_read##bytes(void* address) { report(address, bytes, false); }            \
-  TILEPROBE_API void tileprobe_tsan_write##bytes(void* address) { report(address, bytes, true); }            \
-  TILEPROBE_API void tileprobe_tsan_unaligned_read##bytes(void* address) { report(address, bytes, false); }  \
+#define ACCESSES(bytes)                                                                                     \
+  TILEPROBE_API void tileprobe_tsan_read##bytes(void* address) { report(address, bytes, false); }           \
+  TILEPROBE_API void tileprobe_tsan_write##bytes(void* address) { report(address, bytes, true); }           \
+  TILEPROBE_API void tileprobe_tsan_unaligned_read##bytes(void* address) { report(address, bytes, false); } \
   TILEPROBE_API void tileprobe_tsan_unaligned_write##bytes(void* address) { report(address, bytes, true); }
 ACCESSES(1)
 ACCESSES(2)
@@ -97,9 +97,9 @@ ACCESSES(16)
 TILEPROBE_API void tileprobe_tsan_atomic_thread_fence(int /*order*/) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 TILEPROBE_API void tileprobe_tsan_atomic_signal_fence(int /*order*/) {}
 
-#define ATOMIC_UPDATE(bits, T, name, builtin)                                        \
-  TILEPROBE_API T tileprobe_tsan_atomic##bits##_##name(T* address, T value, int) {   \
-    return builtin(address, value, __ATOMIC_SEQ_CST);                                \
+#define ATOMIC_UPDATE(bits, T, name, builtin)                                      \
+  TILEPROBE_API T tileprobe_tsan_atomic##bits##_##name(T* address, T value, int) { \
+    return builtin(address, value, __ATOMIC_SEQ_CST);                              \
   }
 #define ATOMIC_COMPARE(bits, T, name)                                                                        \
   TILEPROBE_API int tileprobe_tsan_atomic##bits##_##name(T* address, T* expected, T value, int, int) {       \

@@ -23,7 +23,8 @@ LaunchResult submit(const Launch& launch) {
 void set_launch_observer(std::function<void(std::size_t)> observer) { launch_observer = std::move(observer); }
 
 void warn(const Finding& finding) {
-  const std::string place = finding.location ? fmt::format("{}:{}: ", finding.location->file, finding.location->line) : "";
+  const std::string place =
+      finding.location ? fmt::format("{}:{}: ", finding.location->file, finding.location->line) : "";
   warn(fmt::format("{}{} [{}]", place, finding.message, name(finding.cause)));
 }
 
