@@ -18,6 +18,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t kSampleBytes = 4096;
+constexpr std::size_t kShortestHeader = 16;
 
 struct Extension {
   std::string_view suffix;
@@ -111,6 +112,8 @@ Format detect_format(std::string_view path, std::string_view content) {
   if (content.empty()) refuse("it is empty");
   if (const std::optional<Format> format = format_by_signature(content)) return *format;
   const std::optional<Format> promised = format_by_extension(path);
+  const bool has_header = promised && promised != Format::raw && promised != Format::text;
+  if (has_header && content.size() < kShortestHeader) refuse("it ends at byte {}, so it is truncated", content.size());
   refuse_foreign(content, !promised || promised == Format::raw);
 
   if (promised == Format::raw) return is_surely_text(content) ? Format::text : Format::raw;
@@ -121,8 +124,7 @@ Format detect_format(std::string_view path, std::string_view content) {
 
   const std::string_view extension = path.substr(path.rfind('.'));
   if (text) refuse("it is not in the {} format, but text that begins {}", extension, excerpt(trim(content)));
-  if (promised == Format::safetensors && content.size() > 8 && content[8] == '{') return Format::safetensors;
-  if (content.size() < 16) refuse("it ends after {} bytes, so it is truncated", content.size());
+  if (promised == Format::safetensors && content[8] == '{') return Format::safetensors;
   refuse("it does not begin as the {} format does (if it is bare elements, name it .bin)", extension);
 }
 

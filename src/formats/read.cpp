@@ -6,7 +6,6 @@
 #include <unordered_set>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "formats/detect.h"
 #include "formats/npy.h"
 #include "formats/npz.h"
@@ -60,8 +59,11 @@ bool is_regular_file(const std::string& path) {
 }  // namespace formats
 
 std::vector<NamedTensor> read_tensors(const std::string& path, const RawLayout& layout) {
+  return parse_tensors(path, map_file(path), layout);
+}
+
+std::vector<NamedTensor> parse_tensors(const std::string& path, const Bytes& file, const RawLayout& layout) {
   using namespace formats;
-  const Bytes file = map_file(path);
   try {
     std::vector<NamedTensor> tensors = read_as(detect_format(path, file.view), file, layout);
     if (tensors.empty()) refuse("it holds no tensor");

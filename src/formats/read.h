@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/file.h"
 #include "tensor/tensor.h"
 
 namespace tileprobe {
@@ -23,6 +24,9 @@ struct NamedTensor {
 /// Every tensor in a file, mapped rather than copied where the format allows. Nothing in the file is executed.
 /// There is at least one, and none is left out: a tensor that cannot be read gets the whole file refused.
 std::vector<NamedTensor> read_tensors(const std::string& path, const RawLayout& layout = {});
+
+/// The same for a file's content, which need not be on a disk.
+std::vector<NamedTensor> parse_tensors(const std::string& path, const Bytes& file, const RawLayout& layout = {});
 
 /// Whether the file is bare elements, so that reading it needs a dtype. A pipe is judged by its name alone, since
 /// it can be read only once.

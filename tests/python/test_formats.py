@@ -228,7 +228,7 @@ def test_pt_with_the_rebuild_function_of_torch_npu(saved, monkeypatch):
 
 
 def test_pt_without_checksums(tmp_path, monkeypatch):
-    monkeypatch.setattr(torch.utils.serialization.config.save, "compute_crc32", False)
+    monkeypatch.setattr(torch.serialization, "get_crc32_options", lambda: False)
     torch.save(torch_sample("int8"), tmp_path / "a.pt")
     assert read_tensors(tmp_path / "a.pt") == {"": held(torch_sample("int8"))}
 

@@ -131,7 +131,8 @@ std::optional<std::size_t> array_column(std::span<const Line> lines) {
   const std::size_t column = bracket == 0 ? 0 : text.find_last_of(" \t=:", bracket - 1) + 1;
   if (column < bracket && !is_wrapper(text.substr(column, bracket - column))) return std::nullopt;
   const std::string_view label = text.substr(0, column);
-  if (contains(label, "hape") || contains(label, "size")) return std::nullopt;
+  if (contains(label, "shape") || contains(label, "Shape") || contains(label, "size")) return std::nullopt;
+  if (text.starts_with('[') && text.ends_with(']') && contains(text, ',')) return 0;  // Even if it begins with None.
 
   Tokens tokens(lines, column);
   for (std::size_t i = 0; i < 4 * kMaxRank && (is_opener(tokens.peek()) || is_wrapper(tokens.peek())); ++i) {
