@@ -47,17 +47,27 @@ Cells Dialect::split(const Line& line) const {
 
 bool is_number(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }
 
+bool all_numbers(CellSpan cells) {
+  return std::ranges::any_of(cells, is_number) &&
+         std::ranges::all_of(cells, [](std::string_view cell) { return cell.empty() || is_number(cell); });
+}
+
 Dialect find_dialect(std::span<const Line> lines) {
   const auto sample = [](const Line& line) { return Line{line.text.substr(0, kSampleBytes), line.number}; };
   Dialect best;
-  std::ptrdiff_t most = -1;
+  std::pair<std::ptrdiff_t, std::ptrdiff_t> most(-1, 0);
   for (const char delimiter : {';', '\t', '|', ' ', ','}) {  // The comma loses a tie, as it may be a decimal mark.
     const Dialect dialect{delimiter};
+    std::ptrdiff_t rows = 0;
     std::ptrdiff_t numbers = 0;
     for (const Line& line : lines.last(std::min(lines.size(), kSampleLines))) {
-      numbers += std::ranges::count_if(dialect.split(sample(line)), is_number);
+      const Cells cells = dialect.split(sample(line));
+      rows += all_numbers(cells) ? 1 : 0;
+      numbers += std::ranges::count_if(cells, is_number);
     }
-    if (numbers > most) std::tie(best, most) = std::pair(dialect, numbers);
+    if (std::pair(rows, numbers) <= most) continue;
+    most = {rows, numbers};
+    best = dialect;
   }
   const Cells last = best.split(sample(lines.back()));
   best.margin = std::ranges::find_if_not(last, &std::string_view::empty) - last.begin();

@@ -8,6 +8,7 @@
 namespace tileprobe::formats {
 
 using Cells = std::vector<std::string_view>;
+using CellSpan = std::span<const std::string_view>;
 
 struct Dialect {
   char delimiter = ' ';    ///< A space stands for any run of white space.
@@ -20,7 +21,11 @@ struct Dialect {
 /// With either decimal mark.
 bool is_number(std::string_view cell);
 
-/// The dialect that finds the most numbers in the last lines, which are the farthest from any title.
+/// Whether there is a number, and nothing else but empty cells.
+bool all_numbers(CellSpan cells);
+
+/// The dialect that finds the most rows of numbers, and then the most numbers, in the last lines, which are the
+/// farthest from any title.
 Dialect find_dialect(std::span<const Line> lines);
 
 /// '.' or ',', as the first cell that can be read in only one way decides. Refuses if only cells such as 1,234

@@ -51,4 +51,11 @@ bool is_mostly_numbers(const Line& line) {
   return lead > 0;
 }
 
+bool states_shape(std::string_view text) {
+  for (const char* word : {"shape", "Shape", "SHAPE", "size", "Size"}) {
+    if (contains(text, word)) return true;
+  }
+  return false;
+}
+
 }  // namespace tileprobe::formats

@@ -19,4 +19,7 @@ Lines content_lines(std::string_view text);
 /// Whether over half of the line's words are numbers, whatever separates them.
 bool is_mostly_numbers(const Line& line);
 
+/// Whether this is a title such as "shape: (2, 3)", whose numbers are not data.
+bool states_shape(std::string_view text);
+
 }  // namespace tileprobe::formats

@@ -136,6 +136,9 @@ bool Numbers::fits_given_type(Number& number) const {
 void Numbers::add(std::string_view word, std::size_t line, char decimal_mark) {
   std::optional<Number> number = parse_number(word, decimal_mark);
   if (!number) refuse_word(word, line);
+  if (decimal_mark == ',' && contains(word, '.') && !contains(word, ',')) {
+    refuse("line {} has {} among decimal commas, so its point may mark decimals or thousands", line, excerpt(word));
+  }
   if (dtype_ && !fits_given_type(*number)) {
     refuse("line {} has {}, which {} cannot hold", line, excerpt(word), name(*dtype_));
   }

@@ -130,8 +130,7 @@ std::optional<std::size_t> array_column(std::span<const Line> lines) {
   if (bracket == std::string_view::npos) return std::nullopt;
   const std::size_t column = bracket == 0 ? 0 : text.find_last_of(" \t=:", bracket - 1) + 1;
   if (column < bracket && !is_wrapper(text.substr(column, bracket - column))) return std::nullopt;
-  const std::string_view label = text.substr(0, column);
-  if (contains(label, "shape") || contains(label, "Shape") || contains(label, "size")) return std::nullopt;
+  if (states_shape(text.substr(0, column))) return std::nullopt;
   if (text.starts_with('[') && text.ends_with(']') && contains(text, ',')) return 0;  // Even if it begins with None.
 
   Tokens tokens(lines, column);

@@ -8,13 +8,6 @@
 namespace tileprobe::formats {
 namespace {
 
-using CellSpan = std::span<const std::string_view>;
-
-bool all_numbers(CellSpan cells) {
-  return std::ranges::any_of(cells, is_number) &&
-         std::ranges::all_of(cells, [](std::string_view cell) { return cell.empty() || is_number(cell); });
-}
-
 /// 0, 1, 2...: the names that pandas gives to unnamed columns.
 bool is_numbering(CellSpan cells) {
   std::size_t expected = 0;
@@ -129,7 +122,7 @@ class Table {
 
   /// A first row with a typing error must not be passed over as a header.
   void check_titles() const {
-    if (indexed_ || titles().empty()) return;
+    if (indexed_ || titles().empty() || states_shape(titles().back().text)) return;
     const Line& last = titles().back();
     const Cells cells = dialect_.split(last);
     if (is_mostly_numbers(last) || (cells.size() == width_ && std::ranges::any_of(cells, resembles_value))) {

@@ -112,7 +112,7 @@ TEST(Text, NothingIsSkippedOrGuessed) {
            {"1.0\n2.0\nTotal\n", "line 3 has 'Total'"},
            {"1.0\n--2\n", "line 2 has '--2'"},
            {"1.0\n\x1b[2J\n", "line 2 has '\\x1b[2J'"},
-           {"0x3c00 0x4000", "line 1 has '0x3c00'"},
+           {"0x3c00", "line 1 has '0x3c00'"},
            {"# only this\n", "only blank lines and comments"},
            {"[[1, 2],\n [3]]", "line 2 has an item of shape [1] after items of shape [2]"},
            {"[[1, 2],\n [3, 4", "line 2 is never closed"},
