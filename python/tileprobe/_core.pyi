@@ -50,3 +50,24 @@ class Program:
     def run(
         self, argv: list[bytes], timeout: float | None
     ) -> tuple[int, str, str | None, int | None, list[tuple[str, bytes]]]: ...
+
+_Location = tuple[str, int] | None
+_Obstacle = tuple[str, str, _Location]
+
+class Session:
+    def observe(
+        self,
+        actual: object,
+        golden: object,
+        rtol: float,
+        atol: float,
+        equal_nan: bool,
+        passed: bool | None,
+        location: _Location,
+    ) -> None: ...
+    def seek_golden(self, arrays: list[tuple[str, object]]) -> None: ...
+    def compare_with_file(self, output: str, golden: str) -> None: ...
+    def conclude(self, failure: str | None, location: _Location, obstacles: list[_Obstacle]) -> Report: ...
+
+def add_assumption(text: str) -> None: ...
+def cut_short(so_far: Report | None, launches: int, reason: _Obstacle) -> Report: ...
