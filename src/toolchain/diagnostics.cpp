@@ -45,9 +45,8 @@ Remark parse_remark(std::string_view line) {
     const std::size_t text = std::min(rest.find_first_not_of(":,0123456789 "), rest.size());
     // The path may follow "In file included from ", or the linker's own name.
     const std::string_view head = line.substr(0, colon);
-    std::size_t start = head.starts_with('/') ? 0 : std::min(head.find(" /"), colon - 1) + 1;
-    if (const std::size_t tool = head.find("ld: /"); tool != head.npos) start = tool + 4;
-    if (colon == 0) start = 0;
+    const std::size_t before_path = head.find(head.starts_with('/') ? ": /" : " /");
+    const std::size_t start = before_path == head.npos ? 0 : head.find('/', before_path);
     return {Location{tidy_path(head.substr(start)), number}, rest.substr(text)};
   }
   return {std::nullopt, line};

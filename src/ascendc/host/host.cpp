@@ -45,6 +45,7 @@ void HostCall::report(Finding finding, const CallStack& other, std::string role)
 }
 
 void HostCall::note(Finding finding, const CallStack& other, std::string role) const {
+  if (!Device::instance().options().keep_history) return;  // Only a report shows notes.
   if (place(finding, other, std::move(role))) Device::instance().add_host_note(std::move(finding));
 }
 

@@ -3,11 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <set>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "ascendc/host/allocations.h"
@@ -15,6 +16,13 @@
 #include "trace/call_stack.h"
 
 namespace tileprobe {
+
+/// What stands between `<<<` and `>>>`, until its kernel has been called.
+struct Configuration {
+  std::uint64_t blocks;
+  CallStack stack;
+  bool taken = false;
+};
 
 /// All that one run of a program has told the runtime.
 struct Host {
@@ -26,6 +34,8 @@ struct Host {
   Heap heap;
   std::vector<std::function<void()>> exit_handlers;
 
+  /// A stack for each thread, since the arguments of one launch may make another.
+  std::map<std::thread::id, std::vector<Configuration>> configurations;
   bool device_failed = false;                 ///< A launch did not complete, so no other runs.
   std::optional<CallStack> unawaited_launch;  ///< The last one, if nothing has synchronised since.
   int last_error = 0;

@@ -17,14 +17,10 @@
 namespace tileprobe {
 namespace {
 
-struct Configuration {
-  std::uint64_t blocks;
-  CallStack stack;
-  bool taken = false;
-};
-
-// A stack, since the arguments of one launch may make another.
-thread_local std::vector<Configuration> configurations;
+std::vector<Configuration>& configurations() {
+  const std::lock_guard lock(host().mutex);
+  return host().configurations[std::this_thread::get_id()];
+}
 
 [[noreturn]] void stop_program(std::string why, const CallStack& stack) {
   if (!program_is_running()) std::abort();
@@ -132,21 +128,21 @@ std::optional<std::string> run(const HostCall& call, const Kernel& kernel, std::
 }  // namespace
 
 TILEPROBE_API void tileprobe_push_launch(std::uint64_t blocks, const void* frame) {
-  configurations.push_back({blocks, stack_above(frame)});
+  configurations().push_back({blocks, stack_above(frame)});
 }
 
 TILEPROBE_API void tileprobe_launch(const glue::Kernel* described, void* inside, const void* const* arguments) {
   Kernel kernel(*described);
   kernel.entry = reinterpret_cast<glue::Function>(_Unwind_FindEnclosingFunction(inside));
-  if (configurations.empty()) {
+  if (configurations().empty()) {
     CallStack stack = stack_above(__builtin_frame_address(0));
     std::shift_left(stack.begin(), stack.end(), 2);  // The glue, and the kernel itself.
     stop_program(fmt::format("kernel {} is called like a function, without <<<>>> or ICPU_RUN_KF", kernel.name), stack);
   }
-  configurations.back().taken = true;
-  const HostCall call("the launch", configurations.back().stack);
+  configurations().back().taken = true;
+  const HostCall call("the launch", configurations().back().stack);
   if (host().device_failed) return;
-  const std::optional<std::string> why_not = run(call, kernel, configurations.back().blocks, arguments);
+  const std::optional<std::string> why_not = run(call, kernel, configurations().back().blocks, arguments);
   if (!why_not) return;
   host().device_failed = true;
   const std::string failure = fmt::format("kernel {} did not complete: {}", kernel.name, *why_not);
@@ -155,8 +151,8 @@ TILEPROBE_API void tileprobe_launch(const glue::Kernel* described, void* inside,
 }
 
 TILEPROBE_API void tileprobe_finish_launch() {
-  const Configuration finished = configurations.back();
-  configurations.pop_back();
+  const Configuration finished = configurations().back();
+  configurations().pop_back();
   if (!finished.taken) stop_program("what is launched here is not a __global__ function", finished.stack);
 }
 

@@ -1,6 +1,6 @@
 #include "ascendc/module/kernel.h"
 
-#include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <sstream>
 
@@ -9,8 +9,8 @@
 namespace tileprobe {
 namespace {
 
-// Cores take turns on one thread, so this counts the kernel calls that have begun and not ended.
-int running_kernels = 0;
+// Cores take turns, so this counts the kernel calls that have begun and not ended.
+std::atomic<int> running_kernels = 0;
 
 struct RunningKernel {
   RunningKernel() { ++running_kernels; }
