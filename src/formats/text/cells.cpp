@@ -27,6 +27,15 @@ std::size_t cell_end(std::string_view text, char delimiter) {
   return end - text.begin();
 }
 
+/// Between tabs, the space in 1 234.5 must not pass for another separator.
+bool groups_by_spaces(const Line& line) {
+  if (!contains(trim(line.text), '\t')) return false;
+  return std::ranges::any_of(Dialect{'\t'}.split(line), [](std::string_view cell) {
+    const std::string_view whole = cell.substr(0, cell.find_first_of(".,"));
+    return contains(whole, ' ') && is_grouped(whole.substr(whole.starts_with('-') ? 1 : 0), ' ');
+  });
+}
+
 }  // namespace
 
 Cells Dialect::split(const Line& line) const {
@@ -54,13 +63,15 @@ bool all_numbers(CellSpan cells) {
 
 Dialect find_dialect(std::span<const Line> lines) {
   const auto sample = [](const Line& line) { return Line{line.text.substr(0, kSampleBytes), line.number}; };
+  const std::span<const Line> tail = lines.last(std::min(lines.size(), kSampleLines));
+  if (std::ranges::any_of(tail, groups_by_spaces, sample)) return {'\t'};
   Dialect best;
   std::pair<std::ptrdiff_t, std::ptrdiff_t> most(-1, 0);
   for (const char delimiter : {';', '\t', '|', ' ', ','}) {  // The comma loses a tie, as it may be a decimal mark.
     const Dialect dialect{delimiter};
     std::ptrdiff_t rows = 0;
     std::ptrdiff_t numbers = 0;
-    for (const Line& line : lines.last(std::min(lines.size(), kSampleLines))) {
+    for (const Line& line : tail) {
       const Cells cells = dialect.split(sample(line));
       rows += all_numbers(cells) ? 1 : 0;
       numbers += std::ranges::count_if(cells, is_number);

@@ -16,7 +16,7 @@ bool is_spreadsheet_error(std::string_view text) {
 }
 
 std::string_view without_comment(std::string_view line) {
-  if (trim(line).starts_with('%')) return {};
+  if (trim(line).starts_with('%') || trim(line).starts_with("```")) return {};
   for (const std::string_view opener : {"#", "//"}) {
     const std::size_t at = line.find(opener);
     if (at == std::string_view::npos || is_spreadsheet_error(line.substr(at))) continue;

@@ -60,14 +60,6 @@ std::optional<Number> unsigned_number(std::string_view word) {
   return number ? number : rare_real(word);
 }
 
-bool is_grouped(std::string_view digits, char separator) {
-  if (digits.size() % 4 == 0 || digits[0] == '0') return false;
-  for (std::size_t i = 0; i < digits.size(); ++i) {
-    if ((digits.size() - i) % 4 == 0 ? digits[i] != separator : !is_digit(digits[i])) return false;
-  }
-  return true;
-}
-
 std::optional<Number> number_with_comma(std::string_view word, char decimal_mark) {
   const char separator = decimal_mark == '.' ? ',' : '.';
   const std::size_t mark = std::min(word.find(decimal_mark), word.size());
@@ -86,6 +78,14 @@ Tensor owning(DType dtype, const Shape& shape, std::vector<T> elements) {
 }
 
 }  // namespace
+
+bool is_grouped(std::string_view digits, char separator) {
+  if (digits.size() % 4 == 0 || digits[0] == '0') return false;
+  for (std::size_t i = 0; i < digits.size(); ++i) {
+    if ((digits.size() - i) % 4 == 0 ? digits[i] != separator : !is_digit(digits[i])) return false;
+  }
+  return true;
+}
 
 std::optional<Number> parse_number(std::string_view word, char decimal_mark) {
   if (word.empty() || word.size() > kLongestNumber) return std::nullopt;

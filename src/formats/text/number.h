@@ -21,6 +21,9 @@ struct Number {
 /// thousands; with ',', points may, but only before a decimal comma.
 std::optional<Number> parse_number(std::string_view word, char decimal_mark = '.');
 
+/// Whether these are digits in groups of three, as in 1,234,567.
+bool is_grouped(std::string_view digits, char separator);
+
 [[noreturn]] void refuse_word(std::string_view word, std::size_t line, std::string_view advice = "");
 
 /// Gathers a file's numbers, and finds the type that holds them unless one is given.

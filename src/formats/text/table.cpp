@@ -66,7 +66,9 @@ class Table {
       }
       if (all_numbers(cells)) return;
     }
-    refuse_line(lines_.back(), "");
+    const auto row = std::ranges::find_if(lines_, [](const Line& line) { return is_mostly_numbers(line); });
+    if (row != lines_.end()) refuse_line(*row, "");
+    refuse("no line is a row of numbers; line {} is {}", lines_.back().number, excerpt(trim(lines_.back().text)));
   }
 
   /// Whether this header, of the first line in `rows_`, says that the rows below begin with their index.
@@ -120,14 +122,19 @@ class Table {
            excerpt(trim(doubtful->text)), rows_.size());
   }
 
-  /// A first row with a typing error must not be passed over as a header.
+  /// A first row with a typing error must not pass for a header, nor a column of missing values for padding.
   void check_titles() const {
     if (indexed_ || titles().empty() || states_shape(titles().back().text)) return;
     const Line& last = titles().back();
     const Cells cells = dialect_.split(last);
-    if (is_mostly_numbers(last) || (cells.size() == width_ && std::ranges::any_of(cells, resembles_value))) {
+    if (is_mostly_numbers(last)) refuse_line(last, "");
+    if (cells.size() == width_ && std::ranges::any_of(cells, resembles_value)) {
       refuse_line(last, " (if the line is a title or a header, begin it with #)");
     }
+    const auto marks = [&](const Line& line) { return std::ranges::count(line.text, dialect_.delimiter); };
+    const bool names_empty_column =
+        dialect_.delimiter != ' ' && cells.size() > width_ && marks(last) == marks(rows_[0]);
+    if (names_empty_column) refuse_word("", rows_[0].number);
   }
 
   void check_width(const Line& row, std::size_t width) const {
