@@ -108,5 +108,5 @@ def _plain(value: Any) -> object:
     if isinstance(value, ctypes._SimpleCData) and not isinstance(value, ctypes.c_void_p):
         return value.value
     if isinstance(value, bytes | bytearray | ctypes.Structure | ctypes.Union | ctypes.Array):
-        return np.frombuffer(value, np.uint8)
+        return np.frombuffer(memoryview(value), np.uint8)
     return value

@@ -115,14 +115,15 @@ def test_a_wrong_launch_is_explained(module, launch, words):
         launch(module)
 
 
-def test_a_fault_is_a_warning_with_its_line(module, source, capfd):
+@pytest.mark.parametrize("kernel", ["overrun", "overfill"])
+def test_a_fault_is_a_warning_with_its_line(module, source, capfd, kernel):
     counts = []
     _core.on_launch(counts.append)
     try:
-        module.overrun[1](np.zeros(8, np.float32), 8)
+        getattr(module, kernel)[1](np.zeros(8, np.float32), 8)
     finally:
         _core.on_launch(None)
-    assert f"warning: {source}:{line_of(source, 'overrun')}: " in capfd.readouterr().err
+    assert f"warning: {source}:{line_of(source, kernel)}: " in capfd.readouterr().err
     assert counts == [1]
 
 
