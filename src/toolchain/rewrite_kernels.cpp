@@ -18,8 +18,8 @@ bool is_among(std::string_view word, const std::array<std::string_view, N>& word
 }
 
 bool is_qualifier(std::string_view word) {
-  return is_among(word, std::to_array<std::string_view>({"const", "volatile", "__restrict", "__restrict__", "struct",
-                                                         "class", "union", "enum", "typename", "register"}));
+  return is_among(word, std::to_array<std::string_view>({"const", "volatile", "__restrict", "struct", "class", "union",
+                                                         "enum", "typename", "register"}));
 }
 
 bool is_builtin_type(std::string_view word) {
@@ -27,7 +27,7 @@ bool is_builtin_type(std::string_view word) {
                                                          "unsigned", "float", "double", "__int128"}));
 }
 
-// `__attribute__((...))`, `__mix__(1, 2)` and their like, whose parentheses hold no parameters.
+// `__attribute__((...))`, `__mix__(1, 2)`, `__restrict__` and their like, which name nothing.
 bool is_attribute(std::string_view word) { return word.starts_with("__") && word.ends_with("__"); }
 
 void append(std::string& list, std::string_view item) { (list += list.empty() ? "" : ", ") += item; }
@@ -86,9 +86,9 @@ void add_parameter(const Tokens& tokens, std::size_t first, std::size_t end, Par
   bool is_pack = false;
   for (std::size_t at = first; at < end; at = step_over_type(tokens, at)) {
     is_pack = is_pack || tokens[at] == "...";
-    if (tokens[at] == "[" || is_attribute(tokens[at]) || is_attribute(tokens[at - 1])) continue;
+    if (tokens[at] == "[" || tokens[at] == "__attribute__" || tokens[at - 1] == "__attribute__") continue;
     last = step_over_type(tokens, at) - 1;
-    if (!tokens.is_word(at) || is_qualifier(tokens[at])) continue;
+    if (!tokens.is_word(at) || is_qualifier(tokens[at]) || is_attribute(tokens[at])) continue;
     const bool may_be_name = !is_builtin_type(tokens[at]) && tokens[at - 1] != "::" && tokens[at + 1] != "::";
     name = has_type && may_be_name ? at : kNone;
     has_type = true;

@@ -104,7 +104,7 @@ TEST(Rewriter, NamesKernelsAndParameters) {
   EXPECT_TRUE(has("namespace a { namespace b::c { extern \"C\" { __global__ void k() {} } } }", R"("a::b::c::k", "")"));
   EXPECT_TRUE(has("namespace a {} namespace { __global__ __attribute__((cold)) void k(void) {} }", R"("k", "")"));
   EXPECT_TRUE(
-      has("__global__ void k(const T, unsigned int, a::T, struct S s, P<1, 2> p, T* __restrict x, int v[4], "
+      has("__global__ void k(const T, unsigned int, a::T, struct S s, P<1, 2> p, T* __restrict__ x, int v[4], "
           "long n = f(1, 2), T*) {}",
           R"("?, ?, ?, s, p, x, v, n, ?")"));
   EXPECT_TRUE(has("template <class... A> __global__ void k(A... a) {}", "Entry<void(decltype(a)...)>"));
