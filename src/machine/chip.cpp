@@ -1,0 +1,37 @@
+#include "machine/chip.h"
+
+#include <cctype>
+#include <string>
+
+#include "base/error.h"
+
+namespace tileprobe {
+namespace {
+
+constexpr Chip kChips[] = {
+    {"Atlas A2", 48}, {"Ascend910B", 48}, {"Ascend910B1", 48}, {"Ascend910B2", 48}, {"Ascend910B3", 40}, {"Ascend910B4", 40},
+};
+
+std::string essence(std::string_view name) {
+  std::string text;
+  for (const unsigned char letter : name) {
+    if (std::isalnum(letter) != 0) text += static_cast<char>(std::tolower(letter));
+  }
+  for (const std::string_view brand : {"atlas", "ascend"}) {
+    if (text.starts_with(brand)) text.erase(0, brand.size());
+  }
+  return text;
+}
+
+}  // namespace
+
+Chip find_chip(std::string_view soc) {
+  std::string known;
+  for (const Chip& chip : kChips) {
+    if (soc.empty() || essence(soc) == essence(chip.name)) return chip;
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", chip.name);
+  }
+  refuse("the chip `{}` is not simulated; choose one of {}", soc, known);
+}
+
+}  // namespace tileprobe

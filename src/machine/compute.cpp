@@ -1,0 +1,172 @@
+#include "machine/compute.h"
+
+#include <cmath>
+#include <cstring>
+
+namespace tileprobe {
+namespace {
+
+using Kind = Origin::Kind;
+
+/// The saturation mode holds for the 16-bit floats alone.
+Overflow overflow_for(const Instruction& instruction, DType dtype) {
+  return is_float(dtype) && bits(dtype) == 16 ? instruction.core.registers.overflow : Overflow::standard;
+}
+
+/// The origin of a result that is not finite and inherits none: this instruction, unless it only passes on what the
+/// kernel was given.
+Taint birth(Instruction& instruction, std::span<const double> operands, double result, DType dtype) {
+  const auto any = [&](auto test) { return std::ranges::any_of(operands, test); };
+  if (any([](double x) { return std::isnan(x); })) return kClean;
+  if (std::isinf(result) && any([](double x) { return std::isinf(x); })) return kClean;
+  const bool is_pole = operands.size() <= 2 && !operands.empty() && operands.back() == 0;
+  Origin origin{.kind = Kind::nonfinite,
+                .maker = instruction.site,
+                .core = instruction.core.id,
+                .cause = std::isnan(result) || is_pole ? Cause::domain : Cause::overflow,
+                .operand_count = static_cast<std::uint8_t>(operands.size()),
+                .result = result,
+                .largest = largest(dtype)};
+  std::ranges::copy(operands, origin.operands.begin());
+  return instruction.origins().add(origin);
+}
+
+void propagate(Instruction& instruction, std::span<const Values> operands, Values& result) {
+  const bool is_finite = !is_float(result.dtype()) || all_finite(result.dtype(), result.data(), result.count());
+  if (is_finite && std::ranges::all_of(operands, &Values::is_clean)) return;
+  const Origins& origins = instruction.origins();
+  for (std::int64_t i = 0; i < result.count(); ++i) {
+    Taint taint = kClean;
+    for (const Values& operand : operands) taint = origins.worse(taint, operand.taint(i));
+    if (origins[taint].kind <= Kind::nonfinite) {
+      if (is_finite || std::isfinite(result.at(i))) continue;
+      if (taint == kClean) {
+        std::array<double, 3> numbers{};
+        for (std::size_t k = 0; k < operands.size(); ++k) numbers.at(k) = operands[k].at(i);
+        taint = birth(instruction, std::span(numbers).first(operands.size()), result.at(i), result.dtype());
+      }
+    }
+    result.set_taint(i, taint);
+  }
+}
+
+Values result_like(std::span<const Values> operands, DType dtype) {
+  const auto tensor = std::ranges::find_if_not(operands, &Values::is_scalar);
+  return tensor == operands.end() ? Values::scalar(dtype, 0) : Values(dtype, tensor->count());
+}
+
+/// Garbage that no reduction has yet mixed into sound values.
+bool is_separable(const Origin& origin) {
+  return origin.mixer == kNoSite && origin.kind != Kind::scratch && (origin.is_unintended() || origin.is_undefined());
+}
+
+Taint nonfinite_fold(Instruction& instruction, const Values& values, Range range, double result) {
+  std::array<double, 1> culprit{values.at(range.begin)};
+  for (std::int64_t i = range.begin; i < range.end; ++i) {
+    if (instruction.origins()[values.taint(i)].kind == Kind::nonfinite) return values.taint(i);
+    if (!std::isnan(culprit[0]) && !(std::abs(values.at(i)) <= std::abs(culprit[0]))) culprit[0] = values.at(i);
+  }
+  return birth(instruction, culprit, result, values.dtype());
+}
+
+}  // namespace
+
+Values compute(Instruction& instruction, Op op, std::span<const Values> operands) {
+  const DType dtype = operands.front().dtype();
+  Values result = result_like(operands, dtype);
+  std::array<Input, 3> inputs{};
+  std::ranges::transform(operands, inputs.begin(), &Values::input);
+  apply(op, dtype, result.mutable_data(), std::span(inputs).first(operands.size()), result.count(), overflow_for(instruction, dtype));
+  propagate(instruction, operands, result);
+  return result;
+}
+
+Values convert(Instruction& instruction, const Values& values, DType to, Round round) {
+  Values result = result_like({&values, 1}, to);
+  if (to == values.dtype()) {
+    round_to_whole(to, result.mutable_data(), values.data(), result.count(), round);
+  } else {
+    cast(to, result.mutable_data(), values.dtype(), values.data(), result.count(), {round, overflow_for(instruction, to)});
+  }
+  propagate(instruction, {&values, 1}, result);
+  return result;
+}
+
+Values reinterpreted(const Values& values, DType dtype) {
+  const std::int64_t bytes = byte_size(values.dtype(), values.count());
+  Values result(dtype, elements_in(dtype, {0, bytes}).end);
+  std::memset(result.mutable_data(), 0, byte_size(dtype, result.count()));
+  std::memcpy(result.mutable_data(), values.data(), bytes);
+  for (std::int64_t i = 0; !values.is_clean() && i < values.count(); ++i) {
+    const Range own{i * bits(values.dtype()) / 8, byte_size(values.dtype(), i + 1)};
+    if (values.taint(i) != kClean) result.set_taint(elements_in(dtype, own), values.taint(i));
+  }
+  return result;
+}
+
+bool is_unset_pattern(const void* data, std::size_t bytes) {
+  // g++ fills with 0xFE, and clang++ fills integers with 0xAA. Fewer than four such bytes are ordinary data.
+  const std::span seen(static_cast<const unsigned char*>(data), bytes);
+  return bytes >= 4 && (seen[0] == 0xFE || seen[0] == 0xAA) && std::ranges::count(seen, seen[0]) == std::ssize(seen);
+}
+
+Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t pattern) {
+  const Core& core = instruction.core;
+  // As an integer, 0xAAAAAAAA is a common mask.
+  if (is_float(dtype) && is_unset_pattern(&pattern, byte_size(dtype))) {
+    const Origin origin{.kind = Kind::unset_variable, .maker = instruction.site, .reader = instruction.site, .core = core.id};
+    if (core.machine.garbage_word() != core.machine.poison) pattern = core.machine.garbage_word();
+    return Values::scalar(dtype, pattern, instruction.origins().add(origin));
+  }
+  return Values::scalar(dtype, pattern, std::isfinite(load(dtype, &pattern)) ? kClean : core.scalar_nonfinite);
+}
+
+std::int64_t fold(Instruction& instruction, Reduction reduction, Order order, const Values& values, Range range,
+                  Values& result, std::int64_t index) {
+  const DType dtype = values.dtype();
+  Origins& origins = instruction.origins();
+  const auto fold_into = [&](void* out, const std::byte* from) {
+    return static_cast<std::int64_t>(reduce(reduction, order, dtype, out, from, range.size(), overflow_for(instruction, dtype)));
+  };
+  std::int64_t winner = fold_into(result.mutable_data(index), values.data(range.begin));
+
+  Taint garbage = kClean;
+  Taint other = kClean;
+  std::int64_t garbage_count = 0;
+  for (std::int64_t i = range.begin; !values.is_clean() && i < range.end; ++i) {
+    const bool separable = is_separable(origins[values.taint(i)]);
+    Taint& worst = separable ? garbage : other;
+    worst = origins.worse(worst, values.taint(i));
+    garbage_count += separable ? 1 : 0;
+  }
+  if (garbage_count > 0 && garbage_count < range.size()) {
+    // A small experiment on the spot: the same fold over the sound values alone.
+    Values sound(dtype, range.size());
+    sound.assign(0, values, range.begin, range.size());
+    for (std::int64_t i = 0; i < range.size(); ++i) {
+      if (is_separable(origins[sound.taint(i)])) store(dtype, sound.mutable_data(), i, identity(reduction));
+    }
+    std::uint64_t sound_result = 0;
+    const std::int64_t sound_winner = fold_into(&sound_result, sound.data());
+    const bool changes_nothing = load(dtype, &sound_result) == result.at(index) && sound_winner == winner;
+    if (instruction.core.machine.options.intervention.sound_reduction == instruction.site) {
+      std::memcpy(result.mutable_data(index), &sound_result, byte_size(dtype));
+      winner = sound_winner;
+      garbage = kClean;
+    } else if (changes_nothing && !origins[garbage].is_undefined()) {
+      garbage = kClean;
+    } else {
+      Origin mixed = origins[garbage];
+      mixed.mixer = instruction.site;
+      garbage = origins.add(mixed);
+    }
+  }
+  Taint taint = origins.worse(other, garbage);
+  if (origins[taint].kind <= Kind::nonfinite) {
+    taint = std::isfinite(result.at(index)) ? kClean : nonfinite_fold(instruction, values, range, result.at(index));
+  }
+  result.set_taint(index, taint);
+  return winner;
+}
+
+}  // namespace tileprobe

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "machine/instruction.h"
+#include "ops/reduction.h"
+
+// Arithmetic on Values: the op table gives the numbers, and this gives their taint.
+namespace tileprobe {
+
+/// The operands are of one type. The result is a scalar only if all of them are.
+Values compute(Instruction& instruction, Op op, std::span<const Values> operands);
+
+/// To its own type, this rounds to whole numbers.
+Values convert(Instruction& instruction, const Values& values, DType to, Round round = Round::nearest_even);
+
+/// The same bytes as elements of another type.
+Values reinterpreted(const Values& values, DType dtype);
+
+/// An operand that scalar code supplies.
+Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t pattern);
+
+/// Folds a range of `values` into `result[index]`. Returns the winner's place within the range. Padding that does not
+/// change the result leaves it clean.
+std::int64_t fold(Instruction& instruction, Reduction reduction, Order order, const Values& values, Range range,
+                  Values& result, std::int64_t index);
+
+/// Whether these bytes are what the compiler fills a variable with until something sets it.
+bool is_unset_pattern(const void* data, std::size_t bytes);
+
+}  // namespace tileprobe

@@ -1,0 +1,65 @@
+#include "machine/core.h"
+
+#include <fmt/core.h>
+
+#include "machine/queues.h"
+#include "machine/scalar_cache.h"
+
+namespace tileprobe {
+namespace {
+
+void add_unwritten(Core& core, std::int64_t size) {
+  const Range added{core.ub.size, size};
+  fill_with_word(core.ub.data + added.begin, added.size(), core.machine.garbage_word());
+  core.ub.taint.assign(added, core.machine.trace.origins.add({.kind = Origin::Kind::unwritten}));
+  core.ub.size = size;
+}
+
+void note_state_left(Core& core, Site site, std::string_view state, std::string_view remedy) {
+  if (site == kNoSite) return;
+  core.raise(check::kStateLeft, site, {}, [&] {
+    return Wording{.message = fmt::format("{} is still set when the kernel ends", state),
+                   .label = "sets state that the next kernel may inherit",
+                   .fix = fmt::format("call {} when it is no longer needed", remedy)};
+  });
+}
+
+}  // namespace
+
+Core::Core(Machine& machine, std::uint32_t id, GuardedMemory& ub_storage)
+    : machine(machine), id(id), order(machine.orders[id]), ub_storage(ub_storage) {
+  ub.data = ub_storage.data();
+  add_unwritten(*this, kUbBytes);
+}
+
+void Core::finish() {
+  for (const Pool& pool : layout.pools) {
+    for (const BufferId buffer : pool.buffers) retire(*this, buffer);
+  }
+  flags.finish();
+  drop_cached_lines(*this);
+  note_state_left(*this, registers.mask_site, "the vector mask", "SetMaskNorm and ResetMask");
+  note_state_left(*this, registers.atomic_site, "the atomic mode", "SetAtomicNone");
+  note_state_left(*this, registers.overflow_site, "the saturation mode", "SetSaturationFlag(false)");
+}
+
+void Core::grow_ub(std::int64_t bytes, std::int32_t fault) {
+  if (bytes > kLargestUb) {
+    machine.trace.faults[fault].wording.seen = "the core was stopped here";
+    stop();
+  }
+  if (bytes > ub.size) add_unwritten(*this, bytes);
+}
+
+void Core::stop() {
+  machine.end_as(Ending::broken);
+  machine.scheduler.abandon();
+}
+
+void Core::unsupported(Site site, std::string what) {
+  machine.trace.obstacle = {site, std::move(what)};
+  machine.end_as(Ending::unsupported);
+  machine.scheduler.abandon_all();
+}
+
+}  // namespace tileprobe

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine/buffers.h"
+#include "machine/flags.h"
+#include "machine/lanes.h"
+#include "machine/machine.h"
+#include "machine/memory.h"
+#include "numeric/cast.h"
+#include "ops/elementwise.h"
+
+namespace tileprobe {
+
+/// The control registers: state that outlasts the call which sets it.
+struct Registers {
+  Mask mask;
+  Site mask_site = kNoSite;  ///< The explicit call that left the mask other than whole.
+  std::optional<Op> atomic;
+  DType atomic_dtype = DType::f32;
+  Site atomic_site = kNoSite;
+  Overflow overflow = Overflow::standard;
+  Site overflow_site = kNoSite;
+  std::optional<std::uint64_t> pad_value;
+  std::optional<double> dequant_scale;
+  std::array<std::byte, 16> compare_mask{};
+  std::uint64_t reduction_result = 0;
+};
+
+/// A read of GM that is repeated while its core gets nowhere may be waiting for another core.
+struct PollWatch {
+  Site site = kNoSite;
+  std::uint64_t progress = 0;
+  std::int64_t repeats = 0;
+};
+
+/// One vector core while it runs one block.
+class Core {
+ public:
+  /// `ub` is the physical core's memory, whatever it holds.
+  Core(Machine& machine, std::uint32_t id, GuardedMemory& ub);
+
+  /// The checks at the end of the kernel.
+  void finish();
+
+  template <typename Describe>
+  std::int32_t raise(const Check& check, Site site, Subject subject, Describe&& describe, std::int32_t cause = -1) {
+    return machine.trace.faults.raise(check, site, subject, id, describe, cause);
+  }
+
+  [[nodiscard]] const std::string& call(Site site) const { return machine.trace.sites.call(site); }
+
+  /// Pretends that UB is larger, after `fault` has said that it is not. Ends the core if that is hopeless.
+  void grow_ub(std::int64_t bytes, std::int32_t fault);
+
+  /// Ends this core's run here, since hardware would not go on either.
+  [[noreturn]] void stop();
+  [[noreturn]] void unsupported(Site site, std::string what);
+
+  /// The most UB that `grow_ub` gives.
+  static constexpr std::int64_t kLargestUb = 64 * kUbBytes;
+
+  Machine& machine;
+  const std::uint32_t id;
+  Ordering& order;
+  GuardedMemory& ub_storage;
+  Memory ub;
+  UbLayout layout;
+  Flags flags{*this};
+  Registers registers;
+  std::vector<PollWatch> poll_watches;
+  std::vector<std::pair<Region*, std::int64_t>> cached_lines;
+  /// Where the last NaN or infinity that scalar code got hold of was born.
+  Taint scalar_nonfinite = kClean;
+  std::uint32_t instructions = 0;
+  std::uint64_t progress = 0;  ///< This core's part of Machine::progress.
+  std::int64_t stray_accesses = 0;
+  void* user_data = nullptr;  ///< The front end's: for Ascend C, the TPipe.
+};
+
+}  // namespace tileprobe

@@ -1,0 +1,82 @@
+#include "machine/cross_core.h"
+
+#include <fmt/core.h>
+
+#include "machine/core.h"
+
+namespace tileprobe {
+namespace {
+
+constexpr std::size_t kCounterLimit = 15;
+
+/// "cores 0 to 3 and 6"
+std::string describe_cores(const Ranges& cores) {
+  std::string text = total_size(cores) == 1 ? "core " : "cores ";
+  const std::size_t shown = std::min<std::size_t>(cores.size(), 4);
+  for (std::size_t i = 0; i < shown; ++i) {
+    if (i > 0) text += i + 1 == cores.size() ? " and " : ", ";
+    text += cores[i].size() == 1 ? fmt::format("{}", cores[i].begin) : fmt::format("{} to {}", cores[i].begin, cores[i].end - 1);
+  }
+  return shown < cores.size() ? text + " and others" : text;
+}
+
+}  // namespace
+
+void CrossCore::signal(Core& core, Site site, std::int64_t channel, Pipe pipe, Range senders, Range receivers) {
+  Meeting& meeting = meetings_[{channel, senders.begin}];
+  const std::int64_t number = meeting.signals[core.id]++;
+  Round& round = meeting.rounds[number];
+  join(round.frontier, core.order.signal_to_cores(pipe));
+  if (++round.arrived < senders.size()) return;
+  const auto frontier = std::make_shared<const Frontier>(std::move(round.frontier));
+  meeting.rounds.erase(number);
+  for (std::int64_t receiver = receivers.begin; receiver < receivers.end; ++receiver) {
+    counters_[{channel, static_cast<std::uint32_t>(receiver)}].push_back(frontier);
+  }
+  // Only a core's own counter: another's may be long merely because that core has not had its turn yet.
+  if (counters_[{channel, core.id}].size() > kCounterLimit) {
+    core.raise(check::kUnpairedFlag, site, {}, [] {
+      return Wording{.message = fmt::format("a cross-core flag is set more than {} times with no wait", kCounterLimit),
+                     .label = "overflows the flag's counter",
+                     .fix = "pair each CrossCoreSetFlag with a CrossCoreWaitFlag"};
+    });
+  }
+}
+
+void CrossCore::wait(Core& core, Site site, std::int64_t channel) {
+  auto& counter = counters_[{channel, core.id}];
+  last_wait_[core.id] = site;
+  core.machine.scheduler.wait_until([&] { return !counter.empty(); });
+  core.order.wait_for_cores(*counter.front());
+  counter.pop_front();
+}
+
+void CrossCore::finish(Machine& machine, std::span<const std::uint32_t> waiting) {
+  // Cores that wait for one which crashed are a consequence.
+  if (waiting.empty() || machine.trace.ending != Ending::completed) return;
+  machine.end_as(Ending::broken);
+  std::map<Site, Ranges> cores_by_site;
+  Ranges absent{{0, machine.options.blocks}};
+  for (const std::uint32_t core : waiting) {
+    Ranges& cores = cores_by_site[last_wait_[core]];
+    cores = unite(cores, {{core, core + 1}});
+    absent = subtract(absent, cores);
+  }
+  const Site first = last_wait_[waiting.front()];
+  machine.trace.faults.raise(check::kDeadlock, first, {}, waiting.front(), [&] {
+    Wording wording{.message = fmt::format("deadlock: {} never returns", machine.trace.sites.call(first)),
+                    .label = fmt::format("holds {}", describe_cores(cores_by_site[first])),
+                    .fix = "make every core reach each barrier equally often, also a core that has no data"};
+    if (waiting.size() == machine.options.chip.vector_cores && !absent.empty()) {
+      wording.seen = fmt::format("{} blocks were launched on {} vector cores, so {} cannot start until another ends",
+                                 machine.options.blocks, waiting.size(), describe_cores(absent));
+      wording.fix = fmt::format("launch at most {} blocks", waiting.size());
+    } else {
+      wording.seen = absent.empty() ? "every core waits" : fmt::format("{} ended without signalling", describe_cores(absent));
+    }
+    for (const auto& [site, cores] : cores_by_site) wording.related.push_back({site, "holds " + describe_cores(cores)});
+    return wording;
+  });
+}
+
+}  // namespace tileprobe

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "machine/chip.h"
+#include "machine/cross_core.h"
+#include "machine/memory.h"
+#include "machine/scheduler.h"
+#include "trace/intervention.h"
+#include "trace/trace.h"
+
+namespace tileprobe {
+
+class Core;
+
+struct MachineOptions {
+  Chip chip;
+  std::uint32_t blocks = 1;
+  /// Whether the compiler orders V with V, and S with every pipe.
+  bool auto_sync = true;
+  std::uint64_t seed = 0;
+  Intervention intervention;
+};
+
+/// The simulated NPU for the length of one launch.
+class Machine {
+ public:
+  /// `sites` are those of an earlier run, if the intervention names any.
+  Machine(MachineOptions options, std::vector<Region> regions, Sites sites = {});
+  ~Machine();
+
+  /// Runs `kernel` once for each block, and completes the trace.
+  void run(const std::function<void(Core&)>& kernel);
+
+  /// The core that is running, if any.
+  [[nodiscard]] Core* core() const { return scheduler.seat() < 0 ? nullptr : seats_[scheduler.seat()].core.get(); }
+
+  /// The tensor that an address lies in or near.
+  Region* region_at(const void* address);
+  [[nodiscard]] std::int32_t index_of(const Region& region) const {
+    return static_cast<std::int32_t>(&region - regions.data());
+  }
+
+  /// What memory holds that nothing has written.
+  [[nodiscard]] std::uint32_t garbage_word() const;
+
+  void end_as(Ending ending) { trace.ending = std::max(trace.ending, ending); }
+
+  const MachineOptions options;
+  const std::uint32_t poison;
+  std::vector<Region> regions;
+  std::vector<Ordering> orders;  ///< By block; they outlast their cores.
+  Trace trace;
+  Scheduler scheduler;
+  CrossCore cross_core;
+  /// Grows while the kernel touches GM that it had not touched before. A watchdog reads it.
+  std::atomic<std::uint64_t> progress = 0;
+
+ private:
+  struct Seat {
+    std::unique_ptr<GuardedMemory> ub;
+    std::unique_ptr<Core> core;
+  };
+
+  [[nodiscard]] std::vector<std::uint32_t> start_order() const;
+  void summarise_regions();
+
+  std::vector<Seat> seats_;
+  std::size_t last_region_ = 0;
+};
+
+}  // namespace tileprobe

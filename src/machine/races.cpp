@@ -1,0 +1,201 @@
+#include "machine/races.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+namespace tileprobe {
+namespace {
+
+constexpr std::int64_t kRepeatsBeforeYield = 256;
+
+/// One access, and whose memory it is: a buffer's or a region's.
+struct Touch {
+  Instruction& instruction;
+  Memory& memory;
+  const Buffer* buffer;
+  const Region* region;
+  Range bytes;
+  Access access;
+  const std::byte* incoming;
+  bool is_poll;
+
+  [[nodiscard]] Subject subject() const { return buffer != nullptr ? buffer->subject() : instruction.subject(*region); }
+
+  [[nodiscard]] std::string describe(Range run) const {
+    if (region != nullptr) return describe_elements(*region, region->viewed_as.value_or(DType::u8), run);
+    return fmt::format("bytes {} to {} of the buffer", run.begin - buffer->range.begin, run.end - buffer->range.begin - 1);
+  }
+
+  [[nodiscard]] bool changes_nothing(Range run) const {
+    return incoming != nullptr && std::memcmp(memory.data + run.begin, incoming + (run.begin - bytes.begin), run.size()) == 0;
+  }
+};
+
+bool compiler_orders(Pipe earlier, Pipe later) {
+  return earlier == Pipe::s || later == Pipe::s || (earlier == Pipe::v && later == Pipe::v);
+}
+
+std::string remedy(const Touch& touch, Event event) {
+  if (event.from == event.to) return fmt::format("put PipeBarrier<PIPE_{}>() between the two", name(event.to));
+  const std::string flags = fmt::format("put SetFlag and WaitFlag<HardEvent::{}> between the two", to_string(event));
+  if (touch.buffer == nullptr || touch.buffer->queue == kNoQueue) return flags;
+  const Event forward = touch.instruction.core.layout.queues[touch.buffer->queue].forward;
+  if (forward.index() == event.index()) {
+    return "EnQue the tensor after the first and DeQue it before the second, or " + flags;
+  }
+  if (forward.reversed().index() == event.index()) {
+    return "FreeTensor after the first and AllocTensor before the second, or " + flags;
+  }
+  return fmt::format("this queue orders only {} with {}: use one whose position fits, or {}", name(forward.from), name(forward.to), flags);
+}
+
+void report_pipe_race(const Touch& touch, Range run, const Stamp& earlier) {
+  Instruction& instruction = touch.instruction;
+  instruction.remark(check::kPipeRace, touch.subject(), [&] {
+    const std::string& other = instruction.core.call(earlier.site);
+    return Wording{
+        .message = fmt::format("nothing makes {} wait for the {} that {} the same data", instruction.call(), other, verb(earlier.access)),
+        .label = fmt::format("{} {} on pipe {}", verb(touch.access), touch.describe(run), name(instruction.pipe)),
+        .seen = earlier.pipe == instruction.pipe
+                    ? fmt::format("pipe {} may start an instruction before the last has finished, so nothing guarantees the order", name(earlier.pipe))
+                    : fmt::format("pipes {} and {} run side by side, so nothing guarantees the order", name(earlier.pipe), name(instruction.pipe)),
+        .fix = remedy(touch, {earlier.pipe, instruction.pipe}),
+        .related = {{earlier.site, fmt::format("{} them on pipe {}", verb(earlier.access), name(earlier.pipe))}}};
+  });
+}
+
+void report_core_race(const Touch& touch, Range run, const Stamp& earlier) {
+  Instruction& instruction = touch.instruction;
+  Core& core = instruction.core;
+  // The write is the better place: it is what a repair moves or orders.
+  const Stamp current = instruction.stamp(touch.access);
+  const Stamp& writer = touch.access == Access::read ? earlier : current;
+  const Stamp& other = touch.access == Access::read ? current : earlier;
+  core.raise(check::kCoreRace, writer.site, touch.subject(), [&] {
+    const bool mixed = (writer.access == Access::atomic) != (other.access == Access::atomic);
+    return Wording{
+        .message = fmt::format("core {} {} a part of `{}` that core {} {}, and nothing orders them", writer.core,
+                               verb(writer.access), touch.region->name, other.core, verb(other.access)),
+        .label = fmt::format("{} {} on core {}", verb(writer.access), touch.describe(run), writer.core),
+        .seen = "cores run in no defined order",
+        .fix = mixed ? "put SyncAll between the plain access and the atomic writes"
+                     : "give each core a share of its own, or put SyncAll between the two accesses if one core hands data to another",
+        .related = {{other.site, fmt::format("{} them on core {}", verb(other.access), other.core)}}};
+  });
+}
+
+void note_same_values(const Touch& touch, Range run, const Stamp& earlier) {
+  Instruction& instruction = touch.instruction;
+  instruction.remark(check::kSameValues, touch.subject(), [&] {
+    const bool one_core = earlier.core == instruction.core.id;
+    return Wording{.message = one_core ? "two copies write the same bytes in no defined order"
+                                       : fmt::format("cores {} and {} touch the same part of `{}` in no defined order",
+                                                     earlier.core, instruction.core.id, touch.region->name),
+                   .label = fmt::format("writes {} again", touch.describe(run)),
+                   .seen = "the values were the same, so the order did not matter in this run",
+                   .related = {{earlier.site, fmt::format("{} them too", verb(earlier.access))}}};
+  });
+}
+
+void accept_poll(Instruction& instruction, const Stamp& write) {
+  Machine& machine = instruction.core.machine;
+  if (std::ranges::count(machine.trace.polls, instruction.site) == 0) machine.trace.polls.push_back(instruction.site);
+  // All that the writer has issued, which may be more than the flag promises: a missed race, never a false one.
+  instruction.core.order.wait_for_cores(machine.orders[write.core].signal_everything());
+}
+
+bool is_ordered(const Instruction& instruction, const Stamp& earlier) {
+  return earlier.epoch == 0 || instruction.core.order.precedes(earlier.core, earlier.pipe, earlier.epoch, instruction.pipe);
+}
+
+void check_against(const Touch& touch, Range run, const Stamp& earlier, const Stamp& current) {
+  Instruction& instruction = touch.instruction;
+  if (is_ordered(instruction, earlier)) return;
+  if (earlier.core != current.core) {
+    if (touch.is_poll) return accept_poll(instruction, earlier);
+    return touch.changes_nothing(run) ? note_same_values(touch, run, earlier) : report_core_race(touch, run, earlier);
+  }
+  if (earlier.instruction == current.instruction) return;
+  if (!(instruction.core.machine.options.auto_sync && compiler_orders(earlier.pipe, current.pipe))) {
+    if (earlier.pipe == current.pipe && current.pipe != Pipe::v && touch.changes_nothing(run)) {
+      return note_same_values(touch, run, earlier);
+    }
+    report_pipe_race(touch, run, earlier);
+  }
+  // The sync that the compiler inserts is a real one. After a report, it stands for the repair.
+  instruction.core.order.order(earlier.pipe, current.pipe);
+}
+
+/// The slot for a read or an atomic write: one that it supersedes, else one whose loss hides the least.
+Stamp& slot_for(const Instruction& instruction, History& history, const Stamp& current) {
+  const auto worth = [&](const Stamp& old) {
+    const bool alike = old.access == current.access;
+    if (old.epoch != 0 && alike && old.core == current.core && old.pipe == current.pipe) return 0;
+    if (old.epoch == 0) return 1;
+    if (alike && is_ordered(instruction, old)) return 2;
+    return alike && old.core != current.core ? 3 : 4;
+  };
+  return *std::ranges::min_element(history.shared, {}, worth);
+}
+
+void track(const Touch& touch) {
+  Instruction& instruction = touch.instruction;
+  const Stamp before = instruction.stamp(touch.access);
+  touch.memory.history.visit(touch.bytes, [&](Range run, const History& history) {
+    check_against(touch, run, history.write, before);
+    for (const Stamp& earlier : history.shared) {
+      if (earlier.access != touch.access) check_against(touch, run, earlier, before);
+    }
+  });
+  // An inserted barrier has started a new epoch, to which this access belongs.
+  const Stamp current = instruction.stamp(touch.access);
+  bool is_new = false;
+  touch.memory.history.update(touch.bytes, [&](Range, History& history) {
+    bool& seen = touch.access == Access::read ? history.was_read : history.was_written;
+    is_new |= !seen;
+    seen = true;
+    if (touch.access == Access::write) {
+      history.write = current;
+      history.shared = {};
+    } else if (!touch.is_poll) {
+      slot_for(instruction, history, current) = current;
+    }
+  });
+  if (is_new && touch.region != nullptr) {
+    ++instruction.core.progress;
+    instruction.core.machine.progress.store(instruction.core.machine.progress + 1, std::memory_order_relaxed);
+  }
+}
+
+}  // namespace
+
+void track_ub(Instruction& instruction, const Buffer& buffer, Range bytes, Access access, const std::byte* incoming) {
+  // An overrun has its own fault; the races that it causes in the neighbour would only repeat it.
+  const Range own = buffer.state == Buffer::State::declared ? bytes : bytes & buffer.range;
+  if (incoming != nullptr) incoming += own.begin - bytes.begin;
+  track({instruction, instruction.core.ub, &buffer, nullptr, own, access, incoming, false});
+}
+
+void track_gm(Instruction& instruction, Region& region, Range bytes, Access access, const std::byte* incoming, bool is_poll) {
+  track({instruction, region, nullptr, &region, bytes, access, incoming, is_poll});
+}
+
+bool yield_if_polling(Instruction& instruction) {
+  Core& core = instruction.core;
+  auto watch = std::ranges::find(core.poll_watches, instruction.site, &PollWatch::site);
+  if (watch == core.poll_watches.end()) watch = core.poll_watches.insert(watch, {.site = instruction.site});
+  watch->repeats = watch->progress == core.progress ? watch->repeats + 1 : 0;
+  watch->progress = core.progress;
+  const std::int64_t repeats = watch->repeats;
+  if (repeats > 0 && repeats % kRepeatsBeforeYield == 0) core.machine.scheduler.yield();
+  return repeats >= kRepeatsBeforeYield || std::ranges::count(core.machine.options.intervention.polls, instruction.site) > 0;
+}
+
+std::string describe_elements(const Region& region, DType dtype, Range bytes) {
+  const std::int64_t first = element_count(dtype, bytes.begin);
+  const std::int64_t last = element_count(dtype, bytes.end - 1);
+  return first == last ? fmt::format("{}[{}]", region.name, first) : fmt::format("{0}[{1}] to {0}[{2}]", region.name, first, last);
+}
+
+}  // namespace tileprobe

@@ -1,0 +1,129 @@
+#include "machine/scalar.h"
+
+#include <cmath>
+#include <cstring>
+
+#include "machine/compute.h"
+#include "machine/copy.h"
+
+namespace tileprobe {
+namespace {
+
+/// Taint cannot follow a value into C++. It is noted, so that an experiment can tell whether it mattered. Returns
+/// whether this run is that experiment.
+bool escape(Core& core, Site site, const Values& values) {
+  bool disturbed = false;
+  for (std::int64_t i = 0; !values.is_clean() && i < values.count(); ++i) {
+    const Escape escape{site, values.taint(i)};
+    const Origin& origin = core.machine.trace.origins[escape.taint];
+    if (origin.kind == Origin::Kind::nonfinite) core.scalar_nonfinite = escape.taint;
+    if (!origin.is_undefined() && !origin.is_unintended()) continue;
+    if (std::ranges::count(core.machine.trace.escapes, escape) == 0) core.machine.trace.escapes.push_back(escape);
+    disturbed = core.machine.options.intervention.disturbed_read == site;
+  }
+  return disturbed;
+}
+
+void disturb(const Core& core, const void* address, std::size_t bytes) {
+  fill_with_word(static_cast<std::byte*>(const_cast<void*>(address)), bytes, core.machine.options.intervention.garbage.value_or(0));
+}
+
+std::uint64_t hand_over(Core& core, Site site, const Values& value) {
+  std::uint64_t pattern = 0;
+  std::memcpy(&pattern, value.data(), byte_size(value.dtype()));
+  if (escape(core, site, value)) disturb(core, &pattern, byte_size(value.dtype()));
+  return pattern;
+}
+
+Ranges bytes_at(std::int64_t address, std::int64_t bytes) { return {{address, address + bytes}}; }
+
+void store_in_gm(Instruction& instruction, Region& region, const Global& target, const Values& values) {
+  const std::int64_t offset = target.address - region.data;
+  const std::int64_t bytes = byte_size(values.dtype(), values.count());
+  instruction.store(region, bytes_at(offset, bytes), values);
+  log_store(region, target, {.begin = offset, .row_bytes = bytes, .site = instruction.site, .core = instruction.core.id, .is_scalar = true});
+}
+
+void announce_ub_access(Instruction& instruction, const std::byte* address, std::int64_t bytes, Access access) {
+  Core& core = instruction.core;
+  const Local place{address - core.ub.data, place_buffer(core, kNoSite, {0, kUbBytes}, Buffer::State::declared), DType::u8};
+  const Ranges footprint = bytes_at(place.address, bytes);
+  if (!instruction.admit(place, footprint.front(), access, 1)) return core.ub_storage.open(address, bytes);
+  if (access != Access::read) return instruction.store(place, footprint, Values::over(DType::u8, bytes, address));
+  if (escape(core, instruction.site, instruction.load(place, footprint))) disturb(core, address, bytes);
+}
+
+void announce_gm_access(Instruction& instruction, Region& region, std::byte* address, std::int64_t bytes, Access access) {
+  const Global place{.address = address, .share = region.data};
+  instruction.admit(place, bytes_at(0, bytes), access);
+  const Ranges footprint = bytes_at(address - region.data, bytes);
+  if (!region.all().contains(footprint.front())) region.storage->open(address, bytes);
+  if (access != Access::read) return store_in_gm(instruction, region, place, Values::over(DType::u8, bytes, address));
+  if (escape(instruction.core, instruction.site, instruction.load(region, DType::u8, footprint))) {
+    disturb(instruction.core, address, bytes);
+  }
+}
+
+}  // namespace
+
+std::uint64_t read_scalar(Core& core, Site site, const Local& source) {
+  Instruction instruction(core, site, Pipe::s, {source});
+  const Ranges footprint = bytes_at(source.address, byte_size(source.dtype));
+  if (!instruction.admit(source, footprint.front(), Access::read, 1)) return core.machine.garbage_word();
+  return hand_over(core, site, instruction.load(source, footprint));
+}
+
+std::uint64_t read_scalar(Core& core, Site site, const Global& source, bool cached) {
+  Instruction instruction(core, site, Pipe::s);
+  Region* region = instruction.admit(source, bytes_at(0, byte_size(source.dtype)), Access::read);
+  if (region == nullptr) return core.machine.garbage_word();
+  if (!region->viewed_as) region->viewed_as = source.dtype;
+  instruction.is_cached = cached;
+  return hand_over(core, site, instruction.load(*region, source.dtype, bytes_at(source.address - region->data, byte_size(source.dtype))));
+}
+
+void write_scalar(Core& core, Site site, const Local& target, std::uint64_t pattern) {
+  Instruction instruction(core, site, Pipe::s, {target});
+  const Ranges footprint = bytes_at(target.address, byte_size(target.dtype));
+  if (!instruction.admit(target, footprint.front(), Access::write, 1)) return;
+  instruction.store(target, footprint, scalar_operand(instruction, target.dtype, pattern), {.is_fill = true});
+}
+
+void write_scalar(Core& core, Site site, const Global& target, std::uint64_t pattern, bool cached) {
+  Instruction instruction(core, site, Pipe::s);
+  Region* region = instruction.admit(target, bytes_at(0, byte_size(target.dtype)), Access::write);
+  if (region == nullptr) return;
+  region->viewed_as = target.dtype;
+  instruction.is_cached = cached;
+  store_in_gm(instruction, *region, target, scalar_operand(instruction, target.dtype, pattern));
+}
+
+bool is_watched(Core& core, const void* address, std::size_t bytes, Access access) {
+  if (core.machine.scheduler.on_stack(address)) {
+    // Longer reads copy whole objects, whose unset members may never be used.
+    return access == Access::read && bytes <= sizeof(std::uint64_t) && is_unset_pattern(address, bytes);
+  }
+  return bytes > 0 && (core.ub_storage.claims(address) || core.machine.region_at(address) != nullptr);
+}
+
+void announce_access(Core& core, Site site, const void* address, std::size_t bytes, Access access) {
+  auto* target = static_cast<std::byte*>(const_cast<void*>(address));
+  if (core.machine.scheduler.on_stack(address)) {
+    const Origin origin{.kind = Origin::Kind::unset_variable, .maker = site, .reader = site, .core = core.id};
+    if (escape(core, site, Values::scalar(DType::u8, 0, core.machine.trace.origins.add(origin)))) disturb(core, address, bytes);
+    return;
+  }
+  Instruction instruction(core, site, Pipe::s);
+  instruction.knows_values = false;
+  // Further than any tensor reaches; the access itself will crash.
+  const auto size = static_cast<std::int64_t>(std::min<std::size_t>(bytes, std::size_t{1} << 30));
+  if (core.ub_storage.claims(address)) return announce_ub_access(instruction, target, size, access);
+  announce_gm_access(instruction, *core.machine.region_at(address), target, size, access);
+}
+
+void announce_division_by_zero(Core& core, Site site) {
+  core.scalar_nonfinite = core.machine.trace.origins.add(
+      {.kind = Origin::Kind::nonfinite, .maker = site, .core = core.id, .cause = Cause::domain, .result = INFINITY});
+}
+
+}  // namespace tileprobe

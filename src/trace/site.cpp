@@ -1,0 +1,27 @@
+#include "trace/site.h"
+
+namespace tileprobe {
+
+std::size_t Sites::Hash::operator()(const CallStack& stack) const {
+  std::size_t hash = 0;
+  for (const std::uintptr_t address : stack) hash = hash * 31 + address;
+  return hash;
+}
+
+Site Sites::intern(const CallStack& stack, std::string_view call) {
+  // The index is not carried, and catches up here.
+  for (auto site = static_cast<Site>(index_.size()); site < stacks_.size(); ++site) index_.emplace(stacks_[site], site);
+  for (auto found = index_.find(stack); found != index_.end() && found->first == stack; ++found) {
+    if (calls_[found->second] == call) return found->second;
+  }
+  stacks_.push_back(stack);
+  calls_.emplace_back(call);
+  return static_cast<Site>(stacks_.size() - 1);
+}
+
+const std::vector<Location>& Sites::lines(Site site) const {
+  if (lines_.size() != stacks_.size()) lines_ = resolve(stacks_);
+  return lines_[site];
+}
+
+}  // namespace tileprobe
