@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/ranges.h"
 #include "machine/flags.h"
 #include "machine/operand.h"
 #include "trace/fault.h"

@@ -1,0 +1,35 @@
+// Helpers for the kernel's own arithmetic.
+#pragma once
+
+#include "tileprobe/types.h"
+
+namespace AscendC {
+
+constexpr uint32_t DivCeil(uint32_t value, uint32_t unit) { return (value + unit - 1) / unit; }
+constexpr uint32_t AlignUp(uint32_t value, uint32_t unit) { return DivCeil(value, unit) * unit; }
+constexpr int32_t CeilDivision(int32_t value, int32_t unit) { return unit == 0 ? 0 : (value + unit - 1) / unit; }
+constexpr uint32_t Ceil(uint32_t value, uint32_t unit) { return DivCeil(value, unit); }
+
+template <typename T>
+constexpr float ToFloat(T value) {
+  return value;
+}
+
+constexpr bfloat16_t ToBfloat16(float value) { return value; }
+constexpr bfloat16_t Cast(float value) { return value; }
+constexpr float Cast(bfloat16_t value) { return value; }
+
+template <int kBit>
+constexpr int64_t GetBitCount(uint64_t value) {
+  return __builtin_popcountll(kBit != 0 ? value : ~value);
+}
+
+/// The place of the first such bit from the low end, or -1.
+template <int kBit>
+constexpr int64_t GetSFFValue(uint64_t value) {
+  return __builtin_ffsll(static_cast<int64_t>(kBit != 0 ? value : ~value)) - 1;
+}
+
+constexpr int64_t CountLeadingZero(uint64_t value) { return value == 0 ? 64 : __builtin_clzll(value); }
+
+}  // namespace AscendC

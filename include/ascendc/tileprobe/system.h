@@ -1,0 +1,101 @@
+// Where a core is, its control registers, and its scalar cache.
+#pragma once
+
+#include "tileprobe/tensors.h"
+
+namespace AscendC {
+
+constexpr int32_t MIX = 0;
+constexpr int32_t AIC = 1;
+constexpr int32_t AIV = 2;
+
+inline int64_t GetBlockIdx() { return block_idx; }
+inline int64_t GetBlockNum() { return block_num; }
+// Only vector cores are started, one for each block.
+inline int64_t GetSubBlockIdx() { return 0; }
+inline int64_t GetSubBlockNum() { return 1; }
+inline int64_t GetTaskRatio() { return 1; }
+inline int64_t GetTaskRation() { return 1; }
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+
+/// Counts instructions. It only grows; it says nothing about time on hardware.
+inline int64_t GetSystemCycle() { return static_cast<int64_t>(tileprobe::abi::tileprobe_get_register(tileprobe::abi::Register::cycle)); }
+
+/// Every core starts with its registers reset.
+inline void InitSocState() {}
+
+inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
+  constexpr uint64_t kSystemBytes = 16ULL << 20;
+  return workspace + kSystemBytes;
+}
+
+inline void SetSysWorkspace(uint8_t* /*workspace*/) {}
+inline void SetSysWorkSpace(uint8_t* /*workspace*/) {}
+
+enum class SaturationMode : uint8_t { FLOAT };
+
+template <SaturationMode kMode = SaturationMode::FLOAT>
+void SetSaturationFlag(bool saturates) {
+  tileprobe::abi::tileprobe_set_register("SetSaturationFlag", tileprobe::abi::Register::saturates, saturates, 0);
+}
+
+template <SaturationMode kMode = SaturationMode::FLOAT>
+bool GetSaturationFlag() {
+  return tileprobe::abi::tileprobe_get_register(tileprobe::abi::Register::saturates) != 0;
+}
+
+/// Bit 48 is the only one on this chip; it is 0 for saturation.
+template <int8_t kFirstBit, int8_t kLastBit>
+void SetCtrlSpr(int64_t value) {
+  if (kFirstBit != 48 || kLastBit != 48) tileprobe::abi::tileprobe_unsupported("SetCtrlSpr on a bit other than 48");
+  SetSaturationFlag(value == 0);
+}
+
+template <int8_t kFirstBit, int8_t kLastBit>
+int64_t GetCtrlSpr() {
+  if (kFirstBit != 48 || kLastBit != 48) tileprobe::abi::tileprobe_unsupported("GetCtrlSpr on a bit other than 48");
+  return GetSaturationFlag() ? 0 : 1;
+}
+
+template <int8_t kFirstBit, int8_t kLastBit>
+void ResetCtrlSpr() {
+  SetCtrlSpr<kFirstBit, kLastBit>(1);
+}
+
+enum class CacheLine : uint8_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint8_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+
+template <typename T, CacheLine kExtent, DcciDst kTarget = DcciDst::CACHELINE_OUT>
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
+  tileprobe::abi::tileprobe_drop_cache(kExtent == CacheLine::SINGLE_CACHE_LINE ? tensor.place.address : nullptr);
+}
+
+template <typename T>
+T ReadGmByPassDCache(T* address) {
+  GlobalTensor<T> tensor;
+  tensor.SetGlobalBuffer(address);
+  return tileprobe::value_of_bits<T>(tileprobe::abi::tileprobe_get_global("ReadGmByPassDCache", tensor.place, false));
+}
+
+template <typename T>
+void WriteGmByPassDCache(T* address, tileprobe::Exactly<T> value) {
+  GlobalTensor<T> tensor;
+  tensor.SetGlobalBuffer(address);
+  tileprobe::abi::tileprobe_set_global("WriteGmByPassDCache", tensor.place, tileprobe::bits_of_value(value), false);
+}
+
+// Hints that change no value.
+template <typename T>
+void DataCachePreload(const GlobalTensor<uint64_t>& /*tensor*/, T /*offset*/) {}
+inline void ICachePreLoad(int64_t /*length*/) {}
+
+}  // namespace AscendC
+
+constexpr int32_t g_coreType = AscendC::AIV;
+#define ASCEND_IS_AIV constexpr(g_coreType == AscendC::AIV)
+#define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)
+#define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
+#define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
+
+#define TILING_KEY_VAR ::tileprobe::abi::tileprobe_get_register(::tileprobe::abi::Register::tiling_key)
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
