@@ -1,13 +1,16 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "ascendc/launch.h"
+#include "base/interval_map.h"
 #include "trace/finding.h"
 
 namespace tileprobe {
@@ -55,8 +58,27 @@ class Device {
   /// Whether a kernel has read or written this resident memory.
   [[nodiscard]] bool was_used(const GuardedMemory& memory) const;
 
+  /// Every launch so far, oldest first, if `keep_history` is set. Only the latest keep their tensors.
+  [[nodiscard]] const std::vector<std::shared_ptr<LaunchRecord>>& history() const { return history_; }
+  [[nodiscard]] const std::vector<Finding>& host_findings() const { return host_findings_; }
+  [[nodiscard]] const std::vector<Finding>& host_notes() const { return host_notes_; }
+  [[nodiscard]] const std::vector<std::string>& assumptions() const { return assumptions_; }
+
+  /// The time that a launch may still take, in seconds.
+  [[nodiscard]] double seconds_left() const;
+
  private:
+  std::shared_ptr<LaunchRecord> prepare(const Launch& launch);
+  void remember(const std::shared_ptr<LaunchRecord>& record);
+
   DeviceOptions options_;
+  std::chrono::steady_clock::time_point configured_at_ = std::chrono::steady_clock::now();
+  IntervalMap<bool> poisoned_;  // By host address.
+  std::map<const GuardedMemory*, std::weak_ptr<GuardedMemory>> used_;
+  std::vector<std::shared_ptr<LaunchRecord>> history_;
+  std::size_t oldest_with_tensors_ = 0;
+  std::size_t kept_bytes_ = 0;
+  std::vector<std::string> assumptions_;
   std::vector<Finding> host_findings_;
   std::vector<Finding> host_notes_;
 };

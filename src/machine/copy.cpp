@@ -109,6 +109,17 @@ void copy_out(Instruction& instruction, const Global& target, const Local& sourc
              .source_had_more = instruction.has_fresh_data_at(source, read.empty() ? source.address : read.back().end)});
 }
 
+void fill_global(Instruction& instruction, const Global& target, std::int64_t count, const Values& scalar) {
+  const std::int64_t bytes = byte_size(target.dtype, count);
+  Region* region = instruction.admit(target, {{0, bytes}}, Access::write);
+  if (region == nullptr || instruction.is_spoiled()) return;
+  const std::int64_t start = target.address - region->data;
+  Values values(target.dtype, count);
+  values.assign(0, scalar, 0, count);
+  instruction.store(*region, {{start, start + bytes}}, values);
+  log_store(*region, target, {.begin = start, .row_bytes = bytes, .site = instruction.site, .core = instruction.core.id});
+}
+
 void copy_within(Instruction& instruction, const Local& target, const Local& source, const Rows& rows) {
   const Ranges read = footprint_of(source.address, rows.count, rows.bytes, rows.source_stride);
   const Ranges written = footprint_of(target.address, rows.count, rows.bytes, rows.target_stride);

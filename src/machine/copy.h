@@ -31,6 +31,8 @@ void copy_out(Instruction& instruction, const Global& target, const Local& sourc
 
 void copy_within(Instruction& instruction, const Local& target, const Local& source, const Rows& rows);
 
+void fill_global(Instruction& instruction, const Global& target, std::int64_t count, const Values& scalar);
+
 /// Enters a write in the region's list of stores.
 void log_store(Region& region, const Global& target, Store store);
 

@@ -9,8 +9,10 @@ namespace tileprobe {
 /// came from, and harms no other.
 class GuardedMemory {
  public:
+  enum class Guards : std::uint8_t { wide, narrow };
+
   /// Zeroed. `data()` lies `skew` bytes after the start of a page. Throws std::bad_alloc.
-  explicit GuardedMemory(std::size_t bytes, std::size_t skew = 0);
+  explicit GuardedMemory(std::size_t bytes, std::size_t skew = 0, Guards guards = Guards::wide);
   GuardedMemory(const GuardedMemory&) = delete;
   GuardedMemory& operator=(const GuardedMemory&) = delete;
   ~GuardedMemory();

@@ -12,6 +12,8 @@ namespace {
 
 using Kind = Origin::Kind;
 
+constexpr std::int64_t kLargeRegion = std::int64_t{1} << 20;
+
 void note_unread_load(Instruction& instruction, const Buffer& buffer) {
   instruction.core.raise(check::kUnreadLoad, buffer.last_write.site, buffer.subject(), [&] {
     return Wording{.message = "data is loaded and overwritten before anything reads it",
@@ -29,9 +31,9 @@ void make_owned(Values& values) {
 
 }  // namespace
 
-Instruction::Instruction(Core& core, Site site, Pipe pipe, std::initializer_list<Local> operands)
+Instruction::Instruction(Core& core, Site site, Pipe pipe, std::initializer_list<Local> sources)
     : core(core), site(site), pipe(pipe), number_(++core.instructions) {
-  for (const Local& operand : operands) operands_.at(operand_count_++) = operand;
+  for (const Local& source : sources) depends_on(source);
 }
 
 std::int32_t Instruction::earlier_fault() const {
@@ -123,6 +125,8 @@ void Instruction::taint_garbage(Region& region, Range range, std::int64_t offset
   region.history.visit(range & region.all(), [&](Range run, const History& history) {
     if (history.was_written) return;
     for (const Range unwritten : find_word(region.data, run, core.machine.poison)) {
+      // Among millions of random words, one in a while is the poison by chance.
+      if (unwritten.size() <= kWordBytes && region.size > kLargeRegion) continue;
       mark(unwritten, Kind::unwritten_gm);
       if (core.machine.garbage_word() == core.machine.poison) continue;
       if (values.data() == region.data + range.begin) make_owned(values);

@@ -14,7 +14,11 @@ namespace tileprobe {
 /// the meaning of an instruction is plain arithmetic on Values.
 class Instruction {
  public:
-  Instruction(Core& core, Site site, Pipe pipe, std::initializer_list<Local> operands = {});
+  Instruction(Core& core, Site site, Pipe pipe, std::initializer_list<Local> sources = {});
+
+  /// Declares a source, beyond those given to the constructor.
+  void depends_on(const Local& source) { operands_.at(operand_count_++) = source; }
+  [[nodiscard]] bool is_spoiled() const { return spoiled_ != kClean; }
 
   /// Reports a fault of this instruction, whose results are then mere consequences. A fault of the memory family is
   /// folded into the one that spoiled an operand, if there is one.

@@ -3,13 +3,13 @@
 #include <cstring>
 #include <random>
 
+#include "base/address.h"
+
 namespace tileprobe {
 namespace {
 
-constexpr std::int64_t kWordBytes = sizeof(std::uint32_t);
-
 std::int64_t phase(const std::byte* address) {
-  return static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(address) % kWordBytes);
+  return address_of(address) % kWordBytes;
 }
 
 std::byte byte_for(const std::byte* address, std::uint32_t word) {

@@ -81,6 +81,8 @@ struct Region : Memory {
   std::map<std::int64_t, CacheLine> cached;  ///< By the line's offset.
 };
 
+inline constexpr std::int64_t kWordBytes = sizeof(std::uint32_t);
+
 /// The word that fresh memory holds: large in every float type, so that it shows in a result.
 std::uint32_t poison_word(std::uint64_t seed);
 

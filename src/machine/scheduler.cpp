@@ -56,7 +56,7 @@ void Scheduler::start(Fiber& fiber, std::uint32_t block) {
 
 void Scheduler::resume(int seat) {
   Fiber& fiber = *fibers_[seat];
-  const auto bottom = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(fiber.stack.data()));
+  const auto bottom = address_of(fiber.stack.data());
   stack_ = {bottom, bottom + static_cast<std::int64_t>(kStackBytes)};
   entering = this;
   running_ = seat;
@@ -92,6 +92,8 @@ std::vector<std::uint32_t> Scheduler::run(std::span<const std::uint32_t> blocks,
   }
   return waiting;
 }
+
+bool Scheduler::near_stack(const void* address) const { return fibers_[running_]->stack.claims(address); }
 
 void Scheduler::yield() { swapcontext(&fibers_[running_]->context, &home_->context); }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/address.h"
 #include "base/ranges.h"
 
 namespace tileprobe {
@@ -26,8 +27,11 @@ class Scheduler {
 
   /// Whether an address lies on the running fiber's stack.
   [[nodiscard]] bool on_stack(const void* address) const {
-    return stack_.contains(static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(address)));
+    return stack_.contains(address_of(address));
   }
+
+  /// The same, or in the guards around it.
+  [[nodiscard]] bool near_stack(const void* address) const;
 
   void yield();
   void wait_until(const std::function<bool()>& ready);

@@ -87,8 +87,6 @@ void run(Instruction& instruction, const Lanes& lanes, const Strided& target, co
   instruction.store(target.place, written, result, how);
 }
 
-bool bit_at(const Values& bits, std::int64_t index) { return (static_cast<unsigned>(*bits.data(index / 8)) >> (index % 8) & 1) != 0; }
-
 }  // namespace
 
 void map_lanes(Instruction& instruction, const Lanes& lanes, const Strided& target, std::span<const Source> sources,

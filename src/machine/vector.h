@@ -29,6 +29,8 @@ void map_lanes(Instruction& instruction, const Lanes& lanes, const Strided& targ
 /// The values of a source for these lanes. Empty if it cannot be read.
 std::optional<Values> load_source(Instruction& instruction, const Lanes& lanes, const Source& source);
 
+inline bool bit_at(const Values& bytes, std::int64_t index) { return (static_cast<unsigned>(*bytes.data(index / 8)) >> (index % 8) & 1) != 0; }
+
 /// One bit for each lane, lowest bit first. Empty if a source cannot be read.
 std::optional<Values> compare_lanes(Instruction& instruction, Relation relation, const Lanes& lanes, const Source& left, const Source& right);
 

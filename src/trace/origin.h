@@ -54,6 +54,10 @@ struct Origin {
   std::int32_t fault = -1;   ///< For `consequence`.
   std::int32_t region = -1;  ///< For the kinds that come from GM.
 
+  /// Set if it came in with a tensor that an earlier launch wrote: the rest of the story is in that launch's origin.
+  std::int32_t earlier_launch = -1;
+  Taint earlier_taint = kClean;
+
   // For `nonfinite`: the first case of it.
   Cause cause = Cause::overflow;
   std::array<double, 3> operands{};
@@ -79,7 +83,7 @@ class Origins {
 
  private:
   std::vector<Origin> all_{Origin{}};
-  std::map<std::tuple<Origin::Kind, Site, Site, Site, Site, Cause, std::int32_t>, Taint> index_;
+  std::map<std::tuple<Origin::Kind, Site, Site, Site, Site, Cause, std::int32_t, std::int32_t, Taint>, Taint> index_;
 };
 
 }  // namespace tileprobe

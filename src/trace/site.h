@@ -19,6 +19,8 @@ class Sites {
  public:
   Site intern(const CallStack& stack, std::string_view call);
 
+  [[nodiscard]] bool has(Site site) const { return site < stacks_.size(); }
+
   /// What the user called there: "DataCopy".
   [[nodiscard]] const std::string& call(Site site) const { return calls_[site]; }
 

@@ -6,9 +6,18 @@
 
 #include "launch.h"
 #include "qualifiers.h"
+#include "tileprobe/builtins.h"
+
+// The vector core of an Atlas A2.
+#define __CCE_AICORE__ 220
+#define __NPU_ARCH__ 2201
+#define __DAV_C220_VEC__
+#define __DAV_VEC__
 
 #define __aicore__
 #define __host__
+#define __forceinline__ inline
+#define __BLOCK_LOCAL__
 #define __gm__
 #define __ubuf__
 #define __cbuf__

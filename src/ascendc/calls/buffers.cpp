@@ -1,0 +1,134 @@
+// TPipe, TQue, TBuf and static tensors.
+#include "ascendc/calls/call.h"
+#include "machine/queues.h"
+
+namespace tileprobe {
+namespace {
+
+using abi::Position;
+
+bool is_in_ub(Position position) {
+  return position == Position::VECIN || position == Position::VECOUT || position == Position::VECCALC;
+}
+
+void require_ub(const Call& call, Position position) {
+  if (!is_in_ub(position)) call.core.unsupported(call.site, "a buffer of the cube core (L1, L0A, L0B or L0C)");
+}
+
+/// The event from EnQue to DeQue.
+Event event_between(const Call& call, Position from, Position to) {
+  require_ub(call, from == Position::GM ? to : from);
+  if (from == Position::GM) return {Pipe::mte2, Pipe::v};
+  if (to == Position::GM) return {Pipe::v, Pipe::mte3};
+  require_ub(call, to);
+  if (from != to && (from == Position::VECCALC || to == Position::VECCALC)) return {Pipe::v, Pipe::v};
+  return {Pipe::mte2, Pipe::mte3};
+}
+
+template <typename Table>
+std::uint32_t known(const Table& table, std::uint32_t id) {
+  return id < table.size() ? id : 0;
+}
+
+std::int64_t hand_out(const Core& core, BufferId buffer, abi::Local& tensor) {
+  const Range range = core.layout.buffers[buffer].range;
+  tensor.address = range.begin;
+  tensor.buffer = buffer;
+  return range.size();
+}
+
+}  // namespace
+
+std::uint64_t abi::tileprobe_pool(const char* name, PoolCall what, std::uint32_t pool, void* pipe) {
+  // Host code may hold a TPipe that it never uses, as a member of a global.
+  if (!in_kernel()) return 0;
+  const Call call(name);
+  Core& core = call.core;
+  pool = known(core.layout.pools, pool);
+  switch (what) {
+    case PoolCall::open:
+      core.user_data = pipe;
+      return open_root_pool(core, call.site);
+    case PoolCall::current:
+      return reinterpret_cast<std::uintptr_t>(core.user_data);
+    case PoolCall::reset:
+      reset_pool(core, pool);
+      break;
+    case PoolCall::close:
+    case PoolCall::close_without_barrier:
+      close_pool(core, pool);
+      if (what == PoolCall::close) core.order.drain();
+      break;
+  }
+  return 0;
+}
+
+std::uint32_t abi::tileprobe_open_pool(std::uint32_t parent, std::int64_t bytes, std::uint32_t shared) {
+  const Call call("InitBufPool");
+  const auto& pools = call.core.layout.pools;
+  return open_pool(call.core, call.site, known(pools, parent), bytes, known(pools, shared));
+}
+
+std::uint32_t abi::tileprobe_make_queue(std::uint32_t pool, Position from, Position to, std::int64_t depth, std::int64_t count, std::int64_t bytes) {
+  const Call call("InitBuffer");
+  return make_queue(call.core, call.site, known(call.core.layout.pools, pool), event_between(call, from, to), depth, count, bytes);
+}
+
+std::uint32_t abi::tileprobe_make_buffer(std::uint32_t pool, Position position, std::int64_t bytes) {
+  const Call call("InitBuffer");
+  require_ub(call, position);
+  const auto buffers = allocate_buffers(call.core, call.site, known(call.core.layout.pools, pool), 1, bytes);
+  return buffers.empty() ? kVoidBuffer : buffers.front();
+}
+
+std::int64_t abi::tileprobe_view_buffer(const char* name, std::uint32_t buffer, std::int64_t offset, std::int64_t bytes, Local& tensor) {
+  const Call call(name);
+  const auto view = view_buffer(call.core, call.site, known(call.core.layout.buffers, buffer), offset, std::max<std::int64_t>(bytes, 0));
+  const std::int64_t whole = hand_out(call.core, view.buffer, tensor);
+  tensor.address = view.address;
+  return bytes < 0 ? whole : bytes;
+}
+
+void abi::tileprobe_place(const char* name, Position position, std::int64_t bytes, bool allocated, Local& tensor) {
+  const Call call(name);
+  require_ub(call, position);
+  tensor.buffer = place_buffer(call.core, call.site, {tensor.address, tensor.address + bytes},
+                               allocated ? Buffer::State::plain : Buffer::State::declared);
+}
+
+std::int64_t abi::tileprobe_rest_of_ub(Local& tensor) {
+  const Call call("PopStackBuffer");
+  return hand_out(call.core, place_buffer(call.core, call.site, unallocated(call.core), Buffer::State::plain), tensor);
+}
+
+std::int64_t abi::tileprobe_queue(const char* name, QueueCall what, std::uint32_t id, Local& tensor, Position from, Position to) {
+  const Call call(name);
+  Core& core = call.core;
+  id = known(core.layout.queues, id);
+  const BufferId buffer = known(core.layout.buffers, tensor.buffer);
+  const Queue& queue = core.layout.queues[id];
+  switch (what) {
+    case QueueCall::alloc:
+      return hand_out(core, alloc_tensor(core, call.site, id), tensor);
+    case QueueCall::dequeue:
+      return hand_out(core, dequeue(core, call.site, id, buffer), tensor);
+    case QueueCall::enqueue:
+      enqueue(core, call.site, id, buffer, from == Position::MAX ? std::nullopt : std::optional(event_between(call, from, to)));
+      break;
+    case QueueCall::free:
+      free_tensor(core, call.site, id, buffer);
+      break;
+    case QueueCall::free_events:
+      collect_events(core, id);
+      break;
+    case QueueCall::count:
+      return std::ssize(queue.enqueued);
+    case QueueCall::vacant:
+      return std::ssize(queue.enqueued) < queue.depth ? 1 : 0;
+    case QueueCall::idle:
+      return std::ranges::count_if(queue.buffers, [&](BufferId each) { return core.layout.buffers[each].state == Buffer::State::free; });
+  }
+  return 1;
+}
+
+}  // namespace tileprobe

@@ -1,0 +1,228 @@
+// The vector functions of Ascend C that work lane by lane, and the types that the chip has each for.
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "ascendc/calls/vector_call.h"
+#include "machine/compute.h"
+
+namespace tileprobe {
+namespace {
+
+constexpr Types kShorts{DType::i16, DType::u16};
+constexpr Types kIntegers{DType::i16, DType::u16, DType::i32, DType::u32};
+constexpr std::int64_t kSelectScratchBytes = std::int64_t{8} * 1024;
+
+void map(VectorCall& call, std::span<const Source> sources, const LaneFunction& function) {
+  if (const auto lanes = call.lanes(call.dtype(0))) map_lanes(call.instruction, *lanes, call.target(), sources, function);
+}
+
+template <Op kOp, bool kThenRelu = false>
+void plain(VectorCall& call) {
+  if (kOp == Op::add || kOp == Op::sub || kOp == Op::mul || kOp == Op::max || kOp == Op::min) {
+    call.operands[2].feedback = Source::Feedback::with_zero_stride;
+  }
+  map(call, call.operands.subspan(1), [&](std::span<Values> values, const Lanes&) {
+    Values result = compute(call.instruction, kOp, values);
+    return kThenRelu ? compute(call.instruction, Op::relu, {&result, 1}) : std::move(result);
+  });
+}
+
+/// On 32-bit data the instruction still counts 16-bit lanes.
+template <Op kOp>
+void bitwise(VectorCall& call) {
+  if (bits(call.dtype(0)) == 32) {
+    call.instruction.remark(check::kNoEffect, {}, [&] {
+      return Wording{.message = fmt::format("{} on 32-bit elements covers only half as many as it is given", call.instruction.call()),
+                     .label = "counts 16-bit lanes",
+                     .fix = "ReinterpretCast the tensors to uint16_t, and double the count"};
+    });
+    for (Source& source : call.operands) source.operand.place.dtype = DType::u16;
+  }
+  plain<kOp>(call);
+}
+
+void shift_right(VectorCall& call) {
+  const std::uint64_t distance = call.operands[2].scalar.value_or(0);
+  const bool is_signed = call.dtype(0) == DType::i16 || call.dtype(0) == DType::i32;
+  if (call.option == 0 || distance == 0 || !is_signed) return plain<Op::shift_right>(call);
+  map(call, call.operands.subspan(1), [&](std::span<Values> values, const Lanes&) {
+    const auto with = [&](Op op, Values left, std::uint64_t right) {
+      const Values operands[] = {std::move(left), Values::scalar(call.dtype(0), right)};
+      return compute(call.instruction, op, operands);
+    };
+    // Rounding adds the last bit that was shifted out.
+    Values shifted = compute(call.instruction, Op::shift_right, values);
+    const Values terms[] = {std::move(shifted), with(Op::bit_and, with(Op::shift_right, std::move(values[0]), distance - 1), 1)};
+    return compute(call.instruction, Op::add, terms);
+  });
+}
+
+/// a * b + c, where the destination is one of the three, and the others may be narrower.
+template <std::size_t kA, std::size_t kB, std::size_t kC, bool kThenRelu = false>
+void multiply_add(VectorCall& call) {
+  const DType dtype = call.dtype(0);
+  if (dtype != DType::f32 && dtype != call.dtype(1)) {
+    return call.report_missing(fmt::format("{} from {} into {}", call.instruction.call(), name(call.dtype(1)), name(dtype)),
+                               "give the destination the sources' type, or fp32");
+  }
+  const auto lanes = call.lanes(dtype);
+  if (!lanes) return;
+  call.operands[0].feedback = Source::Feedback::always;
+  const Source sources[] = {call.operands[kA], call.operands[kB], call.operands[kC]};
+  map_lanes(call.instruction, *lanes, call.target(), sources, [&](std::span<Values> values, const Lanes&) {
+    for (Values& operand : values) {
+      if (operand.dtype() != dtype) operand = convert(call.instruction, operand, dtype);
+    }
+    Values result = compute(call.instruction, Op::mul_add, values);
+    return kThenRelu ? compute(call.instruction, Op::relu, {&result, 1}) : std::move(result);
+  });
+}
+
+/// The bits go through unchanged, NaN included.
+void move(VectorCall& call) {
+  if (!call.operands[1].scalar) call.max_repeat_stride = 4095;
+  map(call, call.operands.subspan(1), [](std::span<Values> values, const Lanes&) { return std::move(values[0]); });
+}
+
+void count_up(VectorCall& call) {
+  map(call, call.operands.subspan(1), [&](std::span<Values> first, const Lanes& lanes) {
+    Values indices(call.dtype(0), lanes.count());
+    walk(lanes.numbers(), [&](Range run, std::int64_t offset) {
+      for (std::int64_t i = 0; i < run.size(); ++i) {
+        store(call.dtype(0), indices.mutable_data(), offset + i, first[0].at(0) + static_cast<double>(run.begin + i), {.overflow = Overflow::wrap});
+      }
+    });
+    return indices;
+  });
+}
+
+void compare(VectorCall& call) {
+  Instruction& instruction = call.instruction;
+  const auto relation = static_cast<Relation>(call.option);
+  static_assert(static_cast<int>(abi::CompareMode::LE) == static_cast<int>(Relation::le));
+  if (call.dtype(1) == DType::i32 && relation != Relation::eq) {
+    return call.report_missing(fmt::format("{} on int32 but for EQ", instruction.call()), "cast to fp32 first");
+  }
+  const auto chosen = call.lanes(call.dtype(1));
+  if (!chosen) return;
+  // Only whole repeats are compared, whatever the mask says.
+  const std::int64_t per_repeat = chosen->per_repeat();
+  const std::int64_t dropped = chosen->is_contiguous() ? chosen->count() % per_repeat : 0;
+  const Lanes lanes = chosen->is_contiguous() ? Lanes::contiguous(chosen->count() - dropped, per_repeat) : Lanes::masked({}, chosen->repeats(), per_repeat);
+  if (dropped != 0) {
+    instruction.remark(check::kRoundedDown, {}, [&] {
+      return Wording{.message = fmt::format("{} compares {} of the {} elements that it is given", instruction.call(), lanes.count(), chosen->count()),
+                     .label = "rounds the count down to whole repeats of 256 bytes",
+                     .fix = fmt::format("round the count up to a multiple of {}, and make the buffers that long", per_repeat)};
+    });
+  }
+  const auto sources = call.operands.last(2);
+  const auto result = compare_lanes(instruction, relation, lanes, sources[0], sources[1]);
+  auto& compare_mask = instruction.core.registers.compare_mask;
+  if (call.operands.size() == 2) {
+    if (result) std::memcpy(compare_mask.data(), result->data(), std::min<std::size_t>(result->count(), compare_mask.size()));
+    return;
+  }
+  const Local target{call.target().place.address, call.target().place.buffer, DType::u8};
+  const Range written{target.address, target.address + lanes.count() / 8};
+  if (!result || !instruction.admit(target, written, Access::write)) return instruction.skip(target);
+  instruction.store(target, as_set({written}), *result, {.dropped = divide_up(dropped, 8)});
+}
+
+void check_select_scratch(Instruction& instruction) {
+  const std::int64_t used = unallocated(instruction.core).begin;
+  if (used <= kUbBytes - kSelectScratchBytes || used > kUbBytes) return;
+  instruction.remark(check::kCapacity, {}, [&] {
+    return Wording{.message = fmt::format("Select needs 8 KiB of UB left free, and {} bytes are", kUbBytes - used),
+                   .label = "uses the top 8 KiB of UB as scratch space",
+                   .fix = "keep all buffers together within 184 KiB"};
+  });
+}
+
+std::optional<Values> load_bytes(Instruction& instruction, Local place, std::int64_t bytes) {
+  place.dtype = DType::u8;
+  return load_source(instruction, Lanes::contiguous(bytes, kRepeatBytes), {{place}});
+}
+
+void select(VectorCall& call) {
+  Instruction& instruction = call.instruction;
+  const bool same_bits = static_cast<abi::SelectMode>(call.option) == abi::SelectMode::VSEL_CMPMASK_SPR;
+  const bool from_register = call.operands.size() == 3;
+  if (from_register && !same_bits) instruction.core.unsupported(instruction.site, "Select with the address of its bits in the compare register");
+  const auto lanes = call.lanes(call.dtype(0));
+  if (!lanes || lanes->numbers().empty()) return;
+  if (!same_bits) check_select_scratch(instruction);
+  const auto& compare_mask = instruction.core.registers.compare_mask;
+  const std::int64_t end = lanes->numbers().back().end;
+  const auto bits = from_register ? Values::over(DType::u8, std::ssize(compare_mask), compare_mask.data())
+                                  : load_bytes(instruction, call.operands[3].operand.place, divide_up(same_bits ? std::min(end, lanes->per_repeat()) : end, 8));
+  if (!bits) return instruction.skip(call.target().place);
+  select_lanes(instruction, *lanes, call.target(), *bits, same_bits, call.operands[1], call.operands[2]);
+}
+
+void get_compare_mask(VectorCall& call) {
+  const auto& compare_mask = call.instruction.core.registers.compare_mask;
+  const Local& target = call.target().place;
+  const Range written{target.address, target.address + std::ssize(compare_mask)};
+  if (!call.instruction.admit(target, written, Access::write)) return;
+  call.instruction.store(target, {written}, Values::over(DType::u8, written.size(), compare_mask.data()));
+}
+
+void set_compare_mask(VectorCall& call) {
+  auto& compare_mask = call.instruction.core.registers.compare_mask;
+  if (const auto bytes = load_bytes(call.instruction, call.target().place, std::ssize(compare_mask))) {
+    std::memcpy(compare_mask.data(), bytes->data(), compare_mask.size());
+  }
+}
+
+constexpr Types kComparable{DType::f16, DType::f32, DType::i32};
+
+constexpr VectorFunction kFunctions[] = {
+    {"Abs", kFloats, plain<Op::abs>},
+    {"Exp", kFloats, plain<Op::exp>},
+    {"Ln", kFloats, plain<Op::log>},
+    {"Sqrt", kFloats, plain<Op::sqrt>},
+    {"Rsqrt", kFloats, plain<Op::rsqrt>},
+    {"Reciprocal", kFloats, plain<Op::reciprocal>},
+    {"Relu", kComparable, plain<Op::relu>},
+    {"LeakyRelu", kFloats, plain<Op::leaky_relu>},
+    {"Add", kNumbers, plain<Op::add>},
+    {"Adds", kNumbers, plain<Op::add>},
+    {"Sub", kNumbers, plain<Op::sub>},
+    {"Mul", kNumbers, plain<Op::mul>},
+    {"Muls", kNumbers, plain<Op::mul>},
+    {"Div", kFloats, plain<Op::div>},
+    {"Max", kNumbers, plain<Op::max>},
+    {"Maxs", kNumbers, plain<Op::max>},
+    {"Min", kNumbers, plain<Op::min>},
+    {"Mins", kNumbers, plain<Op::min>},
+    {"AddRelu", {DType::f16, DType::f32, DType::i16}, plain<Op::add, true>},
+    {"SubRelu", {DType::f16, DType::f32, DType::i16}, plain<Op::sub, true>},
+    {"Not", kShorts, plain<Op::bit_not>},
+    {"And", kIntegers, bitwise<Op::bit_and>},
+    {"Or", kIntegers, bitwise<Op::bit_or>},
+    {"ShiftLeft", kIntegers, plain<Op::shift_left>},
+    {"ShiftRight", kIntegers, shift_right},
+    {"Axpy", kFloats, multiply_add<1, 2, 0>},
+    {"MulAddDst", kFloats, multiply_add<1, 2, 0>},
+    {"FusedMulAdd", kFloats, multiply_add<1, 0, 2>},
+    {"FusedMulAddRelu", kFloats, multiply_add<1, 0, 2, true>},
+    {"MulAddRelu", kFloats, multiply_add<1, 0, 2, true>},
+    {"Duplicate", kMovable, move},
+    {"Copy", kMovable, move},
+    {"CreateVecIndex", kNumbers, count_up},
+    {"Cast", kAnyType, run_cast},
+    {"Compare", kComparable, compare},
+    {"CompareScalar", kComparable, compare},
+    {"Compares", kComparable, compare},
+    {"Select", kFloats, select},
+    {"GetCmpMask", kAnyType, get_compare_mask},
+    {"SetCmpMask", kAnyType, set_compare_mask},
+};
+
+}  // namespace
+
+std::span<const VectorFunction> elementwise_functions() { return kFunctions; }
+
+}  // namespace tileprobe

@@ -1,0 +1,116 @@
+// Flags and barriers, within a core and between cores.
+#include <fmt/core.h>
+
+#include "ascendc/calls/call.h"
+
+namespace tileprobe {
+namespace {
+
+constexpr int kAllPipes = kPipeCount;
+constexpr std::int64_t kCrossCoreIds = 16;
+
+// The channels of CrossCore. The hardware flags take the first, by their id.
+constexpr std::int64_t kSyncAllChannel = 14;
+constexpr std::int64_t kSoftwareBarrierChannel = -1;
+constexpr std::int64_t kTurnChannel = -2;
+
+std::int64_t block_channel(std::int64_t block, std::int64_t id) { return ((block + 1) << 32) + id; }
+
+Pipe pipe_of(int number) { return static_cast<Pipe>(static_cast<unsigned>(number) % kPipeCount); }
+
+void break_precondition(const Call& call, std::string message, std::string fix) {
+  call.core.raise(check::kPrecondition, call.site, {}, [&] {
+    return Wording{.message = message, .label = "breaks a documented precondition", .fix = fix};
+  });
+}
+
+/// The software forms count in GM, from zero. Here they count elsewhere, so the area stays as the kernel left it.
+void check_zeroed(const Call& call, const abi::Global& workspace, std::int64_t slot) {
+  Instruction instruction(call.core, call.site, Pipe::mte2);
+  const Global area = operand_of(workspace);
+  const Range bytes{slot * kBlockBytes, (slot + 1) * kBlockBytes};
+  const Region* region = instruction.admit(area, {bytes}, Access::write);
+  if (region == nullptr || instruction.is_spoiled()) return;
+  if (std::all_of(area.address + bytes.begin, area.address + bytes.end, [](std::byte byte) { return byte == std::byte{}; })) return;
+  call.core.raise(check::kGarbageAddress, call.site, {}, [&] {
+    return Wording{.message = fmt::format("{} counts in `{}`, which does not start at zero", instruction.call(), region->name),
+                   .label = "may hang, or let a core through too early",
+                   .fix = "zero the area before the launch"};
+  });
+}
+
+void set_cross_core_flag(const Call& call, Pipe pipe, std::int64_t mode, std::int64_t id) {
+  Core& core = call.core;
+  const Range all{0, core.machine.options.blocks};
+  if (mode > 1) core.unsupported(call.site, "a cross-core flag of mode 2, which needs the cube core");
+  if (id >= kCrossCoreIds) break_precondition(call, fmt::format("CrossCoreSetFlag is given the id {}", id), "ids run from 0 to 15");
+  const std::int64_t pair = std::int64_t{core.id} / 2 * 2;
+  const Range group = mode == 0 ? all : Range{pair, pair + 2} & all;
+  core.machine.cross_core.signal(core, call.site, id, pipe, group, group);
+}
+
+}  // namespace
+
+int abi::tileprobe_flag(const char* name, FlagCall what, int code, std::int64_t id) {
+  const Call call(name);
+  Flags& flags = call.core.flags;
+  const Event event{pipe_of(code / 8), pipe_of(code % 8)};
+  switch (what) {
+    case FlagCall::set:
+      flags.set(call.site, event, id);
+      break;
+    case FlagCall::wait:
+      flags.wait(call.site, event, id);
+      break;
+    case FlagCall::fetch_id:
+      return flags.fetch_id(call.site, event);
+    case FlagCall::allocate_id:
+      return flags.allocate_id(call.site, event);
+    case FlagCall::release_id:
+      flags.release_id(event, id);
+      break;
+  }
+  return 0;
+}
+
+void abi::tileprobe_barrier(int pipe) {
+  const Call call("PipeBarrier");
+  if (pipe == kAllPipes) return call.core.order.drain();
+  if (pipe_of(pipe) == Pipe::s) {
+    return break_precondition(call, "PipeBarrier<PIPE_S> is illegal", "remove it: the scalar unit runs in order anyway");
+  }
+  call.core.order.order(pipe_of(pipe), pipe_of(pipe));
+}
+
+void abi::tileprobe_cores(const char* name, CoreCall what, int pipe, std::int64_t number, std::int64_t id, const Global* workspace) {
+  const Call call(name);
+  Core& core = call.core;
+  CrossCore& cores = core.machine.cross_core;
+  const Range self{core.id, core.id + 1};
+  const Range all{0, core.machine.options.blocks};
+  if (pipe == kAllPipes) core.order.drain();
+  switch (what) {
+    case CoreCall::sync_all: {
+      if (workspace != nullptr) check_zeroed(call, *workspace, core.id);
+      const std::int64_t channel = workspace != nullptr ? kSoftwareBarrierChannel : kSyncAllChannel;
+      const Range group = number > 0 ? Range{0, std::min<std::int64_t>(number, UINT16_MAX)} : all;
+      cores.signal(core, call.site, channel, Pipe::s, group, group);
+      return cores.wait(core, call.site, channel);
+    }
+    case CoreCall::set_flag:
+      return set_cross_core_flag(call, pipe_of(pipe), number, id);
+    case CoreCall::wait_flag:
+      return cores.wait(core, call.site, id);
+    case CoreCall::block_set:
+      check_zeroed(call, *workspace, id * all.size() + number);
+      return cores.signal(core, call.site, block_channel(number, id), Pipe::s, self, all);
+    case CoreCall::block_wait:
+      return cores.wait(core, call.site, block_channel(number, id));
+    case CoreCall::notify_next:
+      return cores.signal(core, call.site, kTurnChannel, Pipe::s, self, {self.end, self.end + 1});
+    case CoreCall::wait_previous:
+      if (core.id > 0) cores.wait(core, call.site, kTurnChannel);
+  }
+}
+
+}  // namespace tileprobe

@@ -1,0 +1,104 @@
+#include "ascendc/fault_findings.h"
+
+#include <fmt/core.h>
+
+#include "toolchain/outline.h"
+
+namespace tileprobe {
+namespace {
+
+constexpr std::size_t kMaxConsequencesShown = 2;
+
+/// The loop that every sample of an endless kernel lies in.
+std::optional<Location> endless_loop(const Trace& trace) {
+  std::vector<std::vector<Location>> stacks;
+  for (const Site sample : trace.samples) {
+    const std::vector<Location>& lines = trace.sites.lines(sample);
+    if (!lines.empty()) stacks.emplace_back(lines.rbegin(), lines.rend());
+  }
+  std::optional<Location> loop;
+  for (std::size_t depth = 0; !stacks.empty(); ++depth) {
+    if (std::ranges::any_of(stacks, [&](const auto& stack) { return stack.size() <= depth; })) break;
+    const auto [first, last] = std::ranges::minmax_element(stacks, {}, [&](const auto& stack) { return stack[depth].line; });
+    const auto around_first = enclosing_loop((*first)[depth]);
+    const auto around_last = enclosing_loop((*last)[depth]);
+    if (around_first) loop = around_last && around_last->line < around_first->line ? around_last : around_first;
+    if ((*first)[depth] != (*last)[depth]) break;
+  }
+  return loop;
+}
+
+/// Whether the fault's suspect line is a better place than the access that tripped the check.
+bool blames_suspect(const Trace& trace, std::int32_t index) {
+  const std::vector<Fault>& faults = trace.faults.all();
+  const Fault& fault = faults[index];
+  if (fault.suspect.site == kNoSite) return false;
+  if (fault.check != &check::kBufferOverrun) return true;
+  // The buffer is too small if its writer and its reader agree on the length, and GM bears that length out.
+  const auto agrees = [&](const Fault& other) { return other.folded_into == index && other.check == fault.check && other.site != kNoSite && other.subject == fault.subject; };
+  return std::ranges::any_of(faults, agrees) && !trace.faults.has(check::kTensorOverrun) && !trace.faults.has(check::kCoreRace);
+}
+
+Finding finding_of(const LaunchRecord& record, std::int32_t index) {
+  const Trace& trace = record.trace;
+  const Fault& fault = trace.faults.all()[index];
+  Wording wording = fault.wording;
+  Site site = fault.site;
+  if (blames_suspect(trace, index)) {
+    wording.related.insert(wording.related.begin(), {site, wording.label});
+    wording.label = fault.suspect.role;
+    site = fault.suspect.site;
+  }
+  std::size_t shown = 0;
+  for (const Fault& other : trace.faults.all()) {
+    if (other.folded_into != index || other.site == kNoSite || other.check->is_note || ++shown > kMaxConsequencesShown) continue;
+    wording.related.push_back({other.site, "then " + other.wording.label});
+  }
+  const std::string where = fault.count == 1 ? fmt::format("on core {}", fault.core) : fmt::format("{} times, first on core {}", fault.count, fault.core);
+  wording.seen = wording.seen.empty() ? where : fmt::format("{}: {}", where, wording.seen);
+
+  Finding finding = to_finding(fault.check->cause, site, wording, trace.sites);
+  if (fault.check == &check::kHang) {
+    if (const auto loop = endless_loop(trace)) {
+      finding.location = loop;
+      finding.label = "never ends";
+      finding.callers.clear();
+    }
+  }
+  if (!finding.location) finding.location = record.location();
+  finding.confirmed = !fault.check->is_note;
+  if (finding.confirmed) finding.experiment = fmt::format("the check `{}` observed it in this run", fault.check->code);
+  finding.evidence = {{"check", std::string(fault.check->code)},
+                      {"kernel", record.launch.kernel},
+                      {"launch", std::int64_t{record.number}},
+                      {"core", std::int64_t{fault.core}},
+                      {"occurrences", fault.count}};
+  return finding;
+}
+
+std::vector<Finding> standing(const LaunchRecord& record, bool notes) {
+  std::vector<Finding> findings;
+  const std::vector<Fault>& faults = record.trace.faults.all();
+  for (std::int32_t index = 0; index < std::ssize(faults); ++index) {
+    if (faults[index].stands() && faults[index].check->is_note == notes) findings.push_back(finding_of(record, index));
+  }
+  return findings;
+}
+
+}  // namespace
+
+std::vector<Finding> faults_of(const LaunchRecord& record) { return standing(record, false); }
+std::vector<Finding> notes_of(const LaunchRecord& record) { return standing(record, true); }
+
+std::optional<LaunchObstacle> obstacle_of(const LaunchRecord& record) {
+  const Trace& trace = record.trace;
+  if (trace.ending == Ending::out_of_time) {
+    return LaunchObstacle{"timeout", fmt::format("`{}` was still making progress when the time ran out; raise --timeout", record.launch.kernel), record.location()};
+  }
+  if (trace.ending != Ending::unsupported) return std::nullopt;
+  const std::vector<Location>& lines = trace.sites.lines(trace.obstacle.site);
+  return LaunchObstacle{"unsupported", fmt::format("tileprobe does not support {}", trace.obstacle.role),
+                        lines.empty() ? record.location() : lines.front()};
+}
+
+}  // namespace tileprobe

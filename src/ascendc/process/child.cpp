@@ -1,0 +1,186 @@
+#include "ascendc/process/child.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstring>
+
+#include "ascendc/calls/call.h"
+#include "ascendc/device.h"
+#include "ascendc/module/hooks.h"
+#include "ascendc/process/watchdog.h"
+#include "base/error.h"
+#include "machine/scalar.h"
+
+namespace tileprobe {
+namespace {
+
+using Purpose = LaunchProcess::Purpose;
+
+constexpr std::size_t kLargeBytes = std::size_t{1} << 20;
+
+/// Puts a tensor between guards. The whole pages of a large one are moved, not copied; only this process sees that.
+std::shared_ptr<GuardedMemory> relocate(std::byte* data, std::size_t bytes, bool writable) {
+  const std::int64_t page = sysconf(_SC_PAGESIZE);
+  const bool is_large = bytes >= kLargeBytes;
+  // A small tensor starts on a page, as aligned as a device's would be, but in step with its poison.
+  const std::int64_t skew = address_of(data) % (is_large ? page : kWordBytes);
+  auto memory = std::make_shared<GuardedMemory>(bytes, skew);
+  const auto size = static_cast<std::int64_t>(bytes);
+  Range moved{round_up(skew, page) - skew, (skew + size) / page * page - skew};
+  if (!is_large || !writable || mremap(data + moved.begin, moved.size(), moved.size(), MREMAP_MAYMOVE | MREMAP_FIXED, memory->data() + moved.begin) == MAP_FAILED) {
+    moved = {};
+  }
+  for (const Range rest : subtract({{0, size}}, as_set({moved}))) std::memcpy(memory->data() + rest.begin, data + rest.begin, rest.size());
+  return memory;
+}
+
+Region region_of(const LaunchTensor& tensor, Purpose purpose) {
+  Region region;
+  region.name = tensor.name;
+  region.writable = tensor.writable;
+  region.may_be_unwritten = tensor.may_be_unwritten;
+  region.storage = tensor.resident;
+  if (tensor.resident) {
+    region.data = tensor.data;
+    if (purpose == Purpose::replay) {
+      tensor.resident->open(tensor.data, tensor.bytes);
+      std::memcpy(region.data, tensor.before->data(), tensor.bytes);
+    }
+  } else {
+    region.storage = relocate(purpose == Purpose::replay ? tensor.before->data() : tensor.data, tensor.bytes, tensor.writable);
+    region.data = region.storage->data();
+  }
+  region.size = static_cast<std::int64_t>(tensor.bytes);
+  return region;
+}
+
+void inherit_taint(Machine& machine, const LaunchRecord& record) {
+  for (std::size_t i = 0; i < record.tensors.size(); ++i) {
+    Region& region = machine.regions[i];
+    for (const auto& [range, origin] : record.tensors[i].inherited) {
+      region.taint.assign(range, machine.trace.origins.add(origin));
+      if (origin.is_undefined() && machine.garbage_word() != machine.poison) fill_with_word(region.data + range.begin, range.size(), machine.garbage_word());
+    }
+  }
+}
+
+std::vector<void*> argument_addresses(const Machine& machine, const LaunchRecord& record) {
+  std::vector<void*> addresses;
+  for (const GmArgument& argument : record.launch.arguments) {
+    const Range wanted = LaunchTensor{argument}.addresses();
+    const auto tensor = std::ranges::find_if(record.tensors, [&](const LaunchTensor& each) { return each.addresses().contains(wanted); });
+    addresses.push_back(tensor == record.tensors.end() ? nullptr : machine.regions[tensor - record.tensors.begin()].data + (argument.data - tensor->data));
+  }
+  return addresses;
+}
+
+void on_access(const void* address, std::size_t bytes, bool write, const void* frame) {
+  Core* core = running.machine->core();
+  const Access access = write ? Access::write : Access::read;
+  if (core == nullptr || running.in_simulator != 0 || !is_watched(*core, address, bytes, access)) return;
+  const Call call("scalar code", frame);
+  announce_access(call.core, call.site, address, bytes, access);
+}
+
+void on_divide_by_zero(const void* frame) {
+  if (!in_kernel()) return;
+  const Call call("a scalar division", frame);
+  announce_division_by_zero(call.core, call.site);
+}
+
+/// Writes to the parent. Large ranges are lent to the pipe page by page, which saves a copy.
+class Sender {
+ public:
+  explicit Sender(int channel) : channel_(channel) {}
+
+  void send(const void* data, std::size_t bytes) {
+    const auto* start = static_cast<const std::byte*>(data);
+    if (bytes < kLargeBytes / 16) {
+      buffer_.insert(buffer_.end(), start, start + bytes);
+      if (buffer_.size() >= kLargeBytes) flush();
+      return;
+    }
+    flush();
+    for (iovec rest{const_cast<std::byte*>(start), bytes}; rest.iov_len > 0;) {
+      const ssize_t sent = vmsplice(channel_, &rest, 1, 0);
+      if (sent < 0) return write_all({static_cast<std::byte*>(rest.iov_base), rest.iov_len});
+      rest = {static_cast<std::byte*>(rest.iov_base) + sent, rest.iov_len - sent};
+    }
+  }
+
+  void flush() {
+    write_all(buffer_);
+    buffer_.clear();
+  }
+
+ private:
+  void write_all(std::span<const std::byte> bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t sent = write(channel_, bytes.data(), bytes.size());
+      if (sent < 0 && errno != EINTR) _exit(1);
+      bytes = bytes.subspan(std::max<ssize_t>(sent, 0));
+    }
+  }
+
+  int channel_;
+  std::vector<std::byte> buffer_;
+};
+
+Machine& run_kernel(const LaunchRecord& record, const Intervention& intervention, Purpose purpose) {
+  std::vector<Region> regions;
+  for (const LaunchTensor& tensor : record.tensors) regions.push_back(region_of(tensor, purpose));
+  MachineOptions options = record.options;
+  options.intervention = intervention;
+  // Never freed: the pipe may still hold its pages when this process ends.
+  Machine& machine = *new Machine(options, std::move(regions), record.trace.sites);
+  inherit_taint(machine, record);
+  const std::vector<void*> addresses = argument_addresses(machine, record);
+
+  running.machine = &machine;
+  running.tiling_key = record.launch.tiling_key;
+  running.in_simulator = 1;
+  set_kernel_hooks({.access = on_access, .divide_by_zero = on_divide_by_zero});
+  start_watchdog(Device::instance().seconds_left(), Device::instance().options().timeout);
+  machine.run([&](Core& core) {
+    enter_kernel(core);
+    record.launch.body(addresses);
+    running.in_simulator = 1;
+  });
+  stop_watchdog(machine);
+  return machine;
+}
+
+}  // namespace
+
+void run_child(const LaunchRecord& record, const Intervention& intervention, Purpose purpose, int channel) {
+  if (purpose != Purpose::first_run) dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+  Sender sender(channel);
+  Wire wire([&](void* data, std::size_t bytes) { sender.send(data, bytes); });
+  std::string failure;
+  Machine* machine = nullptr;
+  try {
+    machine = &run_kernel(record, intervention, purpose);
+  } catch (const std::bad_alloc&) {
+    failure = "there is not enough memory";
+  } catch (const std::exception& error) {
+    failure = error.what();
+  } catch (...) {
+    failure = "it throws an exception";
+  }
+  std::fflush(stdout);
+  wire(failure);
+  if (machine != nullptr) {
+    wire(machine->trace);
+    for (std::size_t i = 0; i < machine->regions.size(); ++i) {
+      for (const Range range : machine->trace.regions[i].written) sender.send(machine->regions[i].data + range.begin, range.size());
+    }
+  }
+  sender.flush();
+  _exit(0);
+}
+
+}  // namespace tileprobe

@@ -1,0 +1,62 @@
+#include "ascendc/record.h"
+
+#include <cstring>
+
+#include "ascendc/device.h"
+#include "ascendc/process/launch_process.h"
+
+namespace tileprobe {
+
+Snapshot snapshot_of(const std::byte* data, std::size_t bytes) {
+  auto snapshot = std::make_shared<GuardedMemory>(bytes, 0, GuardedMemory::Guards::narrow);
+  if (bytes > 0) std::memcpy(snapshot->data(), data, bytes);
+  return snapshot;
+}
+
+std::optional<Location> LaunchRecord::location() const {
+  if (launch.location) return launch.location;
+  const std::vector<Location> lines = resolve({&launch.stack, 1}).front();
+  return lines.empty() ? std::nullopt : std::optional(lines.front());
+}
+
+std::vector<LaunchTensor> tensors_of(const Launch& launch) {
+  std::vector<LaunchTensor> tensors;
+  for (const GmArgument& argument : launch.arguments) {
+    if (argument.data == nullptr) continue;
+    LaunchTensor joined{argument};
+    const auto absorb = [&](const LaunchTensor& other) {
+      if (!other.addresses().overlaps(joined.addresses())) return false;
+      const Range both = extent({other.addresses(), joined.addresses()});
+      std::byte* start = std::min(other.data, joined.data);
+      const bool writable = other.writable || joined.writable;
+      if (other.bytes >= joined.bytes) joined = other;
+      if (both != joined.addresses()) joined.shape.clear();
+      joined.data = start;
+      joined.bytes = both.size();
+      joined.writable = writable;
+      return true;
+    };
+    while (std::erase_if(tensors, absorb) > 0) {
+    }
+    tensors.push_back(std::move(joined));
+  }
+  return tensors;
+}
+
+std::vector<Snapshot> replay(const LaunchRecord& record, Intervention intervention) {
+  if (!record.is_replayable || Device::instance().seconds_left() <= 0) return {};
+  intervention.polls = record.options.intervention.polls;
+  LaunchProcess process(record, intervention, LaunchProcess::Purpose::replay);
+  const Trace trace = process.receive_trace();
+  if (trace.ending == Ending::out_of_time) return {};
+  std::vector<Snapshot> results;
+  std::vector<std::byte*> targets;
+  for (const LaunchTensor& tensor : record.tensors) {
+    results.push_back(snapshot_of(tensor.before->data(), tensor.bytes));
+    targets.push_back(results.back()->data());
+  }
+  process.receive_writes(trace, targets);
+  return results;
+}
+
+}  // namespace tileprobe

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "ascendc/launch.h"
+#include "machine/machine.h"
+
+namespace tileprobe {
+
+/// The bytes of a tensor at some moment.
+using Snapshot = std::shared_ptr<GuardedMemory>;
+
+Snapshot snapshot_of(const std::byte* data, std::size_t bytes);
+
+/// One region of GM: an argument, or several that overlap.
+struct LaunchTensor : GmArgument {
+  bool may_be_unwritten = false;
+  /// Taint that earlier launches left in it. Each origin points back to its launch.
+  std::vector<std::pair<Range, Origin>> inherited;
+  Snapshot before;  ///< Kept if an experiment may be needed.
+  Snapshot after;   ///< Kept if it may be an output.
+
+  [[nodiscard]] Range addresses() const { return {address_of(data), address_of(data) + static_cast<std::int64_t>(bytes)}; }
+};
+
+/// A launch, and what came of it.
+struct LaunchRecord {
+  std::int32_t number = 0;  ///< From 0, in the order of the launches.
+  Launch launch;
+  MachineOptions options;
+  std::vector<LaunchTensor> tensors;  ///< In the order of the trace's regions.
+  Trace trace;
+  bool is_replayable = false;
+
+  /// The launching line.
+  [[nodiscard]] std::optional<Location> location() const;
+};
+
+/// Joins the arguments that overlap.
+std::vector<LaunchTensor> tensors_of(const Launch& launch);
+
+/// The same launch under an intervention: the bytes of each tensor afterwards. Empty if it cannot be run again, or
+/// there is no time left.
+std::vector<Snapshot> replay(const LaunchRecord& record, Intervention intervention);
+
+}  // namespace tileprobe
