@@ -50,7 +50,7 @@ bool may_need_experiments(const Trace& trace) {
 /// both orders are tried; the polls that turn up are then taken as syncs.
 std::vector<Site> find_polls(LaunchRecord& record) {
   std::vector<Site> polls = record.trace.polls;
-  if (record.trace.ending != Ending::completed || record.trace.faults.first_of(Family::cores) < 0) return polls;
+  if (record.trace.ending != LaunchEnd::completed || record.trace.faults.first_of(Family::cores) < 0) return polls;
   LaunchProcess reversed(record, {.reverse_cores = true}, Purpose::probe);
   Trace trace = reversed.receive_trace();
   if (trace.polls.empty()) return polls;
@@ -150,7 +150,7 @@ LaunchResult Device::launch(const Launch& launch) {
   process.reset();
   remember(record);
 
-  LaunchResult result{.completed = record->trace.ending == Ending::completed, .findings = faults_of(*record)};
+  LaunchResult result{.completed = record->trace.ending == LaunchEnd::completed, .findings = faults_of(*record)};
   if (!result.completed) result.why_not = why_not_completed(*record, result.findings);
   return result;
 }

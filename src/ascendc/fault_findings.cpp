@@ -57,7 +57,7 @@ Finding finding_of(const LaunchRecord& record, std::int32_t index) {
   const std::string where = fault.count == 1 ? fmt::format("on core {}", fault.core) : fmt::format("{} times, first on core {}", fault.count, fault.core);
   wording.seen = wording.seen.empty() ? where : fmt::format("{}: {}", where, wording.seen);
 
-  Finding finding = to_finding(fault.check->cause, site, wording, trace.sites);
+  Finding finding = record.finding(fault.check->cause, site, wording, fault.core);
   if (fault.check == &check::kHang) {
     if (const auto loop = endless_loop(trace)) {
       finding.location = loop;
@@ -65,14 +65,10 @@ Finding finding_of(const LaunchRecord& record, std::int32_t index) {
       finding.callers.clear();
     }
   }
-  if (!finding.location) finding.location = record.location();
   finding.confirmed = !fault.check->is_note;
   if (finding.confirmed) finding.experiment = fmt::format("the check `{}` observed it in this run", fault.check->code);
-  finding.evidence = {{"check", std::string(fault.check->code)},
-                      {"kernel", record.launch.kernel},
-                      {"launch", std::int64_t{record.number}},
-                      {"core", std::int64_t{fault.core}},
-                      {"occurrences", fault.count}};
+  finding.evidence.emplace_back("check", std::string(fault.check->code));
+  finding.evidence.emplace_back("occurrences", fault.count);
   return finding;
 }
 
@@ -80,7 +76,11 @@ std::vector<Finding> standing(const LaunchRecord& record, bool notes) {
   std::vector<Finding> findings;
   const std::vector<Fault>& faults = record.trace.faults.all();
   for (std::int32_t index = 0; index < std::ssize(faults); ++index) {
-    if (faults[index].stands() && faults[index].check->is_note == notes) findings.push_back(finding_of(record, index));
+    const Fault& fault = faults[index];
+    // Accesses that leave a tensor also run into each other inside it, which may have shown first.
+    const bool follows_overrun = fault.subject.kind == Subject::Kind::region && fault.check->family != Family::memory &&
+                                 record.trace.faults.has(Family::memory, fault.subject);
+    if (fault.stands() && !follows_overrun && fault.check->is_note == notes) findings.push_back(finding_of(record, index));
   }
   return findings;
 }
@@ -92,10 +92,10 @@ std::vector<Finding> notes_of(const LaunchRecord& record) { return standing(reco
 
 std::optional<LaunchObstacle> obstacle_of(const LaunchRecord& record) {
   const Trace& trace = record.trace;
-  if (trace.ending == Ending::out_of_time) {
+  if (trace.ending == LaunchEnd::out_of_time) {
     return LaunchObstacle{"timeout", fmt::format("`{}` was still making progress when the time ran out; raise --timeout", record.launch.kernel), record.location()};
   }
-  if (trace.ending != Ending::unsupported) return std::nullopt;
+  if (trace.ending != LaunchEnd::unsupported) return std::nullopt;
   const std::vector<Location>& lines = trace.sites.lines(trace.obstacle.site);
   return LaunchObstacle{"unsupported", fmt::format("tileprobe does not support {}", trace.obstacle.role),
                         lines.empty() ? record.location() : lines.front()};

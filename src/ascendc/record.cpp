@@ -13,6 +13,18 @@ Snapshot snapshot_of(const std::byte* data, std::size_t bytes) {
   return snapshot;
 }
 
+DType LaunchRecord::dtype_of(std::size_t region) const {
+  const std::optional<DType>& passed = tensors[region].dtype;
+  return passed && passed != DType::u8 ? *passed : parse_dtype(trace.regions[region].viewed_as).value_or(DType::u8);
+}
+
+Finding LaunchRecord::finding(Cause cause, Site site, const Wording& wording, std::uint32_t core) const {
+  Finding found = to_finding(cause, site, wording, trace.sites);
+  if (!found.location) found.location = location();
+  found.evidence = {{"kernel", launch.kernel}, {"launch", std::int64_t{number}}, {"core", std::int64_t{core}}};
+  return found;
+}
+
 std::optional<Location> LaunchRecord::location() const {
   if (launch.location) return launch.location;
   const std::vector<Location> lines = resolve({&launch.stack, 1}).front();
@@ -48,7 +60,7 @@ std::vector<Snapshot> replay(const LaunchRecord& record, Intervention interventi
   intervention.polls = record.options.intervention.polls;
   LaunchProcess process(record, intervention, LaunchProcess::Purpose::replay);
   const Trace trace = process.receive_trace();
-  if (trace.ending == Ending::out_of_time) return {};
+  if (trace.ending == LaunchEnd::out_of_time) return {};
   std::vector<Snapshot> results;
   std::vector<std::byte*> targets;
   for (const LaunchTensor& tensor : record.tensors) {

@@ -35,6 +35,12 @@ struct LaunchRecord {
   Trace trace;
   bool is_replayable = false;
 
+  /// A tensor's element type: as it was passed, or else as the kernel used it.
+  [[nodiscard]] DType dtype_of(std::size_t region) const;
+
+  /// A finding about this launch, placed at the launching line if the site has none.
+  [[nodiscard]] Finding finding(Cause cause, Site site, const Wording& wording, std::uint32_t core) const;
+
   /// The launching line.
   [[nodiscard]] std::optional<Location> location() const;
 };

@@ -58,6 +58,10 @@ void report_overrun(Instruction& instruction, const Local& operand, Range bytes,
 }
 
 void report_overrun(Instruction& instruction, const Region& region, const Global& operand, Range bytes, Access access) {
+  // One wrong offset usually serves several tensors.
+  auto& [last_element, last_fault] = instruction.core.last_overrun;
+  const std::int64_t element = element_count(operand.dtype, bytes.begin);
+  if (last_fault >= 0 && last_element == element) instruction.spoil_results(last_fault);
   const std::int32_t index = instruction.fault(check::kTensorOverrun, instruction.subject(region), [&] {
     return Wording{.message = fmt::format("{} {} {} `{}`", instruction.call(), verb(access),
                                           bytes.begin < 0 ? "before the start of" : "past the end of", region.name),
@@ -67,6 +71,7 @@ void report_overrun(Instruction& instruction, const Region& region, const Global
                    .fix = "check the offset and the length: a GlobalTensor's index counts elements, not bytes, and the "
                           "last tile and the last core may have less data than the others"};
   });
+  instruction.core.last_overrun = {element, index};
   const std::int64_t share = operand.share - region.data;
   Fault& fault = instruction.core.machine.trace.faults[index];
   if (!region.all().contains(share) && fault.suspect.site == kNoSite) {

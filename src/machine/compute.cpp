@@ -10,7 +10,7 @@ using Kind = Origin::Kind;
 
 /// The saturation mode holds for the 16-bit floats alone.
 Overflow overflow_for(const Instruction& instruction, DType dtype) {
-  return is_float(dtype) && bits(dtype) == 16 ? instruction.core.registers.overflow : Overflow::standard;
+  return dtype == DType::f16 || dtype == DType::bf16 ? instruction.core.registers.overflow : Overflow::standard;
 }
 
 /// The origin of a result that is not finite and inherits none: this instruction, unless it only passes on what the
@@ -149,7 +149,7 @@ std::int64_t fold(Instruction& instruction, Reduction reduction, Order order, co
     std::uint64_t sound_result = 0;
     const std::int64_t sound_winner = fold_into(&sound_result, sound.data());
     const bool changes_nothing = load(dtype, &sound_result) == result.at(index) && sound_winner == winner;
-    if (instruction.core.machine.options.intervention.sound_reduction == instruction.site) {
+    if (instruction.core.machine.options.intervention.sound_reductions) {
       std::memcpy(result.mutable_data(index), &sound_result, byte_size(dtype));
       winner = sound_winner;
       garbage = kClean;

@@ -52,13 +52,13 @@ void Core::grow_ub(std::int64_t bytes, std::int32_t fault) {
 }
 
 void Core::stop() {
-  machine.end_as(Ending::broken);
+  machine.end_as(LaunchEnd::broken);
   machine.scheduler.abandon();
 }
 
 void Core::unsupported(Site site, std::string what) {
   machine.trace.obstacle = {site, std::move(what)};
-  machine.end_as(Ending::unsupported);
+  machine.end_as(LaunchEnd::unsupported);
   machine.scheduler.abandon_all();
 }
 

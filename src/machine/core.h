@@ -78,6 +78,8 @@ class Core {
   std::uint32_t instructions = 0;
   std::uint64_t progress = 0;  ///< This core's part of Machine::progress.
   std::int64_t stray_accesses = 0;
+  /// The element at which the last access that left its tensor began, and its fault.
+  std::pair<std::int64_t, std::int32_t> last_overrun{0, -1};
   void* user_data = nullptr;  ///< The front end's: for Ascend C, the TPipe.
 };
 

@@ -53,8 +53,8 @@ void CrossCore::wait(Core& core, Site site, std::int64_t channel) {
 
 void CrossCore::finish(Machine& machine, std::span<const std::uint32_t> waiting) {
   // Cores that wait for one which crashed are a consequence.
-  if (waiting.empty() || machine.trace.ending != Ending::completed) return;
-  machine.end_as(Ending::broken);
+  if (waiting.empty() || machine.trace.ending != LaunchEnd::completed) return;
+  machine.end_as(LaunchEnd::broken);
   std::map<Site, Ranges> cores_by_site;
   Ranges absent{{0, machine.options.blocks}};
   for (const std::uint32_t core : waiting) {

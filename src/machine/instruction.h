@@ -18,6 +18,9 @@ class Instruction {
 
   /// Declares a source, beyond those given to the constructor.
   void depends_on(const Local& source) { operands_.at(operand_count_++) = source; }
+
+  /// Makes this instruction's results, and its own faults of the memory family, consequences of that fault.
+  void spoil_results(std::int32_t fault);
   [[nodiscard]] bool is_spoiled() const { return spoiled_ != kClean; }
 
   /// Reports a fault of this instruction, whose results are then mere consequences. A fault of the memory family is
@@ -77,7 +80,6 @@ class Instruction {
 
  private:
   [[nodiscard]] std::int32_t earlier_fault() const;
-  void spoil_results(std::int32_t fault);
   Taint first_use(Taint taint, const Local& operand, const Ranges& footprint, std::int64_t address);
   void taint_garbage(Region& region, Range range, std::int64_t offset, Values& values);
 

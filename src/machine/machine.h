@@ -48,7 +48,7 @@ class Machine {
   /// What memory holds that nothing has written.
   [[nodiscard]] std::uint32_t garbage_word() const;
 
-  void end_as(Ending ending) { trace.ending = std::max(trace.ending, ending); }
+  void end_as(LaunchEnd ending) { trace.ending = std::max(trace.ending, ending); }
 
   const MachineOptions options;
   const std::uint32_t poison;

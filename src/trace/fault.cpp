@@ -37,6 +37,10 @@ bool Faults::has(const Check& check) const {
   return std::ranges::any_of(all_, [&](const Fault& fault) { return fault.check == &check; });
 }
 
+bool Faults::has(Family family, Subject subject) const {
+  return std::ranges::any_of(all_, [&](const Fault& fault) { return fault.check->family == family && fault.subject == subject; });
+}
+
 Finding to_finding(Cause cause, Site site, const Wording& wording, const Sites& sites) {
   Finding finding{
       .cause = cause, .message = wording.message, .label = wording.label, .seen = wording.seen, .fix = wording.fix};

@@ -71,6 +71,8 @@ class Faults {
   /// The first fault of a family that stands, or -1.
   [[nodiscard]] std::int32_t first_of(Family family) const;
   [[nodiscard]] bool has(const Check& check) const;
+  /// Whether a fault of this family has touched the subject, as a cause or as a consequence.
+  [[nodiscard]] bool has(Family family, Subject subject) const;
 
   [[nodiscard]] const std::vector<Fault>& all() const { return all_; }
   Fault& operator[](std::int32_t index) { return all_[index]; }

@@ -14,8 +14,8 @@ struct Intervention {
   std::optional<std::uint32_t> garbage;
   /// If set, `garbage` goes only into what the scalar read at this site finds tainted.
   Site disturbed_read = kNoSite;
-  /// This reduction leaves out padding and other garbage.
-  Site sound_reduction = kNoSite;
+  /// Reductions leave out padding and other garbage.
+  bool sound_reductions = false;
   /// This op leaves its work buffer as it was.
   Site spared_scratch = kNoSite;
   bool reverse_cores = false;

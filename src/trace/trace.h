@@ -54,7 +54,7 @@ struct Escape {
   bool operator==(const Escape&) const = default;
 };
 
-enum class Ending : std::uint8_t {
+enum class LaunchEnd : std::uint8_t {
   completed,
   broken,       ///< Hardware would not finish either: a fault says why.
   out_of_time,  ///< It was still making progress.
@@ -70,7 +70,7 @@ struct Trace {
   std::vector<Escape> escapes;
   std::vector<Site> polls;    ///< Reads that were seen to spin until another core wrote.
   std::vector<Site> samples;  ///< Where a kernel that did not end was, at several moments.
-  Ending ending = Ending::completed;
+  LaunchEnd ending = LaunchEnd::completed;
   RelatedSite obstacle;  ///< What was not supported.
 
   void carry(Wire& wire) { wire(sites, faults, origins, regions, escapes, polls, samples, ending, obstacle); }

@@ -4,8 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "launch.h"
-#include "qualifiers.h"
+#include "tileprobe/launch.h"
+#include "tileprobe/qualifiers.h"
 #include "tileprobe/builtins.h"
 
 // The vector core of an Atlas A2.

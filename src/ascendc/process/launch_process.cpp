@@ -111,7 +111,7 @@ Trace LaunchProcess::trace_of_lost_child() {
   }
   Trace trace;
   trace.regions.resize(record_.tensors.size());
-  trace.ending = is_late ? Ending::out_of_time : Ending::broken;
+  trace.ending = is_late ? LaunchEnd::out_of_time : LaunchEnd::broken;
   if (is_late) return trace;
   trace.faults.raise(check::kCrash, kNoSite, {}, 0, [&] {
     return Wording{.message = fmt::format("`{}` ends its whole process ({})", record_.launch.kernel,

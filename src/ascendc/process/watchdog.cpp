@@ -131,7 +131,7 @@ void stop_watchdog(Machine& machine) {
   if (running.must_stop == 0) return;
   const double elapsed = watch.last_progress + watch.stalled_for;
   const bool hangs = watch.stalled_for >= watch.stall_limit || watch.stalled_for >= std::max(elapsed / 2, kShortestStallSeconds);
-  machine.end_as(hangs ? Ending::broken : Ending::out_of_time);
+  machine.end_as(hangs ? LaunchEnd::broken : LaunchEnd::out_of_time);
   if (!hangs) return;
   Trace& trace = machine.trace;
   for (const CallStack& sample : watch.samples) trace.samples.push_back(trace.sites.intern(sample, "the kernel"));

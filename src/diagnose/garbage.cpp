@@ -1,0 +1,158 @@
+#include "diagnose/garbage.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <set>
+
+#include "diagnose/garbage_blame.h"
+#include "diagnose/provenance.h"
+#include "numeric/cast.h"
+
+namespace tileprobe {
+namespace {
+
+using Part = OutputMap::Part;
+
+constexpr std::size_t kMaxEscapesTried = 8;
+constexpr std::int64_t kSampledElements = 256;
+constexpr const char* kGarbageChanged = "with other contents in the undefined memory, and nothing else changed, these elements change";
+
+/// One origin's way into the bytes of an output.
+struct Leak {
+  Taint taint = kClean;
+  Ranges bytes;
+  bool through_scalar = false;
+};
+
+/// Undefined values count only where an experiment shows that the result depends on them.
+std::vector<Leak> leaks_into(const Output& output, bool with_unintended, GarbageExperiments& experiments) {
+  const Trace& trace = output.record->trace;
+  const auto matters = [&](Taint taint) { return trace.origins[taint].is_undefined() || (with_unintended && trace.origins[taint].is_unintended()); };
+  std::set<Taint> taints;
+  for (const TaintedRange& run : output.trace().tainted) {
+    if (matters(run.taint)) taints.insert(run.taint);
+  }
+  std::vector<Leak> leaks;
+  for (const Taint taint : taints) {
+    Ranges bytes = bytes_tainted(output, taint);
+    if (trace.origins[taint].is_undefined()) bytes = intersect(bytes, experiments.sensitive(output));
+    leaks.push_back({taint, std::move(bytes)});
+  }
+  std::size_t tried = 0;
+  for (const Escape& escape : trace.escapes) {
+    if (matters(escape.taint) && ++tried <= kMaxEscapesTried) leaks.push_back({escape.taint, experiments.changed(output, escape.site), true});
+  }
+  std::erase_if(leaks, [](const Leak& leak) { return leak.bytes.empty(); });
+  return leaks;
+}
+
+bool golden_keeps_old_values(const Compared& compared, const Part& part, const Ranges& elements) {
+  const Snapshot& before = part.tensor().before;
+  const Tolerance& tolerance = compared.comparison.tolerance;
+  const std::int64_t step = total_size(elements) / kSampledElements + 1;
+  for (const Range run : elements) {
+    for (std::int64_t i = run.begin; before && i < run.end; i += step) {
+      const double old = load(compared.map.dtype(), before->data() + compared.map.offset_of(part, i));
+      if (!(std::abs(old - compared.golden.at(i)) <= tolerance.atol + tolerance.rtol * std::abs(old))) return false;
+    }
+  }
+  return before != nullptr;
+}
+
+Site store_of(const Output& output, const Root& root, const Leak& leak, std::int64_t offset) {
+  const Store* store = last_store_at(output, offset);
+  return store != nullptr && &root.record == output.record && !leak.through_scalar ? store->site : kNoSite;
+}
+
+Finding confirmed(Finding finding, std::string seen, std::string experiment) {
+  finding.seen = std::move(seen);
+  finding.experiment = std::move(experiment);
+  finding.confirmed = true;
+  return finding;
+}
+
+Finding report_leak(const Compared& compared, const Part& part, const Leak& leak, const Ranges& elements, std::string experiment) {
+  const Root root = root_of(*part.record, leak.taint);
+  const Exit exit{store_of(part, root, leak, compared.map.offset_of(part, elements.front().begin)), golden_keeps_old_values(compared, part, elements)};
+  Finding finding = confirmed(blame_garbage(root, exit), "it reaches " + compared.describe(elements), std::move(experiment));
+  finding.evidence.emplace_back("elements", total_size(elements));
+  return finding;
+}
+
+/// The experiment for defined values that may have spoiled a whole result: without them, does the comparison pass?
+std::optional<Finding> try_healing(const Compared& compared, const Part& part, Taint taint) {
+  const Origin& origin = part.record->trace.origins[taint];
+  const bool is_scratch = origin.kind == Origin::Kind::scratch;
+  const std::vector<Snapshot> results = replay(*part.record, is_scratch ? Intervention{.spared_scratch = origin.maker} : Intervention{.sound_reductions = true});
+  if (results.empty()) return std::nullopt;
+  const Tensor healed = compared.map.with_bytes(compared.actual, part, results[part.region]->data());
+  Ranges still_wrong;
+  for_each_mismatch_run(healed, compared.golden, compared.comparison.tolerance, [&](std::int64_t begin, std::int64_t end) { still_wrong.push_back({begin, end}); });
+  const Ranges was_wrong = intersect(compared.wrong, part.elements);
+  if (was_wrong.empty() || !intersect(still_wrong, part.elements).empty()) return std::nullopt;
+  return confirmed(blame_garbage({*part.record, origin}, {}), "it reaches " + compared.describe(was_wrong),
+                   fmt::format("with {}, all {} elements match", is_scratch ? "the work buffer left as it was" : "those lanes left out of the reduction", total_size(part.elements)));
+}
+
+void add_healed(const Compared& compared, const Part& part, std::vector<Finding>& findings) {
+  const Origins& origins = part.record->trace.origins;
+  std::set<Site> tried;
+  for (Taint taint = 1; taint < origins.size(); ++taint) {
+    const Origin& origin = origins[taint];
+    const bool is_scratch = origin.kind == Origin::Kind::scratch;
+    if (!origin.is_unintended() || (is_scratch ? origin.reader : origin.mixer) == kNoSite) continue;
+    if (!tried.insert(is_scratch ? origin.maker : kNoSite).second) continue;
+    if (auto finding = try_healing(compared, part, taint)) findings.push_back(std::move(*finding));
+  }
+}
+
+/// A kernel may rely on leftovers or padding on purpose. They are blamed only if the errors are where they are, and
+/// sound elements elsewhere show that the rest of the kernel is right.
+bool coincides(const Compared& compared, const Part& part, const Ranges& elements, const Ranges& all_tainted) {
+  const Ranges wrong = intersect(compared.wrong, part.elements);
+  return 4 * total_size(intersect(elements, wrong)) >= total_size(elements) &&
+         10 * total_size(subtract(wrong, all_tainted)) <= total_size(wrong) && all_tainted != part.elements;
+}
+
+}  // namespace
+
+std::vector<Finding> garbage_in(const Compared& compared, GarbageExperiments& experiments) {
+  std::vector<Finding> findings;
+  for (const Part& part : compared.map.parts()) {
+    if (!part.record->is_replayable || part.record->trace.ending != LaunchEnd::completed) continue;
+    const bool has_errors = !intersect(compared.wrong, part.elements).empty();
+    const std::vector<Leak> leaks = leaks_into(part, has_errors, experiments);
+    Ranges all_tainted;
+    for (const Leak& leak : leaks) all_tainted = unite(all_tainted, compared.map.elements_at(part, leak.bytes));
+    const std::size_t found_before = findings.size();
+    for (const Leak& leak : leaks) {
+      const Origin& origin = part.record->trace.origins[leak.taint];
+      const Ranges elements = compared.map.elements_at(part, leak.bytes);
+      if (elements.empty()) continue;
+      if (origin.is_undefined()) {
+        findings.push_back(report_leak(compared, part, leak, elements, kGarbageChanged));
+      } else if (origin.mixer == kNoSite && origin.kind != Origin::Kind::scratch && coincides(compared, part, elements, all_tainted)) {
+        findings.push_back(report_leak(compared, part, leak, elements, "the wrong elements are those that it reaches, and the others match"));
+      }
+    }
+    if (has_errors && findings.size() == found_before) add_healed(compared, part, findings);
+  }
+  return findings;
+}
+
+std::vector<Finding> garbage_in(const Output& output, bool test_failed, GarbageExperiments& experiments) {
+  std::vector<Finding> findings;
+  if (!output.record->is_replayable || output.record->trace.ending != LaunchEnd::completed) return findings;
+  for (const Leak& leak : leaks_into(output, false, experiments)) {
+    const Root root = root_of(*output.record, leak.taint);
+    Finding finding = blame_garbage(root, {store_of(output, root, leak, leak.bytes.front().begin)});
+    finding.seen = fmt::format("it reaches {} bytes of `{}`", total_size(leak.bytes), output.tensor().name);
+    finding.confirmed = test_failed && (leak.through_scalar || displaces_data(root));
+    if (finding.confirmed) finding.experiment = kGarbageChanged;
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+}  // namespace tileprobe

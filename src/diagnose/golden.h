@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/read.h"
+
+// Goldens that do not come from a comparison call of the test.
+namespace tileprobe {
+
+struct GoldenPair {
+  Tensor actual;
+  Tensor golden;
+  std::string source;  ///< Where the golden was taken from.
+};
+
+/// The candidate that is most like a kernel's output without being that output or one of its inputs.
+std::optional<GoldenPair> likeliest_golden(const std::vector<NamedTensor>& candidates);
+
+/// `output` is a kernel parameter, or a file that the test wrote.
+GoldenPair golden_from_file(const std::string& output, const std::string& file);
+
+}  // namespace tileprobe

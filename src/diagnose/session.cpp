@@ -1,0 +1,198 @@
+#include "diagnose/session.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "ascendc/device.h"
+#include "ascendc/fault_findings.h"
+#include "diagnose/arguments.h"
+#include "diagnose/garbage.h"
+#include "diagnose/golden.h"
+#include "diagnose/nonfinite.h"
+#include "diagnose/provenance.h"
+#include "diagnose/suspects.h"
+#include "diagnose/unwritten.h"
+#include "diagnose/verdict.h"
+
+namespace tileprobe {
+namespace {
+
+constexpr std::size_t kMaxComparisonsOfAKind = 100;
+constexpr std::size_t kMaxUncomparedOutputs = 8;
+// A verifier that lets more than this share through has more likely failed without saying so in its exit status.
+constexpr double kLargestToleratedShare = 0.05;
+
+using OutputKey = std::pair<std::int32_t, std::size_t>;
+OutputKey key_of(const Output& output) { return {output.record->number, output.region}; }
+
+/// One comparison, and what it showed while its tensors were at hand.
+struct Judged {
+  ComparisonResult result;
+  std::optional<bool> passed;
+  std::optional<OutputKey> output;
+  std::vector<Finding> findings;
+
+  [[nodiscard]] bool counts_as_failed(const TestOutcome& outcome) const {
+    const Comparison& comparison = result.comparison;
+    if (passed) return !*passed;
+    if (!outcome.passed) return comparison.mismatches > 0;
+    return output && static_cast<double>(comparison.mismatches) > kLargestToleratedShare * static_cast<double>(comparison.count);
+  }
+};
+
+void append(std::vector<Finding>& findings, std::vector<Finding> more) {
+  findings.insert(findings.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+/// What is confirmed is a finding, and the rest are notes.
+void sort_into(Report& report, std::vector<Finding> found) {
+  for (Finding& finding : found) (finding.confirmed ? report.findings : report.notes).push_back(std::move(finding));
+}
+
+/// Returns whether a wrong argument accounts for whatever else went wrong in the launch.
+bool add_launch(Report& report, const LaunchRecord& record) {
+  const std::vector<Finding> mismatches = argument_mismatches(record);
+  const bool is_arguments_fault = std::ranges::any_of(mismatches, &Finding::confirmed);
+  sort_into(report, mismatches);
+  for (Finding& fault : faults_of(record)) {
+    if (!is_arguments_fault || fault.cause != Cause::out_of_bounds) report.findings.push_back(std::move(fault));
+  }
+  append(report.notes, notes_of(record));
+  if (const auto obstacle = obstacle_of(record)) report.obstacles.push_back({obstacle->kind, obstacle->message, obstacle->location});
+  return is_arguments_fault;
+}
+
+std::vector<std::string> assumptions() {
+  const Device& device = Device::instance();
+  const bool auto_sync = std::ranges::all_of(device.history(), [](const auto& record) { return record->options.auto_sync; });
+  std::vector<std::string> all{fmt::format("soc: {}", find_chip(device.options().soc).name),
+                               fmt::format("auto-sync: {}", auto_sync && device.options().auto_sync ? "on" : "off"),
+                               fmt::format("seed: {}", device.options().seed)};
+  all.insert(all.end(), device.assumptions().begin(), device.assumptions().end());
+  return all;
+}
+
+Finding tolerated(const ComparisonResult& result) {
+  return {.cause = Cause::tolerance,
+          .message = headline(result.comparison) + ", and the test lets that pass",
+          .location = result.location,
+          .label = "compares them"};
+}
+
+}  // namespace
+
+struct Session::State {
+  std::vector<Judged> comparisons;
+  std::set<OutputKey> compared;
+  GarbageExperiments experiments;
+
+  Judged& add(Observation observation) {
+    std::optional<OutputMap> map = OutputMap::find(observation.actual);
+    if (!map || map->parts().empty()) {
+      auto other = OutputMap::find(observation.golden);
+      if (other && !other->parts().empty()) {
+        std::swap(observation.actual, observation.golden);
+        map = std::move(other);
+      }
+    }
+    Judged judged{{compare(observation.actual, observation.golden, observation.tolerance), observation.location}, observation.passed};
+    judged.result.suspects = suspects_of(judged.result.comparison);
+    if (map) explain(judged, observation, *map);
+    // A test may try a strict comparison first, and settle for a looser one.
+    if (judged.passed == true && judged.output) {
+      std::erase_if(comparisons, [&](const Judged& old) { return old.output == judged.output && old.passed == false && old.result.comparison.count == judged.result.comparison.count; });
+    }
+    return comparisons.emplace_back(std::move(judged));
+  }
+
+  void explain(Judged& judged, const Observation& observation, const OutputMap& map) {
+    Comparison& comparison = judged.result.comparison;
+    comparison.name = map.unwritten().tensor().name;
+    judged.output = key_of(map.unwritten());
+    for (const Output& part : map.parts()) compared.insert(key_of(part));
+    Compared evidence{observation.actual, observation.golden, comparison, map, {}};
+    if (comparison.mismatches > 0 && observation.passed != true) {
+      for_each_mismatch_run(observation.actual, observation.golden, observation.tolerance,
+                            [&](std::int64_t begin, std::int64_t end) { evidence.wrong.push_back({begin, end}); });
+    }
+    judged.result.provenance = provenance_of(evidence);
+    judged.findings = garbage_in(evidence, experiments);
+    append(judged.findings, nonfinite_in(evidence));
+    if (auto finding = unwritten_in(evidence)) judged.findings.push_back(std::move(*finding));
+  }
+
+  /// Outputs that the test post-processed, or judged where we could not see.
+  void add_uncompared(Report& report, bool has_failure, bool shows_nonfinite) {
+    std::size_t seen = 0;
+    for (const Output& output : recent_outputs()) {
+      if (compared.contains(key_of(output)) || output.trace().written.empty() || ++seen > kMaxUncomparedOutputs) continue;
+      const bool is_result = has_failure && output.record == Device::instance().history().back().get();
+      sort_into(report, garbage_in(output, is_result, experiments));
+      sort_into(report, nonfinite_in(output, is_result && shows_nonfinite));
+    }
+  }
+};
+
+Session::Session() : state_(std::make_unique<State>()) {}
+Session::~Session() = default;
+
+void Session::observe(const Observation& observation) {
+  const auto is_constant = [](const Tensor& tensor) { return tensor.count() > 1 && std::ranges::all_of(tensor.strides, [](std::int64_t stride) { return stride == 0; }); };
+  // Neither is about a kernel's result: a call before any launch, or a mask such as isclose(y, 0).
+  if (Device::instance().history().empty() || (!observation.passed && is_constant(observation.golden))) return;
+  state_->add(observation);
+}
+
+void Session::seek_golden(const std::vector<NamedTensor>& candidates) {
+  const std::vector<Output> outputs = recent_outputs();
+  const auto explains_failure = [&](const Judged& judged) {
+    return judged.counts_as_failed({.passed = false}) && (!judged.output || judged.output->first == outputs.front().record->number);
+  };
+  if (outputs.empty() || std::ranges::any_of(state_->comparisons, explains_failure)) return;
+  const auto pair = likeliest_golden(candidates);
+  if (!pair) return;
+  Tolerance tolerance = default_tolerance(pair->actual.dtype, pair->golden.dtype);
+  // The test did fail, so if this tolerance passes, the test's is tighter.
+  if (compare(pair->actual, pair->golden, tolerance).mismatches == 0) tolerance = {};
+  state_->add({pair->actual, pair->golden, tolerance, false}).result.golden_source = pair->source;
+}
+
+void Session::compare_with_file(const std::string& output, const std::string& golden_file) {
+  const GoldenPair pair = golden_from_file(output, golden_file);
+  Judged& judged = state_->add({pair.actual, pair.golden, default_tolerance(pair.actual.dtype, pair.golden.dtype)});
+  judged.passed = judged.result.comparison.mismatches == 0;
+  judged.result.golden_source = pair.source;
+}
+
+Report Session::conclude(const TestOutcome& outcome) {
+  const Device& device = Device::instance();
+  Report report{.findings = device.host_findings(), .notes = device.host_notes(), .launches = std::ssize(device.history()), .assumptions = assumptions()};
+  std::set<std::int32_t> explained;
+  for (const auto& record : device.history()) {
+    if (add_launch(report, *record)) explained.insert(record->number);
+  }
+  report.obstacles.insert(report.obstacles.end(), outcome.obstacles.begin(), outcome.obstacles.end());
+
+  const Judged* first_failed = nullptr;
+  std::size_t listed[2] = {};
+  for (const Judged& judged : state_->comparisons) {
+    const bool failed = judged.counts_as_failed(outcome);
+    if (failed && first_failed == nullptr) first_failed = &judged;
+    if (!judged.output || !explained.contains(judged.output->first)) append(report.findings, judged.findings);
+    if (!failed && !judged.passed && !judged.output) continue;
+    if (!failed && !judged.passed && judged.result.comparison.mismatches > 0) report.notes.push_back(tolerated(judged.result));
+    if (++listed[failed ? 1 : 0] > kMaxComparisonsOfAKind) continue;
+    report.comparisons.push_back(judged.result);
+    if (!failed || !report.findings.empty()) report.comparisons.back().suspects.clear();
+  }
+  const bool is_untraced = first_failed != nullptr ? !first_failed->output : !outcome.passed && report.obstacles.empty();
+  const bool shows_nonfinite = first_failed == nullptr || first_failed->result.comparison.find(PatternKind::nonfinite) != nullptr;
+  state_->add_uncompared(report, is_untraced, shows_nonfinite);
+
+  consolidate(report);
+  judge(report, outcome, first_failed != nullptr ? &first_failed->result : nullptr);
+  return report;
+}
+
+}  // namespace tileprobe

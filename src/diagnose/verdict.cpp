@@ -1,0 +1,86 @@
+#include "diagnose/verdict.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace tileprobe {
+namespace {
+
+constexpr std::size_t kMaxNotes = 20;
+
+/// What corrupts this run comes before what only hardware's timing would bring out.
+int rank(const Finding& finding) {
+  switch (finding.cause) {
+    case Cause::argument_mismatch:
+      return 0;
+    case Cause::core_overlap:
+      return 2;
+    case Cause::missing_sync:
+      return 3;
+    default:
+      return 1;
+  }
+}
+
+bool mentions(const Finding& finding, const Location& line) {
+  return finding.location == line || std::ranges::count(finding.related, line, &Related::location) > 0;
+}
+
+template <typename Repeats>
+void drop_repeats(std::vector<Finding>& findings, Repeats repeats) {
+  std::vector<Finding> kept;
+  for (Finding& finding : findings) {
+    if (std::ranges::none_of(kept, [&](const Finding& earlier) { return repeats(earlier, finding); })) kept.push_back(std::move(finding));
+  }
+  findings = std::move(kept);
+}
+
+std::string sentence(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text.ends_with('.') ? text : text + '.';
+}
+
+std::string counted(std::size_t count, std::string_view one, std::string_view many) { return fmt::format("{} {}", count, count == 1 ? one : many); }
+
+std::string why_inconclusive(const Report& report, const TestOutcome& outcome, const ComparisonResult* failed) {
+  if (!report.obstacles.empty()) return report.obstacles.front().message;
+  if (report.launches == 0) return outcome.passed ? "the test launched no kernel" : "the test failed before it launched a kernel: " + outcome.failure;
+  if (failed != nullptr) return headline(failed->comparison) + ", and no check explains it";
+  return fmt::format("the test failed ({}), and no check explains it; name its golden with --golden", outcome.failure);
+}
+
+}  // namespace
+
+void consolidate(Report& report) {
+  std::ranges::stable_sort(report.findings, {}, rank);
+  drop_repeats(report.findings, [](const Finding& earlier, const Finding& later) {
+    if (!later.location) return earlier.message == later.message;
+    const bool is_hazard = later.cause == Cause::missing_sync;
+    return earlier.location == later.location && (earlier.cause == later.cause || !is_hazard);
+  });
+  drop_repeats(report.notes, [](const Finding& earlier, const Finding& later) {
+    return earlier.location == later.location && earlier.cause == later.cause && earlier.label == later.label;
+  });
+  std::erase_if(report.notes, [&](const Finding& note) {
+    return note.location && std::ranges::any_of(report.findings, [&](const Finding& finding) { return mentions(finding, *note.location); });
+  });
+  report.notes.resize(std::min(report.notes.size(), kMaxNotes));
+}
+
+void judge(Report& report, const TestOutcome& outcome, const ComparisonResult* failed) {
+  if (!report.findings.empty()) {
+    report.verdict = Verdict::bug;
+    report.summary = sentence(report.findings.front().message);
+    if (report.findings.size() > 1) report.summary += fmt::format(" {} found.", counted(report.findings.size() - 1, "more fault was", "more faults were"));
+  } else if (outcome.passed && failed == nullptr && report.launches > 0 && report.obstacles.empty()) {
+    report.verdict = Verdict::pass;
+    report.summary = fmt::format("The test passes, and the checks find no fault in {}.", counted(report.launches, "launch", "launches"));
+  } else {
+    report.verdict = Verdict::inconclusive;
+    report.summary = sentence(why_inconclusive(report, outcome, failed));
+  }
+}
+
+}  // namespace tileprobe
