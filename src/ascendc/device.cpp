@@ -30,7 +30,8 @@ void inherit_taint(LaunchTensor& tensor, const LaunchRecord& earlier, Ranges& un
       if (!outlives_its_launch(origin)) continue;
       for (const Range part : intersect({{range.begin + shift, range.end + shift}}, unclaimed)) {
         if (std::memcmp(tensor.data + part.begin, old.after->data() + part.begin - shift, part.size()) != 0) continue;
-        tensor.inherited.emplace_back(part, Origin{.kind = origin.kind, .earlier_launch = earlier.number, .earlier_taint = taint});
+        tensor.inherited.emplace_back(
+            part, Origin{.kind = origin.kind, .earlier_launch = earlier.number, .earlier_taint = taint});
       }
     }
     unclaimed = subtract(unclaimed, {{shift, shift + static_cast<std::int64_t>(old.bytes)}});
@@ -42,8 +43,9 @@ bool may_need_experiments(const Trace& trace) {
   const auto is_garbage = [&](const TaintedRange& run) {
     return trace.origins[run.taint].is_undefined() || trace.origins[run.taint].is_unintended();
   };
-  return !trace.escapes.empty() ||
-         std::ranges::any_of(trace.regions, [&](const RegionTrace& region) { return std::ranges::any_of(region.tainted, is_garbage); });
+  return !trace.escapes.empty() || std::ranges::any_of(trace.regions, [&](const RegionTrace& region) {
+    return std::ranges::any_of(region.tainted, is_garbage);
+  });
 }
 
 /// A race between cores may be a flag in GM that one of them polls. That shows only when the reader runs first, so
@@ -61,7 +63,8 @@ std::vector<Site> find_polls(LaunchRecord& record) {
 
 std::size_t kept_bytes(const LaunchRecord& record) {
   std::size_t bytes = 0;
-  for (const LaunchTensor& tensor : record.tensors) bytes += (tensor.before ? tensor.bytes : 0) + (tensor.after ? tensor.bytes : 0);
+  for (const LaunchTensor& tensor : record.tensors)
+    bytes += (tensor.before ? tensor.bytes : 0) + (tensor.after ? tensor.bytes : 0);
   return bytes;
 }
 
@@ -113,12 +116,16 @@ bool Device::was_used(const GuardedMemory& memory) const {
 
 std::shared_ptr<LaunchRecord> Device::prepare(const Launch& launch) {
   if (launch.blocks < 1 || launch.blocks > kMaxBlocks) {
-    refuse("`{}` is launched with {} blocks, and the number must be from 1 to {}", launch.kernel, launch.blocks, kMaxBlocks);
+    refuse("`{}` is launched with {} blocks, and the number must be from 1 to {}", launch.kernel, launch.blocks,
+           kMaxBlocks);
   }
   auto record = std::make_shared<LaunchRecord>();
   record->number = static_cast<std::int32_t>(history_.size());
   record->launch = launch;
-  record->options = {.chip = find_chip(options_.soc), .blocks = launch.blocks, .auto_sync = launch.auto_sync && options_.auto_sync, .seed = options_.seed};
+  record->options = {.chip = find_chip(options_.soc),
+                     .blocks = launch.blocks,
+                     .auto_sync = launch.auto_sync && options_.auto_sync,
+                     .seed = options_.seed};
   record->tensors = tensors_of(launch);
   for (LaunchTensor& tensor : record->tensors) {
     poisoned_.visit(tensor.addresses(), [&](Range, bool poisoned) { tensor.may_be_unwritten |= poisoned; });
@@ -166,7 +173,8 @@ void Device::remember(const std::shared_ptr<LaunchRecord>& record) {
   if (!options_.keep_history) return;
   history_.push_back(record);
   kept_bytes_ += kept_bytes(*record);
-  while (oldest_with_tensors_ + 1 < history_.size() && (kept_bytes_ > kKeptBytes || history_.size() - oldest_with_tensors_ > kKeptLaunches)) {
+  while (oldest_with_tensors_ + 1 < history_.size() &&
+         (kept_bytes_ > kKeptBytes || history_.size() - oldest_with_tensors_ > kKeptLaunches)) {
     kept_bytes_ -= kept_bytes(*history_[oldest_with_tensors_]);
     forget_tensors(*history_[oldest_with_tensors_++]);
   }

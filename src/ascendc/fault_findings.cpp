@@ -19,7 +19,8 @@ std::optional<Location> endless_loop(const Trace& trace) {
   std::optional<Location> loop;
   for (std::size_t depth = 0; !stacks.empty(); ++depth) {
     if (std::ranges::any_of(stacks, [&](const auto& stack) { return stack.size() <= depth; })) break;
-    const auto [first, last] = std::ranges::minmax_element(stacks, {}, [&](const auto& stack) { return stack[depth].line; });
+    const auto [first, last] =
+        std::ranges::minmax_element(stacks, {}, [&](const auto& stack) { return stack[depth].line; });
     const auto around_first = enclosing_loop((*first)[depth]);
     const auto around_last = enclosing_loop((*last)[depth]);
     if (around_first) loop = around_last && around_last->line < around_first->line ? around_last : around_first;
@@ -35,8 +36,12 @@ bool blames_suspect(const Trace& trace, std::int32_t index) {
   if (fault.suspect.site == kNoSite) return false;
   if (fault.check != &check::kBufferOverrun) return true;
   // The buffer is too small if its writer and its reader agree on the length, and GM bears that length out.
-  const auto agrees = [&](const Fault& other) { return other.folded_into == index && other.check == fault.check && other.site != kNoSite && other.subject == fault.subject; };
-  return std::ranges::any_of(faults, agrees) && !trace.faults.has(check::kTensorOverrun) && !trace.faults.has(check::kCoreRace);
+  const auto agrees = [&](const Fault& other) {
+    return other.folded_into == index && other.check == fault.check && other.site != kNoSite &&
+           other.subject == fault.subject;
+  };
+  return std::ranges::any_of(faults, agrees) && !trace.faults.has(check::kTensorOverrun) &&
+         !trace.faults.has(check::kCoreRace);
 }
 
 Finding finding_of(const LaunchRecord& record, std::int32_t index) {
@@ -51,10 +56,12 @@ Finding finding_of(const LaunchRecord& record, std::int32_t index) {
   }
   std::size_t shown = 0;
   for (const Fault& other : trace.faults.all()) {
-    if (other.folded_into != index || other.site == kNoSite || other.check->is_note || ++shown > kMaxConsequencesShown) continue;
+    if (other.folded_into != index || other.site == kNoSite || other.check->is_note || ++shown > kMaxConsequencesShown)
+      continue;
     wording.related.push_back({other.site, "then " + other.wording.label});
   }
-  const std::string where = fault.count == 1 ? fmt::format("on core {}", fault.core) : fmt::format("{} times, first on core {}", fault.count, fault.core);
+  const std::string where = fault.count == 1 ? fmt::format("on core {}", fault.core)
+                                             : fmt::format("{} times, first on core {}", fault.count, fault.core);
   wording.seen = wording.seen.empty() ? where : fmt::format("{}: {}", where, wording.seen);
 
   Finding finding = record.finding(fault.check->cause, site, wording, fault.core);
@@ -80,7 +87,8 @@ std::vector<Finding> standing(const LaunchRecord& record, bool notes) {
     // Accesses that leave a tensor also run into each other inside it, which may have shown first.
     const bool follows_overrun = fault.subject.kind == Subject::Kind::region && fault.check->family != Family::memory &&
                                  record.trace.faults.has(Family::memory, fault.subject);
-    if (fault.stands() && !follows_overrun && fault.check->is_note == notes) findings.push_back(finding_of(record, index));
+    if (fault.stands() && !follows_overrun && fault.check->is_note == notes)
+      findings.push_back(finding_of(record, index));
   }
   return findings;
 }
@@ -93,7 +101,10 @@ std::vector<Finding> notes_of(const LaunchRecord& record) { return standing(reco
 std::optional<LaunchObstacle> obstacle_of(const LaunchRecord& record) {
   const Trace& trace = record.trace;
   if (trace.ending == LaunchEnd::out_of_time) {
-    return LaunchObstacle{"timeout", fmt::format("`{}` was still making progress when the time ran out; raise --timeout", record.launch.kernel), record.location()};
+    return LaunchObstacle{
+        "timeout",
+        fmt::format("`{}` was still making progress when the time ran out; raise --timeout", record.launch.kernel),
+        record.location()};
   }
   if (trace.ending != LaunchEnd::unsupported) return std::nullopt;
   const std::vector<Location>& lines = trace.sites.lines(trace.obstacle.site);

@@ -23,7 +23,9 @@ struct LaunchTensor : GmArgument {
   Snapshot before;  ///< Kept if an experiment may be needed.
   Snapshot after;   ///< Kept if it may be an output.
 
-  [[nodiscard]] Range addresses() const { return {address_of(data), address_of(data) + static_cast<std::int64_t>(bytes)}; }
+  [[nodiscard]] Range addresses() const {
+    return {address_of(data), address_of(data) + static_cast<std::int64_t>(bytes)};
+  }
 };
 
 /// A launch, and what came of it.

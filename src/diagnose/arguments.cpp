@@ -12,14 +12,16 @@ bool counts_other_elements(const LaunchRecord& record, std::uint32_t region, DTy
   const LaunchTensor& tensor = record.tensors[region];
   const RegionTrace& trace = record.trace.regions[region];
   const std::int64_t expected = byte_size(used, element_count(*tensor.dtype, tensor.addresses().size()));
-  if (expected > tensor.addresses().size()) return record.trace.faults.has(Family::memory, {Subject::Kind::region, region});
+  if (expected > tensor.addresses().size())
+    return record.trace.faults.has(Family::memory, {Subject::Kind::region, region});
   return expected < tensor.addresses().size() && total_size(unite(trace.read, trace.written)) == expected;
 }
 
 Finding other_type(const LaunchRecord& record, std::uint32_t region, DType used) {
   const LaunchTensor& tensor = record.tensors[region];
   Finding finding = record.finding(Cause::argument_mismatch, kNoSite,
-                                   {.message = fmt::format("`{}` is passed as {}, and the kernel uses it as {}", tensor.name, name(*tensor.dtype), name(used)),
+                                   {.message = fmt::format("`{}` is passed as {}, and the kernel uses it as {}",
+                                                           tensor.name, name(*tensor.dtype), name(used)),
                                     .label = "passes it",
                                     .fix = "convert the tensor, or build the kernel for its type"},
                                    0);
@@ -37,13 +39,15 @@ std::vector<Finding> argument_mismatches(const LaunchRecord& record) {
     const std::optional<DType> used = parse_dtype(record.trace.regions[region].viewed_as);
     if (!used || !tensor.dtype) continue;
     // Integers often stand for floats that NumPy lacks, or for mere bytes.
-    if (used != tensor.dtype && is_float(*used) && is_float(*tensor.dtype)) findings.push_back(other_type(record, region, *used));
+    if (used != tensor.dtype && is_float(*used) && is_float(*tensor.dtype))
+      findings.push_back(other_type(record, region, *used));
     if (tensor.contiguous) continue;
-    findings.push_back(record.finding(Cause::argument_mismatch, kNoSite,
-                                      {.message = fmt::format("`{}` is not contiguous, and the kernel gets only its address", tensor.name),
-                                       .label = "passes a view with strides of its own",
-                                       .fix = "pass a contiguous copy, unless the kernel is given the strides"},
-                                      0));
+    findings.push_back(record.finding(
+        Cause::argument_mismatch, kNoSite,
+        {.message = fmt::format("`{}` is not contiguous, and the kernel gets only its address", tensor.name),
+         .label = "passes a view with strides of its own",
+         .fix = "pass a contiguous copy, unless the kernel is given the strides"},
+        0));
   }
   return findings;
 }

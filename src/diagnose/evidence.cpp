@@ -6,14 +6,19 @@
 
 namespace tileprobe {
 
-std::string Compared::element(std::int64_t flat) const { return comparison.name + to_string(coordinates_of(actual.shape, flat)); }
+std::string Compared::element(std::int64_t flat) const {
+  return comparison.name + to_string(coordinates_of(actual.shape, flat));
+}
 
 std::string Compared::describe(const Ranges& elements) const {
   const std::int64_t count = total_size(elements);
   const std::int64_t bad = total_size(intersect(elements, wrong));
-  if (count == 1) return fmt::format("{}, which {}", element(elements.front().begin), bad == 1 ? "is wrong" : "matches by luck");
+  if (count == 1)
+    return fmt::format("{}, which {}", element(elements.front().begin), bad == 1 ? "is wrong" : "matches by luck");
   return fmt::format("{} elements of `{}` from {} on, {}", count, comparison.name, element(elements.front().begin),
-                     bad == count ? "all wrong" : bad == 0 ? "which match by luck" : fmt::format("{} of them wrong", bad));
+                     bad == count ? "all wrong"
+                     : bad == 0   ? "which match by luck"
+                                  : fmt::format("{} of them wrong", bad));
 }
 
 Ranges bytes_tainted(const Output& output, Taint taint) {

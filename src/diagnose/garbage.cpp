@@ -16,7 +16,8 @@ using Part = OutputMap::Part;
 
 constexpr std::size_t kMaxEscapesTried = 8;
 constexpr std::int64_t kSampledElements = 256;
-constexpr const char* kGarbageChanged = "with other contents in the undefined memory, and nothing else changed, these elements change";
+constexpr const char* kGarbageChanged =
+    "with other contents in the undefined memory, and nothing else changed, these elements change";
 
 /// One origin's way into the bytes of an output.
 struct Leak {
@@ -28,7 +29,9 @@ struct Leak {
 /// Undefined values count only where an experiment shows that the result depends on them.
 std::vector<Leak> leaks_into(const Output& output, bool with_unintended, GarbageExperiments& experiments) {
   const Trace& trace = output.record->trace;
-  const auto matters = [&](Taint taint) { return trace.origins[taint].is_undefined() || (with_unintended && trace.origins[taint].is_unintended()); };
+  const auto matters = [&](Taint taint) {
+    return trace.origins[taint].is_undefined() || (with_unintended && trace.origins[taint].is_unintended());
+  };
   std::set<Taint> taints;
   for (const TaintedRange& run : output.trace().tainted) {
     if (matters(run.taint)) taints.insert(run.taint);
@@ -41,7 +44,8 @@ std::vector<Leak> leaks_into(const Output& output, bool with_unintended, Garbage
   }
   std::size_t tried = 0;
   for (const Escape& escape : trace.escapes) {
-    if (matters(escape.taint) && ++tried <= kMaxEscapesTried) leaks.push_back({escape.taint, experiments.changed(output, escape.site), true});
+    if (matters(escape.taint) && ++tried <= kMaxEscapesTried)
+      leaks.push_back({escape.taint, experiments.changed(output, escape.site), true});
   }
   std::erase_if(leaks, [](const Leak& leak) { return leak.bytes.empty(); });
   return leaks;
@@ -72,10 +76,13 @@ Finding confirmed(Finding finding, std::string seen, std::string experiment) {
   return finding;
 }
 
-Finding report_leak(const Compared& compared, const Part& part, const Leak& leak, const Ranges& elements, std::string experiment) {
+Finding report_leak(const Compared& compared, const Part& part, const Leak& leak, const Ranges& elements,
+                    std::string experiment) {
   const Root root = root_of(*part.record, leak.taint);
-  const Exit exit{store_of(part, root, leak, compared.map.offset_of(part, elements.front().begin)), golden_keeps_old_values(compared, part, elements)};
-  Finding finding = confirmed(blame_garbage(root, exit), "it reaches " + compared.describe(elements), std::move(experiment));
+  const Exit exit{store_of(part, root, leak, compared.map.offset_of(part, elements.front().begin)),
+                  golden_keeps_old_values(compared, part, elements)};
+  Finding finding =
+      confirmed(blame_garbage(root, exit), "it reaches " + compared.describe(elements), std::move(experiment));
   finding.evidence.emplace_back("elements", total_size(elements));
   return finding;
 }
@@ -84,15 +91,19 @@ Finding report_leak(const Compared& compared, const Part& part, const Leak& leak
 std::optional<Finding> try_healing(const Compared& compared, const Part& part, Taint taint) {
   const Origin& origin = part.record->trace.origins[taint];
   const bool is_scratch = origin.kind == Origin::Kind::scratch;
-  const std::vector<Snapshot> results = replay(*part.record, is_scratch ? Intervention{.spared_scratch = origin.maker} : Intervention{.sound_reductions = true});
+  const std::vector<Snapshot> results = replay(
+      *part.record, is_scratch ? Intervention{.spared_scratch = origin.maker} : Intervention{.sound_reductions = true});
   if (results.empty()) return std::nullopt;
   const Tensor healed = compared.map.with_bytes(compared.actual, part, results[part.region]->data());
   Ranges still_wrong;
-  for_each_mismatch_run(healed, compared.golden, compared.comparison.tolerance, [&](std::int64_t begin, std::int64_t end) { still_wrong.push_back({begin, end}); });
+  for_each_mismatch_run(healed, compared.golden, compared.comparison.tolerance,
+                        [&](std::int64_t begin, std::int64_t end) { still_wrong.push_back({begin, end}); });
   const Ranges was_wrong = intersect(compared.wrong, part.elements);
   if (was_wrong.empty() || !intersect(still_wrong, part.elements).empty()) return std::nullopt;
   return confirmed(blame_garbage({*part.record, origin}, {}), "it reaches " + compared.describe(was_wrong),
-                   fmt::format("with {}, all {} elements match", is_scratch ? "the work buffer left as it was" : "those lanes left out of the reduction", total_size(part.elements)));
+                   fmt::format("with {}, all {} elements match",
+                               is_scratch ? "the work buffer left as it was" : "those lanes left out of the reduction",
+                               total_size(part.elements)));
 }
 
 void add_healed(const Compared& compared, const Part& part, std::vector<Finding>& findings) {
@@ -132,8 +143,10 @@ std::vector<Finding> garbage_in(const Compared& compared, GarbageExperiments& ex
       if (elements.empty()) continue;
       if (origin.is_undefined()) {
         findings.push_back(report_leak(compared, part, leak, elements, kGarbageChanged));
-      } else if (origin.mixer == kNoSite && origin.kind != Origin::Kind::scratch && coincides(compared, part, elements, all_tainted)) {
-        findings.push_back(report_leak(compared, part, leak, elements, "the wrong elements are those that it reaches, and the others match"));
+      } else if (origin.mixer == kNoSite && origin.kind != Origin::Kind::scratch &&
+                 coincides(compared, part, elements, all_tainted)) {
+        findings.push_back(report_leak(compared, part, leak, elements,
+                                       "the wrong elements are those that it reaches, and the others match"));
       }
     }
     if (has_errors && findings.size() == found_before) add_healed(compared, part, findings);

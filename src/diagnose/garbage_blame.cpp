@@ -26,7 +26,8 @@ bool is_short_load(const Root& root) {
 
 class Blamer {
  public:
-  Blamer(const Root& root, const Exit& exit) : root_(root), origin_(root.origin), write_(root.origin.preceding), exit_(exit) {}
+  Blamer(const Root& root, const Exit& exit)
+      : root_(root), origin_(root.origin), write_(root.origin.preceding), exit_(exit) {}
 
   [[nodiscard]] Blame blame() const {
     if (origin_.kind == Kind::scratch) return clobbered();
@@ -45,77 +46,106 @@ class Blamer {
  private:
   [[nodiscard]] const std::string& call(Site site) const { return root_.record.trace.sites.call(site); }
   [[nodiscard]] const std::string& tensor(std::int32_t region) const { return root_.record.tensors[region].name; }
-  [[nodiscard]] RelatedSite reader() const { return {origin_.reader, fmt::format("reads {} bytes", origin_.bytes_read)}; }
+  [[nodiscard]] RelatedSite reader() const {
+    return {origin_.reader, fmt::format("reads {} bytes", origin_.bytes_read)};
+  }
   [[nodiscard]] RelatedSite writer() const { return {write_.site, fmt::format("writes only {} bytes", write_.bytes)}; }
 
   [[nodiscard]] Blame clobbered() const {
-    return {Cause::clobbered_source, origin_.maker,
-            {.message = fmt::format("{} overwrites data with its partial results, and {} reads it later", call(origin_.maker), call(origin_.reader)),
+    return {Cause::clobbered_source,
+            origin_.maker,
+            {.message = fmt::format("{} overwrites data with its partial results, and {} reads it later",
+                                    call(origin_.maker), call(origin_.reader)),
              .label = "uses it as its work buffer",
              .fix = "give the reduction a work buffer of its own",
              .related = {{origin_.reader, "reads it afterwards"}}}};
   }
 
   [[nodiscard]] Blame unset_variable() const {
-    return {Cause::uninitialized, origin_.maker,
-            {.message = "a variable that nothing has set reaches the output", .label = "uses it", .fix = "set the variable before its first use"}};
+    return {Cause::uninitialized,
+            origin_.maker,
+            {.message = "a variable that nothing has set reaches the output",
+             .label = "uses it",
+             .fix = "set the variable before its first use"}};
   }
 
   [[nodiscard]] Blame unwritten_gm() const {
-    return {Cause::uninitialized, origin_.maker,
-            {.message = fmt::format("{} uses a part of `{}` that nothing has written", call(origin_.maker), tensor(origin_.region)),
+    return {Cause::uninitialized,
+            origin_.maker,
+            {.message = fmt::format("{} uses a part of `{}` that nothing has written", call(origin_.maker),
+                                    tensor(origin_.region)),
              .label = "gets whatever the allocation held",
-             .fix = "write it first, in the test or in the kernel: `empty` and aclrtMalloc do not clear memory, and neither does an atomic copy"}};
+             .fix = "write it first, in the test or in the kernel: `empty` and aclrtMalloc do not clear memory, and "
+                    "neither does an atomic copy"}};
   }
 
   [[nodiscard]] Blame overread() const {
-    return {Cause::out_of_bounds, origin_.maker,
-            {.message = fmt::format("{} reads past the end of `{}`, and those bytes reach the output", call(origin_.maker), tensor(origin_.region)),
+    return {Cause::out_of_bounds,
+            origin_.maker,
+            {.message = fmt::format("{} reads past the end of `{}`, and those bytes reach the output",
+                                    call(origin_.maker), tensor(origin_.region)),
              .label = "reads the rest of the last block",
              .fix = "check the offset, and load the exact length with DataCopyPad"}};
   }
 
   [[nodiscard]] Blame rounded() const {
-    return {Cause::misaligned, write_.site,
+    return {Cause::misaligned,
+            write_.site,
             {.message = fmt::format("{} rounds its length down, and what it leaves out is used", call(write_.site)),
-             .label = fmt::format("writes {} bytes of the {} that it is asked for", write_.bytes, write_.bytes + write_.dropped),
-             .fix = write_.region >= 0 ? "use DataCopyPad, which takes any length in bytes" : "round the count up, and make the buffers that long",
+             .label = fmt::format("writes {} bytes of the {} that it is asked for", write_.bytes,
+                                  write_.bytes + write_.dropped),
+             .fix = write_.region >= 0 ? "use DataCopyPad, which takes any length in bytes"
+                                       : "round the count up, and make the buffers that long",
              .related = {reader()}}};
   }
 
   [[nodiscard]] Blame short_write() const {
     const bool is_load = write_.region >= 0;
-    return {Cause::wrong_length, write_.site,
-            {.message = fmt::format("{} stops short, and what the buffer held before is used in place of the rest", call(write_.site)),
-             .label = is_load ? fmt::format("loads {} bytes, and nothing reads what follows them in `{}`", write_.bytes, tensor(write_.region))
+    return {Cause::wrong_length,
+            write_.site,
+            {.message = fmt::format("{} stops short, and what the buffer held before is used in place of the rest",
+                                    call(write_.site)),
+             .label = is_load ? fmt::format("loads {} bytes, and nothing reads what follows them in `{}`", write_.bytes,
+                                            tensor(write_.region))
                               : fmt::format("writes {} bytes, and its source holds more", write_.bytes),
-             .fix = is_load ? "check the length: DataCopyPad counts bytes, DataCopyParams counts blocks, and a plain count is in elements"
+             .fix = is_load ? "check the length: DataCopyPad counts bytes, DataCopyParams counts blocks, and a plain "
+                              "count is in elements"
                             : "give it the same count as the steps before and after it",
              .related = {reader()}}};
   }
 
   [[nodiscard]] Blame mixed() const {
-    std::string fix = "reduce over the valid length only, or first set the rest to a value that does not count: 0 for a sum, the lowest number for a maximum";
-    if (origin_.kind == Kind::filler) fix += ". With both pads 0, DataCopyPad ignores paddingValue and repeats the row's first element";
+    std::string fix =
+        "reduce over the valid length only, or first set the rest to a value that does not count: 0 for a sum, the "
+        "lowest number for a maximum";
+    if (origin_.kind == Kind::filler)
+      fix += ". With both pads 0, DataCopyPad ignores paddingValue and repeats the row's first element";
     const bool padded = is_padding(origin_) || origin_.kind == Kind::beyond_tensor;
-    return {padded ? Cause::padding : Cause::wrong_length, origin_.mixer,
-            {.message = fmt::format("{} takes in {}", call(origin_.mixer), padded ? "padding" : "elements beyond the data"),
-             .label = "reduces more elements than hold data",
-             .fix = fix,
-             .related = {padded ? RelatedSite{origin_.maker, "creates the padding"} : writer(), reader()}}};
+    return {
+        padded ? Cause::padding : Cause::wrong_length,
+        origin_.mixer,
+        {.message = fmt::format("{} takes in {}", call(origin_.mixer), padded ? "padding" : "elements beyond the data"),
+         .label = "reduces more elements than hold data",
+         .fix = fix,
+         .related = {padded ? RelatedSite{origin_.maker, "creates the padding"} : writer(), reader()}}};
   }
 
   [[nodiscard]] Blame never_written() const {
     const bool is_leftover = origin_.kind == Kind::leftover;
-    return {Cause::uninitialized, origin_.reader,
-            {.message = fmt::format("{} reads {}", call(origin_.reader), is_leftover ? "what an earlier tile left in its buffer" : "UB that nothing has written"),
+    return {Cause::uninitialized,
+            origin_.reader,
+            {.message =
+                 fmt::format("{} reads {}", call(origin_.reader),
+                             is_leftover ? "what an earlier tile left in its buffer" : "UB that nothing has written"),
              .label = "gets whatever the buffer held",
-             .fix = "write the tensor first; clear an accumulator with Duplicate, since neither InitBuffer nor AllocTensor clears memory",
+             .fix = "write the tensor first; clear an accumulator with Duplicate, since neither InitBuffer nor "
+                    "AllocTensor clears memory",
              .related = {{origin_.maker, is_leftover ? "hands the buffer out again" : "makes the buffer"}}}};
   }
 
   [[nodiscard]] Blame short_fill() const {
-    return {Cause::uninitialized, write_.site,
+    return {Cause::uninitialized,
+            write_.site,
             {.message = fmt::format("{} sets fewer elements than {} reads", call(write_.site), call(origin_.reader)),
              .label = writer().role,
              .fix = "set every element that is read",
@@ -124,11 +154,14 @@ class Blamer {
 
   [[nodiscard]] Blame long_store() const {
     const Site site = exit_.store != kNoSite ? exit_.store : origin_.reader;
-    return {Cause::wrong_length, site,
-            {.message = fmt::format("{} carries {} into the output", call(site), is_padding(origin_) ? "padding" : "leftovers from beyond the data"),
-             .label = "takes more elements than hold data",
-             .fix = "use this tile's own length, not the full or the rounded one; DataCopyPad stores any number of bytes",
-             .related = {writer()}}};
+    return {
+        Cause::wrong_length,
+        site,
+        {.message = fmt::format("{} carries {} into the output", call(site),
+                                is_padding(origin_) ? "padding" : "leftovers from beyond the data"),
+         .label = "takes more elements than hold data",
+         .fix = "use this tile's own length, not the full or the rounded one; DataCopyPad stores any number of bytes",
+         .related = {writer()}}};
   }
 
   const Root& root_;
@@ -147,7 +180,8 @@ Finding blame_garbage(const Root& root, const Exit& exit) {
 bool displaces_data(const Root& root) {
   const Origin& origin = root.origin;
   if (origin.kind == Kind::beyond_tensor) return origin.mixer != kNoSite;
-  return origin.mixer != kNoSite || origin.preceding.site == kNoSite || origin.preceding.dropped > 0 || is_short_load(root);
+  return origin.mixer != kNoSite || origin.preceding.site == kNoSite || origin.preceding.dropped > 0 ||
+         is_short_load(root);
 }
 
 }  // namespace tileprobe

@@ -19,7 +19,8 @@ constexpr double kConvincingLikeness = 0.25;
 Tensor tensor_of(const Output& output, DType dtype) {
   const LaunchTensor& tensor = output.tensor();
   const bool has_shape = tensor.dtype == dtype && tensor.contiguous && !tensor.shape.empty();
-  return Tensor::over(dtype, has_shape ? tensor.shape : Shape{element_count(dtype, tensor.addresses().size())}, tensor.after->data(), tensor.after);
+  return Tensor::over(dtype, has_shape ? tensor.shape : Shape{element_count(dtype, tensor.addresses().size())},
+                      tensor.after->data(), tensor.after);
 }
 
 Tensor reshaped(const Tensor& tensor, const Shape& shape) {
@@ -58,7 +59,8 @@ double likeness(const Tensor& actual, const Tensor& candidate) {
 
 bool is_named_like_a_golden(std::string name) {
   std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return std::ranges::any_of(std::array{"gold", "ref", "expect", "want"}, [&](const char* word) { return name.find(word) != std::string::npos; });
+  return std::ranges::any_of(std::array{"gold", "ref", "expect", "want"},
+                             [&](const char* word) { return name.find(word) != std::string::npos; });
 }
 
 std::optional<GoldenPair> pair_up(const Output& output, const NamedTensor& candidate) {
@@ -67,13 +69,15 @@ std::optional<GoldenPair> pair_up(const Output& output, const NamedTensor& candi
   if (golden.dtype == DType::u8 && golden.contiguous() && golden.count() == output.tensor().addresses().size()) {
     golden = Tensor::over(actual.dtype, actual.shape, golden.data, golden.owner);
   }
-  if (golden.count() != actual.count() || golden.count() == 0 || is_float(golden.dtype) != is_float(actual.dtype)) return std::nullopt;
+  if (golden.count() != actual.count() || golden.count() == 0 || is_float(golden.dtype) != is_float(actual.dtype))
+    return std::nullopt;
   if (is_an_input(golden, *output.record)) return std::nullopt;
   actual = reshaped(actual, golden.shape);
   bool differs = false;
   for_each_mismatch_run(actual, golden, {}, [&](std::int64_t, std::int64_t) { differs = true; });
   if (!differs) return std::nullopt;
-  return GoldenPair{actual, golden, fmt::format("the test compares by hand, so `{}` was taken as the golden", candidate.name)};
+  return GoldenPair{actual, golden,
+                    fmt::format("the test compares by hand, so `{}` was taken as the golden", candidate.name)};
 }
 
 Tensor read_one(const std::string& file, const RawLayout& layout) {
@@ -85,7 +89,8 @@ Tensor read_one(const std::string& file, const RawLayout& layout) {
 /// The type of a raw file that the test wrote: that of the output which has the same bytes, or else the golden's.
 DType dtype_of_raw(const std::string& file, const std::string& golden) {
   if (const auto map = OutputMap::find(read_one(file, {DType::u8}))) return map->unwritten().dtype();
-  if (is_raw(golden)) refuse("{} holds no kernel's output, so its element type is unknown; give the golden as .npy", file);
+  if (is_raw(golden))
+    refuse("{} holds no kernel's output, so its element type is unknown; give the golden as .npy", file);
   return read_one(golden, {}).dtype;
 }
 
@@ -102,7 +107,8 @@ std::optional<GoldenPair> likeliest_golden(const std::vector<NamedTensor>& candi
       auto pair = pair_up(output, candidate);
       if (!pair) continue;
       ++pairs;
-      const double score = likeness(pair->actual, pair->golden) + (is_named_like_a_golden(candidate.name) ? 0.5 : 0) - (output.trace().written.empty() ? 0.125 : 0);
+      const double score = likeness(pair->actual, pair->golden) + (is_named_like_a_golden(candidate.name) ? 0.5 : 0) -
+                           (output.trace().written.empty() ? 0.125 : 0);
       if (score <= best_score) continue;
       best_score = score;
       best = std::move(pair);
@@ -122,9 +128,11 @@ GoldenPair golden_from_file(const std::string& output, const std::string& file) 
   } else {
     std::string names;
     for (const Output& each : outputs) {
-      if (each.record == outputs.front().record) names += fmt::format("{}`{}`", names.empty() ? "; the outputs are " : ", ", each.tensor().name);
+      if (each.record == outputs.front().record)
+        names += fmt::format("{}`{}`", names.empty() ? "; the outputs are " : ", ", each.tensor().name);
     }
-    refuse("--golden names `{}`, which is neither an output of a kernel nor a file that the test wrote{}", output, names);
+    refuse("--golden names `{}`, which is neither an output of a kernel nor a file that the test wrote{}", output,
+           names);
   }
   pair.golden = read_one(file, {pair.actual.dtype});
   if (pair.golden.count() != pair.actual.count()) {

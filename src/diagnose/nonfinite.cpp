@@ -18,10 +18,12 @@ std::set<Taint> births_in(const Output& output) {
 
 std::string remedy(const Origin& origin, const std::string& call) {
   if (origin.cause == Cause::domain) {
-    return "keep the operand inside the op's domain: add an epsilon or clamp it, as the reference does, or handle the case apart";
+    return "keep the operand inside the op's domain: add an epsilon or clamp it, as the reference does, or handle the "
+           "case apart";
   }
   if (call == "Exp") return "subtract the maximum before Exp, or clamp its argument";
-  return origin.largest < 1e38 ? "compute this step in fp32, or scale the values down first" : "scale the values down first";
+  return origin.largest < 1e38 ? "compute this step in fp32, or scale the values down first"
+                               : "scale the values down first";
 }
 
 Finding report_birth(const Root& root, std::string seen, bool confirmed) {
@@ -29,11 +31,13 @@ Finding report_birth(const Root& root, std::string seen, bool confirmed) {
   const std::string& call = root.record.trace.sites.call(origin.maker);
   const std::string_view value = std::isnan(origin.result) ? "NaN" : "infinity";
   std::string operands;
-  for (std::size_t i = 0; i < origin.operand_count; ++i) operands += fmt::format("{}{:.6g}", i > 0 ? " and " : "", origin.operands.at(i));
+  for (std::size_t i = 0; i < origin.operand_count; ++i)
+    operands += fmt::format("{}{:.6g}", i > 0 ? " and " : "", origin.operands.at(i));
   const Wording wording{
-      .message = origin.cause == Cause::overflow ? fmt::format("{} overflows to infinity: its type ends at {:.6g}", call, origin.largest)
-                 : operands.empty()              ? std::string("scalar code divides by zero")
-                                                 : fmt::format("{} is used outside its domain, and gives {}", call, value),
+      .message = origin.cause == Cause::overflow
+                     ? fmt::format("{} overflows to infinity: its type ends at {:.6g}", call, origin.largest)
+                 : operands.empty() ? std::string("scalar code divides by zero")
+                                    : fmt::format("{} is used outside its domain, and gives {}", call, value),
       .label = operands.empty() ? "divides by zero" : fmt::format("turns {} into {}", operands, origin.result),
       .seen = fmt::format("first on core {}; {}", origin.core, seen),
       .fix = remedy(origin, call)};
@@ -51,7 +55,9 @@ std::vector<Finding> nonfinite_in(const Compared& compared) {
     for (const Taint taint : births_in(part)) {
       const Ranges elements = intersect(compared.map.elements_at(part, bytes_tainted(part, taint)), compared.wrong);
       // Where the golden is not finite either, the reference leaves the domain just the same.
-      const auto golden_is_finite = [&](Range run) { return std::isfinite(compared.golden.at(run.begin)) || std::isfinite(compared.golden.at(run.end - 1)); };
+      const auto golden_is_finite = [&](Range run) {
+        return std::isfinite(compared.golden.at(run.begin)) || std::isfinite(compared.golden.at(run.end - 1));
+      };
       if (std::ranges::none_of(elements, golden_is_finite)) continue;
       findings.push_back(report_birth(root_of(*part.record, taint), "it reaches " + compared.describe(elements), true));
       findings.back().evidence.emplace_back("elements", total_size(elements));
@@ -63,7 +69,8 @@ std::vector<Finding> nonfinite_in(const Compared& compared) {
 std::vector<Finding> nonfinite_in(const Output& output, bool explains_failure) {
   std::vector<Finding> findings;
   for (const Taint taint : births_in(output)) {
-    findings.push_back(report_birth(root_of(*output.record, taint), fmt::format("it reaches `{}`", output.tensor().name), explains_failure));
+    findings.push_back(report_birth(root_of(*output.record, taint),
+                                    fmt::format("it reaches `{}`", output.tensor().name), explains_failure));
   }
   return findings;
 }

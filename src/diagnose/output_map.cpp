@@ -17,7 +17,8 @@ constexpr std::size_t kMaxOutputsByContent = 32;
 /// The length of the runs in which a strided array is contiguous.
 std::int64_t run_length(const Shape& shape, const Shape& strides) {
   std::int64_t length = 1;
-  for (std::size_t axis = shape.size(); axis > 0 && (shape[axis - 1] == 1 || strides[axis - 1] == length); --axis) length *= shape[axis - 1];
+  for (std::size_t axis = shape.size(); axis > 0 && (shape[axis - 1] == 1 || strides[axis - 1] == length); --axis)
+    length *= shape[axis - 1];
   return length;
 }
 
@@ -76,15 +77,19 @@ Ranges OutputMap::elements_in(const Output& output, const Ranges& bytes) const {
   for (const Segment& segment : segments_) {
     const std::int64_t start = segment.address - output.tensor().addresses().begin;
     const Range span{start, start + segment.elements.size() * size};
-    for (auto run = std::ranges::upper_bound(bytes, start, {}, &Range::end); run != bytes.end() && run->begin < span.end; ++run) {
+    for (auto run = std::ranges::upper_bound(bytes, start, {}, &Range::end);
+         run != bytes.end() && run->begin < span.end; ++run) {
       const Range common = *run & span;
-      elements.push_back({segment.elements.begin + (common.begin - start) / size, segment.elements.begin + divide_up(common.end - start, size)});
+      elements.push_back({segment.elements.begin + (common.begin - start) / size,
+                          segment.elements.begin + divide_up(common.end - start, size)});
     }
   }
   return as_set(std::move(elements));
 }
 
-Ranges OutputMap::elements_at(const Part& part, const Ranges& bytes) const { return intersect(elements_in(part, bytes), part.elements); }
+Ranges OutputMap::elements_at(const Part& part, const Ranges& bytes) const {
+  return intersect(elements_in(part, bytes), part.elements);
+}
 
 bool OutputMap::agrees(const Tensor& array, const Part& part) const {
   std::vector<std::byte> seen(kChunk * sizeof(double));
@@ -109,7 +114,8 @@ Tensor OutputMap::with_bytes(const Tensor& array, const Part& part, const std::b
   return copy;
 }
 
-std::optional<OutputMap> OutputMap::at(const Tensor& array, DType dtype, const Shape& strides, std::int64_t address, const std::vector<Output>& outputs) {
+std::optional<OutputMap> OutputMap::at(const Tensor& array, DType dtype, const Shape& strides, std::int64_t address,
+                                       const std::vector<Output>& outputs) {
   const std::int64_t length = run_length(array.shape, strides);
   if (bits(dtype) < 8 || array.count() / length > kMaxSegments) return std::nullopt;
   OutputMap map;
@@ -145,18 +151,24 @@ std::optional<OutputMap> OutputMap::find(const Tensor& array) {
   if (auto map = at(array, array.dtype, array.strides, address_of(array.data), outputs)) return map;
 
   // Any array of zeros equals an untouched one, so those that were written come first.
-  std::vector<Output> candidates(outputs.begin(), outputs.begin() + static_cast<std::ptrdiff_t>(std::min(outputs.size(), kMaxOutputsByContent)));
+  std::vector<Output> candidates(
+      outputs.begin(), outputs.begin() + static_cast<std::ptrdiff_t>(std::min(outputs.size(), kMaxOutputsByContent)));
   std::ranges::stable_partition(candidates, [](const Output& output) { return !output.trace().written.empty(); });
   for (const Output& output : candidates) {
     const Range tensor = output.tensor().addresses();
     for (const DType dtype : {array.dtype, output.dtype()}) {
       const std::int64_t bytes = byte_size(dtype, array.count());
       // A few values, or values that nothing wrote, match by chance.
-      const bool is_telling = bytes == tensor.size() || (bytes < tensor.size() && 2 * bytes >= total_size(output.trace().written) && !output.trace().written.empty());
+      const bool is_telling =
+          bytes == tensor.size() ||
+          (bytes < tensor.size() && 2 * bytes >= total_size(output.trace().written) && !output.trace().written.empty());
       if (!is_telling) continue;
       for (const Shape& strides : likely_strides(array, output.tensor())) {
         const auto map = at(array, dtype, strides, tensor.begin, {output});
-        const auto covered = [&] { return total_size(map->unwritten_.elements) + (map->parts_.empty() ? 0 : total_size(map->parts_.front().elements)); };
+        const auto covered = [&] {
+          return total_size(map->unwritten_.elements) +
+                 (map->parts_.empty() ? 0 : total_size(map->parts_.front().elements));
+        };
         if (map && covered() == array.count()) return at(array, dtype, strides, tensor.begin, outputs);
       }
     }

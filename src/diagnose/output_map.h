@@ -54,7 +54,8 @@ class OutputMap {
     std::int64_t address = 0;
   };
 
-  static std::optional<OutputMap> at(const Tensor& array, DType dtype, const Shape& strides, std::int64_t address, const std::vector<Output>& outputs);
+  static std::optional<OutputMap> at(const Tensor& array, DType dtype, const Shape& strides, std::int64_t address,
+                                     const std::vector<Output>& outputs);
   [[nodiscard]] Ranges elements_in(const Output& output, const Ranges& bytes) const;
   [[nodiscard]] bool agrees(const Tensor& array, const Part& part) const;
 

@@ -37,7 +37,8 @@ void explain_period(const Compared& compared, const Output& output, const Tiling
   };
   const Unit units[] = {
       {"tile", tiling.largest_tile, "the length of a tile, which points to a copy's offset or length"},
-      {"core", output.record->launch.blocks > 1 ? tiling.core_bytes : 0, "a core's share, which points to how the cores divide the work"},
+      {"core", output.record->launch.blocks > 1 ? tiling.core_bytes : 0,
+       "a core's share, which points to how the cores divide the work"},
       {"vector", kRepeatBytes, "the vector width, which points to a mask or a repeat"},
       {"block", kBlockBytes, "a 32-byte block, which points to a stride or to alignment"},
   };
@@ -48,7 +49,8 @@ void explain_period(const Compared& compared, const Output& output, const Tiling
     keys += fmt::format("{}{}", keys.empty() ? "" : ",", unit.key);
     meanings += fmt::format("{}{}", meanings.empty() ? "" : ", and also ", unit.meaning);
   }
-  provenance.sentence += fmt::format(" The period of {} is {}.", periodic->period, keys.empty() ? "not that of a tile, a vector or a core's share" : meanings);
+  provenance.sentence += fmt::format(" The period of {} is {}.", periodic->period,
+                                     keys.empty() ? "not that of a tile, a vector or a core's share" : meanings);
   provenance.evidence.emplace_back("period_matches", keys.empty() ? "none" : keys);
 }
 
@@ -58,9 +60,11 @@ Provenance stored_by(const Compared& compared, const Output& output, const Store
   const Sites& sites = output.record->trace.sites;
   const std::int64_t place = elements(compared.map.offset_of(output, first) - store.begin);
   Provenance provenance{
-      .sentence = fmt::format("{} is element {} of tile {} of core {}, whose part of `{}` starts at element {}. {} wrote that tile: {} bytes from element {} on.",
-                              compared.element(first), place, tiling.tile, store.core, output.tensor().name, elements(tiling.core_start),
-                              store.is_scalar ? "Scalar code" : sites.call(store.site), store.rows * store.row_bytes, elements(store.begin)),
+      .sentence = fmt::format("{} is element {} of tile {} of core {}, whose part of `{}` starts at element {}. {} "
+                              "wrote that tile: {} bytes from element {} on.",
+                              compared.element(first), place, tiling.tile, store.core, output.tensor().name,
+                              elements(tiling.core_start), store.is_scalar ? "Scalar code" : sites.call(store.site),
+                              store.rows * store.row_bytes, elements(store.begin)),
       .evidence = {{"launch", std::int64_t{output.record->number}},
                    {"core", std::int64_t{store.core}},
                    {"tile", tiling.tile},
@@ -77,7 +81,8 @@ Provenance stored_by(const Compared& compared, const Output& output, const Store
 
 const Store* last_store_at(const Output& output, std::int64_t offset) {
   const std::vector<Store>& stores = output.trace().stores;
-  const auto found = std::find_if(stores.rbegin(), stores.rend(), [&](const Store& store) { return store.covers(offset); });
+  const auto found =
+      std::find_if(stores.rbegin(), stores.rend(), [&](const Store& store) { return store.covers(offset); });
   return found == stores.rend() ? nullptr : &*found;
 }
 
@@ -85,18 +90,21 @@ std::optional<Provenance> provenance_of(const Compared& compared) {
   if (compared.wrong.empty()) return std::nullopt;
   const std::int64_t first = compared.wrong.front().begin;
   for (const OutputMap::Part& part : compared.map.parts()) {
-    const Store* store = contains(part.elements, first) ? last_store_at(part, compared.map.offset_of(part, first)) : nullptr;
+    const Store* store =
+        contains(part.elements, first) ? last_store_at(part, compared.map.offset_of(part, first)) : nullptr;
     if (store != nullptr) return stored_by(compared, part, *store, first);
   }
   const OutputMap::Part& output = compared.map.unwritten();
   if (!contains(output.elements, first)) return std::nullopt;
-  Provenance provenance{.sentence = fmt::format("No core wrote {}.", compared.element(first)), .evidence = {{"launch", std::int64_t{output.record->number}}}};
+  Provenance provenance{.sentence = fmt::format("No core wrote {}.", compared.element(first)),
+                        .evidence = {{"launch", std::int64_t{output.record->number}}}};
   if (const Store* before = last_store_at(output, compared.map.offset_of(output, first) - 1)) {
     const Tiling tiling = tiling_of(output, *before);
     provenance.sentence += fmt::format(" Tile {} of core {} ends just before it.", tiling.tile, before->core);
     provenance.evidence.emplace_back("core", std::int64_t{before->core});
     provenance.evidence.emplace_back("tile", tiling.tile);
-    if (const auto& lines = output.record->trace.sites.lines(before->site); !lines.empty()) provenance.store = lines.front();
+    if (const auto& lines = output.record->trace.sites.lines(before->site); !lines.empty())
+      provenance.store = lines.front();
     explain_period(compared, output, tiling, provenance);
   }
   return provenance;

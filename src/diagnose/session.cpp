@@ -37,7 +37,8 @@ struct Judged {
     const Comparison& comparison = result.comparison;
     if (passed) return !*passed;
     if (!outcome.passed) return comparison.mismatches > 0;
-    return output && static_cast<double>(comparison.mismatches) > kLargestToleratedShare * static_cast<double>(comparison.count);
+    return output &&
+           static_cast<double>(comparison.mismatches) > kLargestToleratedShare * static_cast<double>(comparison.count);
   }
 };
 
@@ -59,13 +60,15 @@ bool add_launch(Report& report, const LaunchRecord& record) {
     if (!is_arguments_fault || fault.cause != Cause::out_of_bounds) report.findings.push_back(std::move(fault));
   }
   append(report.notes, notes_of(record));
-  if (const auto obstacle = obstacle_of(record)) report.obstacles.push_back({obstacle->kind, obstacle->message, obstacle->location});
+  if (const auto obstacle = obstacle_of(record))
+    report.obstacles.push_back({obstacle->kind, obstacle->message, obstacle->location});
   return is_arguments_fault;
 }
 
 std::vector<std::string> assumptions() {
   const Device& device = Device::instance();
-  const bool auto_sync = std::ranges::all_of(device.history(), [](const auto& record) { return record->options.auto_sync; });
+  const bool auto_sync =
+      std::ranges::all_of(device.history(), [](const auto& record) { return record->options.auto_sync; });
   std::vector<std::string> all{fmt::format("soc: {}", find_chip(device.options().soc).name),
                                fmt::format("auto-sync: {}", auto_sync && device.options().auto_sync ? "on" : "off"),
                                fmt::format("seed: {}", device.options().seed)};
@@ -96,12 +99,16 @@ struct Session::State {
         map = std::move(other);
       }
     }
-    Judged judged{{compare(observation.actual, observation.golden, observation.tolerance), observation.location}, observation.passed};
+    Judged judged{{compare(observation.actual, observation.golden, observation.tolerance), observation.location},
+                  observation.passed};
     judged.result.suspects = suspects_of(judged.result.comparison);
     if (map) explain(judged, observation, *map);
     // A test may try a strict comparison first, and settle for a looser one.
     if (judged.passed == true && judged.output) {
-      std::erase_if(comparisons, [&](const Judged& old) { return old.output == judged.output && old.passed == false && old.result.comparison.count == judged.result.comparison.count; });
+      std::erase_if(comparisons, [&](const Judged& old) {
+        return old.output == judged.output && old.passed == false &&
+               old.result.comparison.count == judged.result.comparison.count;
+      });
     }
     return comparisons.emplace_back(std::move(judged));
   }
@@ -126,7 +133,8 @@ struct Session::State {
   void add_uncompared(Report& report, bool has_failure, bool shows_nonfinite) {
     std::size_t seen = 0;
     for (const Output& output : recent_outputs()) {
-      if (compared.contains(key_of(output)) || output.trace().written.empty() || ++seen > kMaxUncomparedOutputs) continue;
+      if (compared.contains(key_of(output)) || output.trace().written.empty() || ++seen > kMaxUncomparedOutputs)
+        continue;
       const bool is_result = has_failure && output.record == Device::instance().history().back().get();
       sort_into(report, garbage_in(output, is_result, experiments));
       sort_into(report, nonfinite_in(output, is_result && shows_nonfinite));
@@ -138,7 +146,9 @@ Session::Session() : state_(std::make_unique<State>()) {}
 Session::~Session() = default;
 
 void Session::observe(const Observation& observation) {
-  const auto is_constant = [](const Tensor& tensor) { return tensor.count() > 1 && std::ranges::all_of(tensor.strides, [](std::int64_t stride) { return stride == 0; }); };
+  const auto is_constant = [](const Tensor& tensor) {
+    return tensor.count() > 1 && std::ranges::all_of(tensor.strides, [](std::int64_t stride) { return stride == 0; });
+  };
   // Neither is about a kernel's result: a call before any launch, or a mask such as isclose(y, 0).
   if (Device::instance().history().empty() || (!observation.passed && is_constant(observation.golden))) return;
   state_->add(observation);
@@ -147,7 +157,8 @@ void Session::observe(const Observation& observation) {
 void Session::seek_golden(const std::vector<NamedTensor>& candidates) {
   const std::vector<Output> outputs = recent_outputs();
   const auto explains_failure = [&](const Judged& judged) {
-    return judged.counts_as_failed({.passed = false}) && (!judged.output || judged.output->first == outputs.front().record->number);
+    return judged.counts_as_failed({.passed = false}) &&
+           (!judged.output || judged.output->first == outputs.front().record->number);
   };
   if (outputs.empty() || std::ranges::any_of(state_->comparisons, explains_failure)) return;
   const auto pair = likeliest_golden(candidates);
@@ -167,7 +178,10 @@ void Session::compare_with_file(const std::string& output, const std::string& go
 
 Report Session::conclude(const TestOutcome& outcome) {
   const Device& device = Device::instance();
-  Report report{.findings = device.host_findings(), .notes = device.host_notes(), .launches = std::ssize(device.history()), .assumptions = assumptions()};
+  Report report{.findings = device.host_findings(),
+                .notes = device.host_notes(),
+                .launches = std::ssize(device.history()),
+                .assumptions = assumptions()};
   std::set<std::int32_t> explained;
   for (const auto& record : device.history()) {
     if (add_launch(report, *record)) explained.insert(record->number);
@@ -181,13 +195,16 @@ Report Session::conclude(const TestOutcome& outcome) {
     if (failed && first_failed == nullptr) first_failed = &judged;
     if (!judged.output || !explained.contains(judged.output->first)) append(report.findings, judged.findings);
     if (!failed && !judged.passed && !judged.output) continue;
-    if (!failed && !judged.passed && judged.result.comparison.mismatches > 0) report.notes.push_back(tolerated(judged.result));
+    if (!failed && !judged.passed && judged.result.comparison.mismatches > 0)
+      report.notes.push_back(tolerated(judged.result));
     if (++listed[failed ? 1 : 0] > kMaxComparisonsOfAKind) continue;
     report.comparisons.push_back(judged.result);
     if (!failed || !report.findings.empty()) report.comparisons.back().suspects.clear();
   }
-  const bool is_untraced = first_failed != nullptr ? !first_failed->output : !outcome.passed && report.obstacles.empty();
-  const bool shows_nonfinite = first_failed == nullptr || first_failed->result.comparison.find(PatternKind::nonfinite) != nullptr;
+  const bool is_untraced =
+      first_failed != nullptr ? !first_failed->output : !outcome.passed && report.obstacles.empty();
+  const bool shows_nonfinite =
+      first_failed == nullptr || first_failed->result.comparison.find(PatternKind::nonfinite) != nullptr;
   state_->add_uncompared(report, is_untraced, shows_nonfinite);
 
   consolidate(report);

@@ -20,8 +20,11 @@ struct Work {
 class Gap {
  public:
   Gap(const Compared& compared, const Ranges& missing)
-      : compared_(compared), output_(compared.map.unwritten()), name_(output_.tensor().name),
-        offset_(compared.map.offset_of(output_, missing.front().begin)), bytes_(byte_size(compared.map.dtype(), total_size(missing))) {
+      : compared_(compared),
+        output_(compared.map.unwritten()),
+        name_(output_.tensor().name),
+        offset_(compared.map.offset_of(output_, missing.front().begin)),
+        bytes_(byte_size(compared.map.dtype(), total_size(missing))) {
     for (const Store& store : output_.trace().stores) {
       const Range stored{store.begin, store.end()};
       Work& work = cores_.try_emplace(store.core, Work{stored, 0, store.share}).first->second;
@@ -50,7 +53,10 @@ class Gap {
 
   /// The end of the store's last row that starts before the gap.
   [[nodiscard]] std::int64_t row_end(const Store& store) const {
-    const std::int64_t row = store.rows > 1 && store.row_stride > 0 ? std::clamp<std::int64_t>((offset_ - store.begin) / store.row_stride, 0, store.rows - 1) : 0;
+    const std::int64_t row =
+        store.rows > 1 && store.row_stride > 0
+            ? std::clamp<std::int64_t>((offset_ - store.begin) / store.row_stride, 0, store.rows - 1)
+            : 0;
     return store.begin + row * store.row_stride + store.row_bytes;
   }
 
@@ -61,14 +67,17 @@ class Gap {
   }
 
   [[nodiscard]] bool did_whole_shares() const {
-    const auto shares_differ = std::ranges::any_of(cores_, [&](const auto& core) { return core.second.share != cores_.begin()->second.share; });
+    const auto shares_differ = std::ranges::any_of(
+        cores_, [&](const auto& core) { return core.second.share != cores_.begin()->second.share; });
     if (shares_differ || (output_.record->launch.blocks == 1 && !nearest_->share.empty())) {
       return std::ranges::none_of(cores_, [&](const auto& core) { return core.second.share.contains(offset_); });
     }
     // With no shares declared: the cores took equal turns along the tensor, and only its end is left.
     const Work& last = cores_.at(nearest_->core);
-    return output_.record->launch.blocks > 1 && offset_ >= extent(output_.trace().written).end && std::ranges::all_of(cores_, [&](const auto& core) {
-             return core.second.bytes == last.bytes && (core.first == nearest_->core || !core.second.extent.overlaps(last.extent));
+    return output_.record->launch.blocks > 1 && offset_ >= extent(output_.trace().written).end &&
+           std::ranges::all_of(cores_, [&](const auto& core) {
+             return core.second.bytes == last.bytes &&
+                    (core.first == nearest_->core || !core.second.extent.overlaps(last.extent));
            });
   }
 
@@ -83,13 +92,16 @@ class Gap {
     return at(Cause::unwritten_output, kNoSite,
               {.message = fmt::format("`{}` never writes `{}`", output_.record->launch.kernel, name_),
                .label = "launches it",
-               .fix = "check that the copy out is reached, that it goes to this argument, and that the arguments are in the right order"});
+               .fix = "check that the copy out is reached, that it goes to this argument, and that the arguments are "
+                      "in the right order"});
   }
 
   [[nodiscard]] Finding rounded() const {
-    Wording wording{.message = fmt::format("DataCopy rounds its length down, and leaves a part of `{}` unwritten", name_),
-                    .label = fmt::format("stores {} of the {} elements that it is given", elements(nearest_->row_bytes), elements(nearest_->row_bytes + nearest_->dropped)),
-                    .fix = "use DataCopyPad, which takes any length in bytes"};
+    Wording wording{
+        .message = fmt::format("DataCopy rounds its length down, and leaves a part of `{}` unwritten", name_),
+        .label = fmt::format("stores {} of the {} elements that it is given", elements(nearest_->row_bytes),
+                             elements(nearest_->row_bytes + nearest_->dropped)),
+        .fix = "use DataCopyPad, which takes any length in bytes"};
     for (const Fault& fault : output_.record->trace.faults.all()) {
       if (fault.check == &check::kRoundedDown) wording.related.push_back({fault.site, "rounds down too"});
     }
@@ -98,26 +110,34 @@ class Gap {
 
   [[nodiscard]] Finding stored_twice() const {
     const Work& own = cores_.at(nearest_->core);
-    const bool across_cores = std::ranges::any_of(cores_, [&](const auto& core) { return core.first != nearest_->core && core.second.extent == own.extent; });
+    const bool across_cores = std::ranges::any_of(
+        cores_, [&](const auto& core) { return core.first != nearest_->core && core.second.extent == own.extent; });
     const bool is_shares_fault = across_cores && own.share == own.extent;
-    return at(across_cores ? Cause::core_overlap : Cause::wrong_offset, is_shares_fault ? nearest_->share_site : nearest_->site,
-              {.message = fmt::format("{} the same part of `{}`, and another part is never written", across_cores ? "several cores store" : "several tiles are stored to", name_),
-               .label = is_shares_fault ? "gives every core the same share" : "stores to a place that is already written",
-               .fix = across_cores ? "make the offset depend on GetBlockIdx()" : "make the offset advance by one tile each time",
-               .related = {{nearest_->site, "stores there"}, {nearest_->share_site, "sets where the core's share starts"}}});
+    return at(
+        across_cores ? Cause::core_overlap : Cause::wrong_offset,
+        is_shares_fault ? nearest_->share_site : nearest_->site,
+        {.message = fmt::format("{} the same part of `{}`, and another part is never written",
+                                across_cores ? "several cores store" : "several tiles are stored to", name_),
+         .label = is_shares_fault ? "gives every core the same share" : "stores to a place that is already written",
+         .fix =
+             across_cores ? "make the offset depend on GetBlockIdx()" : "make the offset advance by one tile each time",
+         .related = {{nearest_->site, "stores there"}, {nearest_->share_site, "sets where the core's share starts"}}});
   }
 
   [[nodiscard]] Finding short_store() const {
-    return at(Cause::wrong_length, nearest_->site,
-              {.message = fmt::format("{} stores less than was computed, and leaves a part of `{}` unwritten", call(), name_),
-               .label = fmt::format("stores {} elements at a time, and its source holds more", elements(nearest_->row_bytes)),
-               .fix = "check the length: DataCopyPad counts bytes, DataCopyParams counts blocks, and a plain count is in elements"});
+    return at(
+        Cause::wrong_length, nearest_->site,
+        {.message = fmt::format("{} stores less than was computed, and leaves a part of `{}` unwritten", call(), name_),
+         .label = fmt::format("stores {} elements at a time, and its source holds more", elements(nearest_->row_bytes)),
+         .fix = "check the length: DataCopyPad counts bytes, DataCopyParams counts blocks, and a plain count is in "
+                "elements"});
   }
 
   [[nodiscard]] Finding misplaced() const {
     return at(Cause::unwritten_output, nearest_->site,
               {.message = fmt::format("the stores of {} leave holes in `{}`", call(), name_),
-               .label = fmt::format("stores {} elements from element {} on", elements(nearest_->row_bytes), elements(nearest_->begin)),
+               .label = fmt::format("stores {} elements from element {} on", elements(nearest_->row_bytes),
+                                    elements(nearest_->begin)),
                .fix = "check its offset, its gaps and its length",
                .related = {{nearest_->share_site, "sets where the core's share starts"}}});
   }
@@ -125,17 +145,19 @@ class Gap {
   [[nodiscard]] Finding shares_fall_short() const {
     return at(Cause::unwritten_output, kNoSite,
               {.message = fmt::format("the shares of the cores do not cover `{}`", name_),
-               .label = fmt::format("launches {} cores, which together write {} of {} elements", output_.record->launch.blocks,
-                                    elements(total_size(output_.trace().written)), elements(output_.tensor().addresses().size())),
+               .label = fmt::format("launches {} cores, which together write {} of {} elements",
+                                    output_.record->launch.blocks, elements(total_size(output_.trace().written)),
+                                    elements(output_.tensor().addresses().size())),
                .fix = "round the work of each core up and guard the last, or give the remainder to some of the cores",
                .related = {{nearest_->site, "stores each core's share in full"}}});
   }
 
   [[nodiscard]] Finding stopped_short() const {
-    Finding finding = at(Cause::unwritten_output, nearest_->site,
-                         {.message = fmt::format("core {} stops short, and leaves a part of `{}` unwritten", nearest_->core, name_),
-                          .label = fmt::format("stores up to element {}", elements(nearest_->end()) - 1),
-                          .fix = "round the number of tiles up, and give the last tile its own length"});
+    Finding finding =
+        at(Cause::unwritten_output, nearest_->site,
+           {.message = fmt::format("core {} stops short, and leaves a part of `{}` unwritten", nearest_->core, name_),
+            .label = fmt::format("stores up to element {}", elements(nearest_->end()) - 1),
+            .fix = "round the number of tiles up, and give the last tile its own length"});
     const std::vector<Location>& lines = output_.record->trace.sites.lines(nearest_->site);
     for (const Location& line : lines) {
       const auto loop = enclosing_loop(line);
@@ -165,7 +187,8 @@ std::optional<Finding> unwritten_in(const Compared& compared) {
   const Trace& trace = output.record->trace;
   const Ranges missing = intersect(output.elements, compared.wrong);
   if (missing.empty() || trace.ending != LaunchEnd::completed) return std::nullopt;
-  if (trace.faults.has(Family::memory, output.subject()) || trace.faults.has(Family::cores, output.subject())) return std::nullopt;
+  if (trace.faults.has(Family::memory, output.subject()) || trace.faults.has(Family::cores, output.subject()))
+    return std::nullopt;
   // Stores to an address in no tensor may well have been meant for this one.
   if (output.trace().written.empty() && trace.faults.first_of(Family::memory) >= 0) return std::nullopt;
 

@@ -32,7 +32,8 @@ template <typename Repeats>
 void drop_repeats(std::vector<Finding>& findings, Repeats repeats) {
   std::vector<Finding> kept;
   for (Finding& finding : findings) {
-    if (std::ranges::none_of(kept, [&](const Finding& earlier) { return repeats(earlier, finding); })) kept.push_back(std::move(finding));
+    if (std::ranges::none_of(kept, [&](const Finding& earlier) { return repeats(earlier, finding); }))
+      kept.push_back(std::move(finding));
   }
   findings = std::move(kept);
 }
@@ -42,11 +43,15 @@ std::string sentence(std::string text) {
   return text.ends_with('.') ? text : text + '.';
 }
 
-std::string counted(std::size_t count, std::string_view one, std::string_view many) { return fmt::format("{} {}", count, count == 1 ? one : many); }
+std::string counted(std::size_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
 
 std::string why_inconclusive(const Report& report, const TestOutcome& outcome, const ComparisonResult* failed) {
   if (!report.obstacles.empty()) return report.obstacles.front().message;
-  if (report.launches == 0) return outcome.passed ? "the test launched no kernel" : "the test failed before it launched a kernel: " + outcome.failure;
+  if (report.launches == 0)
+    return outcome.passed ? "the test launched no kernel"
+                          : "the test failed before it launched a kernel: " + outcome.failure;
   if (failed != nullptr) return headline(failed->comparison) + ", and no check explains it";
   return fmt::format("the test failed ({}), and no check explains it; name its golden with --golden", outcome.failure);
 }
@@ -64,7 +69,9 @@ void consolidate(Report& report) {
     return earlier.location == later.location && earlier.cause == later.cause && earlier.label == later.label;
   });
   std::erase_if(report.notes, [&](const Finding& note) {
-    return note.location && std::ranges::any_of(report.findings, [&](const Finding& finding) { return mentions(finding, *note.location); });
+    return note.location && std::ranges::any_of(report.findings, [&](const Finding& finding) {
+             return mentions(finding, *note.location);
+           });
   });
   report.notes.resize(std::min(report.notes.size(), kMaxNotes));
 }
@@ -73,10 +80,13 @@ void judge(Report& report, const TestOutcome& outcome, const ComparisonResult* f
   if (!report.findings.empty()) {
     report.verdict = Verdict::bug;
     report.summary = sentence(report.findings.front().message);
-    if (report.findings.size() > 1) report.summary += fmt::format(" {} found.", counted(report.findings.size() - 1, "more fault was", "more faults were"));
+    if (report.findings.size() > 1)
+      report.summary +=
+          fmt::format(" {} found.", counted(report.findings.size() - 1, "more fault was", "more faults were"));
   } else if (outcome.passed && failed == nullptr && report.launches > 0 && report.obstacles.empty()) {
     report.verdict = Verdict::pass;
-    report.summary = fmt::format("The test passes, and the checks find no fault in {}.", counted(report.launches, "launch", "launches"));
+    report.summary = fmt::format("The test passes, and the checks find no fault in {}.",
+                                 counted(report.launches, "launch", "launches"));
   } else {
     report.verdict = Verdict::inconclusive;
     report.summary = sentence(why_inconclusive(report, outcome, failed));

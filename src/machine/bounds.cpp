@@ -41,7 +41,9 @@ Wording describe_overrun(const Instruction& instruction, const Local& operand, R
           .seen = fmt::format("the buffer holds {} elements of {}, and the call needs {}",
                               element_count(operand.dtype, buffer.range.size()), name(operand.dtype),
                               element_count(operand.dtype, wanted.end)),
-          .fix = "InitBuffer takes bytes, while counts and tensor indices take elements; shorten the call or enlarge the buffer",
+          .fix =
+              "InitBuffer takes bytes, while counts and tensor indices take elements; shorten the call or enlarge the "
+              "buffer",
           .related = {{buffer.site, fmt::format("makes the buffer {} bytes long", buffer.range.size())}}};
 }
 
@@ -52,7 +54,8 @@ void report_overrun(Instruction& instruction, const Local& operand, Range bytes,
     instruction.remark(check::kBeyondDeclared, buffer.subject(), describe);
     return;
   }
-  Fault& fault = instruction.core.machine.trace.faults[instruction.fault(check::kBufferOverrun, buffer.subject(), describe)];
+  Fault& fault =
+      instruction.core.machine.trace.faults[instruction.fault(check::kBufferOverrun, buffer.subject(), describe)];
   if (fault.count == 1) fault.suspect = fault.wording.related.front();
   count_stray_access(instruction.core);
 }
@@ -68,15 +71,17 @@ void report_overrun(Instruction& instruction, const Region& region, const Global
                    .label = fmt::format("{} {}", verb(access), describe_elements(region, operand.dtype, bytes)),
                    .seen = fmt::format("`{}` has {} elements of {}", region.name,
                                        element_count(operand.dtype, region.size), name(operand.dtype)),
-                   .fix = "check the offset and the length: a GlobalTensor's index counts elements, not bytes, and the "
-                          "last tile and the last core may have less data than the others"};
+                   .fix =
+                       "check the offset and the length: a GlobalTensor's index counts elements, not bytes, and the "
+                       "last tile and the last core may have less data than the others"};
   });
   instruction.core.last_overrun = {element, index};
   const std::int64_t share = operand.share - region.data;
   Fault& fault = instruction.core.machine.trace.faults[index];
   if (!region.all().contains(share) && fault.suspect.site == kNoSite) {
-    fault.suspect = {operand.share_site, fmt::format("starts the share of core {} at element {}, outside `{}`",
-                                                     instruction.core.id, element_count(operand.dtype, share), region.name)};
+    fault.suspect = {operand.share_site,
+                     fmt::format("starts the share of core {} at element {}, outside `{}`", instruction.core.id,
+                                 element_count(operand.dtype, share), region.name)};
   }
   count_stray_access(instruction.core);
 }
@@ -94,7 +99,8 @@ void check_share(Instruction& instruction, const Region& region, const Global& o
   const Range share{start, start + static_cast<std::int64_t>(operand.share_bytes)};
   if (share.contains(bytes)) return;
   instruction.remark(check::kBeyondDeclared, instruction.subject(region), [&] {
-    return Wording{.message = fmt::format("{} {} outside the size that SetGlobalBuffer declares", instruction.call(), verb(access)),
+    return Wording{.message = fmt::format("{} {} outside the size that SetGlobalBuffer declares", instruction.call(),
+                                          verb(access)),
                    .label = fmt::format("{} {}", verb(access), describe_elements(region, operand.dtype, bytes)),
                    .fix = "check the offset and the length, or declare the true size",
                    .related = {{operand.share_site, "declares " + describe_elements(region, operand.dtype, share)}}};
@@ -121,10 +127,13 @@ bool Instruction::admit(const Local& operand, Range bytes, Access access, std::i
   if (operand.address % alignment != 0) {
     fault(check::kMisaligned, holder.subject(), [&] {
       const std::int64_t offset = operand.address - holder.range.begin;
-      return Wording{.message = fmt::format("{} {} UB at an address that is not a multiple of {} bytes", call(), verb(access), alignment),
-                     .label = fmt::format("starts at element {} of its buffer, which is byte {}", element_count(operand.dtype, offset), offset),
-                     .fix = fmt::format("start every tensor in UB at a multiple of {} elements of {}; pad each row to that",
-                                        element_count(operand.dtype, alignment), name(operand.dtype))};
+      return Wording{
+          .message =
+              fmt::format("{} {} UB at an address that is not a multiple of {} bytes", call(), verb(access), alignment),
+          .label = fmt::format("starts at element {} of its buffer, which is byte {}",
+                               element_count(operand.dtype, offset), offset),
+          .fix = fmt::format("start every tensor in UB at a multiple of {} elements of {}; pad each row to that",
+                             element_count(operand.dtype, alignment), name(operand.dtype))};
     });
   }
   if (bytes.empty()) return true;
@@ -138,11 +147,13 @@ Region* Instruction::admit(const Global& operand, const Ranges& bytes, Access ac
   if (region == nullptr) region = core.machine.region_at(operand.share);
   if (region == nullptr) {
     fault(check::kStrayAddress, {}, [&] {
-      return Wording{.message = fmt::format("{} {} GM through {}", call(), verb(access),
-                                            operand.share == nullptr ? "a null pointer" : "an address that is in no tensor"),
-                     .label = operand.share_site == kNoSite ? "gets a GlobalTensor that has no memory" : "leaves the kernel's memory",
-                     .fix = "call SetGlobalBuffer with one of the kernel's GM arguments first",
-                     .related = {{operand.share_site, "sets that address"}}};
+      return Wording{
+          .message = fmt::format("{} {} GM through {}", call(), verb(access),
+                                 operand.share == nullptr ? "a null pointer" : "an address that is in no tensor"),
+          .label =
+              operand.share_site == kNoSite ? "gets a GlobalTensor that has no memory" : "leaves the kernel's memory",
+          .fix = "call SetGlobalBuffer with one of the kernel's GM arguments first",
+          .related = {{operand.share_site, "sets that address"}}};
     });
     count_stray_access(core);
     return nullptr;
@@ -150,10 +161,12 @@ Region* Instruction::admit(const Global& operand, const Ranges& bytes, Access ac
   const std::int64_t start = operand.address - region->data;
   if (start % byte_size(operand.dtype) != 0 && pipe != Pipe::s) {
     fault(check::kMisaligned, subject(*region), [&] {
-      return Wording{.message = fmt::format("{} {} `{}` from the middle of an element", call(), verb(access), region->name),
-                     .label = fmt::format("starts at byte {}, and {} takes {} bytes", start, name(operand.dtype), byte_size(operand.dtype)),
-                     .fix = "GM_ADDR points to bytes: cast it to the element type before adding an offset",
-                     .related = {{operand.share_site, "sets the address"}}};
+      return Wording{
+          .message = fmt::format("{} {} `{}` from the middle of an element", call(), verb(access), region->name),
+          .label = fmt::format("starts at byte {}, and {} takes {} bytes", start, name(operand.dtype),
+                               byte_size(operand.dtype)),
+          .fix = "GM_ADDR points to bytes: cast it to the element type before adding an offset",
+          .related = {{operand.share_site, "sets the address"}}};
     });
   }
   if (access != Access::read && !region->writable) {
@@ -171,7 +184,8 @@ Region* Instruction::admit(const Global& operand, const Ranges& bytes, Access ac
     check_share(*this, *region, operand, all, access);
   } else if (is_block_overread(*this, *region, offsets, access)) {
     remark(check::kBlockOverread, subject(*region), [&] {
-      return Wording{.message = fmt::format("{} reads {} bytes past the end of `{}`", call(), all.end - region->size, region->name),
+      return Wording{.message = fmt::format("{} reads {} bytes past the end of `{}`", call(), all.end - region->size,
+                                            region->name),
                      .label = fmt::format("reads {}", describe_elements(*region, operand.dtype, all)),
                      .fix = "DataCopyPad reads exactly the bytes that it is given"};
     });

@@ -34,7 +34,8 @@ bool require_pool(Core& core, Site site, PoolId pool) {
 /// The largest earlier allocations: what to shrink.
 std::vector<RelatedSite> largest_tenants(const Core& core, const Pool& pool) {
   std::map<Site, std::int64_t> bytes_by_site;
-  for (const BufferId id : pool.buffers) bytes_by_site[core.layout.buffers[id].site] += core.layout.buffers[id].range.size();
+  for (const BufferId id : pool.buffers)
+    bytes_by_site[core.layout.buffers[id].site] += core.layout.buffers[id].range.size();
   std::vector<std::pair<Site, std::int64_t>> tenants(bytes_by_site.begin(), bytes_by_site.end());
   std::ranges::stable_sort(tenants, std::greater{}, &std::pair<Site, std::int64_t>::second);
   tenants.resize(std::min<std::size_t>(tenants.size(), 4));
@@ -84,7 +85,8 @@ PoolId open_root_pool(Core& core, Site site) {
 PoolId open_pool(Core& core, Site site, PoolId parent, std::int64_t bytes, PoolId shared) {
   if (!require_pool(core, site, parent)) return kNoPool;
   bytes = round_up(bytes, kBlockBytes);
-  if (shared == kNoPool) return add_pool(core, {.range = take(core, site, core.layout.pools[parent], bytes), .site = site});
+  if (shared == kNoPool)
+    return add_pool(core, {.range = take(core, site, core.layout.pools[parent], bytes), .site = site});
   const Pool& host = core.layout.pools[shared];
   Pool whole{.range = host.range, .next = host.range.begin, .site = host.site};
   return add_pool(core, {.range = take(core, site, whole, bytes), .site = site});
@@ -109,7 +111,8 @@ std::vector<BufferId> allocate_buffers(Core& core, Site site, PoolId id, std::in
   if (const std::int64_t total = std::ssize(pool.buffers) + count; count < 1 || total > kMaxBuffers) {
     core.raise(check::kPrecondition, site, {Subject::Kind::buffer, pool.site}, [&] {
       return Wording{.message = count < 1 ? "InitBuffer is asked for no buffer at all"
-                                          : fmt::format("the kernel makes {} buffers, and at most {} are allowed", total, kMaxBuffers),
+                                          : fmt::format("the kernel makes {} buffers, and at most {} are allowed",
+                                                        total, kMaxBuffers),
                      .label = fmt::format("makes {} buffers", count),
                      .fix = "InitBuffer takes the number of buffers first, then the bytes of each"};
     });

@@ -9,7 +9,8 @@ namespace tileprobe {
 namespace {
 
 constexpr Chip kChips[] = {
-    {"Atlas A2", 48}, {"Ascend910B", 48}, {"Ascend910B1", 48}, {"Ascend910B2", 48}, {"Ascend910B3", 40}, {"Ascend910B4", 40},
+    {"Atlas A2", 48},    {"Ascend910B", 48},  {"Ascend910B1", 48},
+    {"Ascend910B2", 48}, {"Ascend910B3", 40}, {"Ascend910B4", 40},
 };
 
 std::string essence(std::string_view name) {

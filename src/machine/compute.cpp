@@ -76,7 +76,8 @@ Values compute(Instruction& instruction, Op op, std::span<const Values> operands
   Values result = result_like(operands, dtype);
   std::array<Input, 3> inputs{};
   std::ranges::transform(operands, inputs.begin(), &Values::input);
-  apply(op, dtype, result.mutable_data(), std::span(inputs).first(operands.size()), result.count(), overflow_for(instruction, dtype));
+  apply(op, dtype, result.mutable_data(), std::span(inputs).first(operands.size()), result.count(),
+        overflow_for(instruction, dtype));
   propagate(instruction, operands, result);
   return result;
 }
@@ -86,7 +87,8 @@ Values convert(Instruction& instruction, const Values& values, DType to, Round r
   if (to == values.dtype()) {
     round_to_whole(to, result.mutable_data(), values.data(), result.count(), round);
   } else {
-    cast(to, result.mutable_data(), values.dtype(), values.data(), result.count(), {round, overflow_for(instruction, to)});
+    cast(to, result.mutable_data(), values.dtype(), values.data(), result.count(),
+         {round, overflow_for(instruction, to)});
   }
   propagate(instruction, {&values, 1}, result);
   return result;
@@ -114,7 +116,8 @@ Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t patte
   const Core& core = instruction.core;
   // As an integer, 0xAAAAAAAA is a common mask.
   if (is_float(dtype) && is_unset_pattern(&pattern, byte_size(dtype))) {
-    const Origin origin{.kind = Kind::unset_variable, .maker = instruction.site, .reader = instruction.site, .core = core.id};
+    const Origin origin{
+        .kind = Kind::unset_variable, .maker = instruction.site, .reader = instruction.site, .core = core.id};
     if (core.machine.garbage_word() != core.machine.poison) pattern = core.machine.garbage_word();
     return Values::scalar(dtype, pattern, instruction.origins().add(origin));
   }
@@ -126,7 +129,8 @@ std::int64_t fold(Instruction& instruction, Reduction reduction, Order order, co
   const DType dtype = values.dtype();
   Origins& origins = instruction.origins();
   const auto fold_into = [&](void* out, const std::byte* from) {
-    return static_cast<std::int64_t>(reduce(reduction, order, dtype, out, from, range.size(), overflow_for(instruction, dtype)));
+    return static_cast<std::int64_t>(
+        reduce(reduction, order, dtype, out, from, range.size(), overflow_for(instruction, dtype)));
   };
   std::int64_t winner = fold_into(result.mutable_data(index), values.data(range.begin));
 

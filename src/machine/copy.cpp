@@ -11,7 +11,8 @@ constexpr std::size_t kMaxLoggedStores = std::size_t{1} << 20;
 
 Ranges footprint_of(std::int64_t start, std::int64_t count, std::int64_t bytes, std::int64_t stride) {
   Ranges footprint;
-  for (std::int64_t row = 0; row < count; ++row) append(footprint, {start + row * stride, start + row * stride + bytes});
+  for (std::int64_t row = 0; row < count; ++row)
+    append(footprint, {start + row * stride, start + row * stride + bytes});
   return footprint;
 }
 
@@ -20,7 +21,8 @@ DType unit_of(DType dtype, const Rows& rows) {
   return bits(dtype) >= 8 && rows.bytes % byte_size(dtype) == 0 ? dtype : DType::u8;
 }
 
-Values with_padding(Instruction& instruction, const Values& data, const Rows& rows, const Padding& padding, std::int64_t padded_bytes) {
+Values with_padding(Instruction& instruction, const Values& data, const Rows& rows, const Padding& padding,
+                    std::int64_t padded_bytes) {
   using Holds = Padding::Holds;
   const DType unit = data.dtype();
   const Origin::Kind kind = padding.holds == Holds::value     ? Origin::Kind::pad_value
@@ -45,7 +47,8 @@ Values with_padding(Instruction& instruction, const Values& data, const Rows& ro
 
 Values accumulate(Instruction& instruction, Region& region, const Ranges& footprint, const Values& incoming) {
   const Registers& registers = instruction.core.registers;
-  Values operands[] = {instruction.peek(region, registers.atomic_dtype, footprint), reinterpreted(incoming, registers.atomic_dtype)};
+  Values operands[] = {instruction.peek(region, registers.atomic_dtype, footprint),
+                       reinterpreted(incoming, registers.atomic_dtype)};
   return compute(instruction, *registers.atomic, operands);
 }
 
@@ -53,7 +56,8 @@ Values accumulate(Instruction& instruction, Region& region, const Ranges& footpr
 
 void log_store(Region& region, const Global& target, Store store) {
   if (target.share_bytes != 0 && target.share_bytes < INT64_MAX / 2) {
-    store.share = {target.share - region.data, target.share - region.data + static_cast<std::int64_t>(target.share_bytes)};
+    store.share = {target.share - region.data,
+                   target.share - region.data + static_cast<std::int64_t>(target.share_bytes)};
   }
   store.share_site = target.share_site;
   if (store.is_scalar && !region.stores.empty()) {
@@ -66,8 +70,10 @@ void log_store(Region& region, const Global& target, Store store) {
   if (region.stores.size() < kMaxLoggedStores) region.stores.push_back(store);
 }
 
-void copy_in(Instruction& instruction, const Local& target, const Global& source, const Rows& rows, const Padding& padding) {
-  const std::int64_t padded_bytes = rows.bytes == 0 ? 0 : round_up(padding.left + rows.bytes + padding.right, kBlockBytes);
+void copy_in(Instruction& instruction, const Local& target, const Global& source, const Rows& rows,
+             const Padding& padding) {
+  const std::int64_t padded_bytes =
+      rows.bytes == 0 ? 0 : round_up(padding.left + rows.bytes + padding.right, kBlockBytes);
   const Ranges written = footprint_of(target.address, rows.count, padded_bytes, rows.target_stride);
   if (!instruction.admit(target, extent(written), Access::write)) return instruction.skip(target);
   Region* region = instruction.admit(source, footprint_of(0, rows.count, rows.bytes, rows.source_stride), Access::read);
@@ -98,15 +104,16 @@ void copy_out(Instruction& instruction, const Global& target, const Local& sourc
   Values values = instruction.load({source.address, source.buffer, unit_of(source.dtype, rows)}, read);
   if (access == Access::atomic) values = accumulate(instruction, *region, written, values);
   instruction.store(*region, written, values, access);
-  log_store(*region, target,
-            {.begin = start,
-             .row_bytes = rows.bytes,
-             .row_stride = rows.target_stride,
-             .rows = rows.count,
-             .dropped = rows.dropped,
-             .site = instruction.site,
-             .core = instruction.core.id,
-             .source_had_more = instruction.has_fresh_data_at(source, read.empty() ? source.address : read.back().end)});
+  log_store(
+      *region, target,
+      {.begin = start,
+       .row_bytes = rows.bytes,
+       .row_stride = rows.target_stride,
+       .rows = rows.count,
+       .dropped = rows.dropped,
+       .site = instruction.site,
+       .core = instruction.core.id,
+       .source_had_more = instruction.has_fresh_data_at(source, read.empty() ? source.address : read.back().end)});
 }
 
 void fill_global(Instruction& instruction, const Global& target, std::int64_t count, const Values& scalar) {
@@ -117,13 +124,15 @@ void fill_global(Instruction& instruction, const Global& target, std::int64_t co
   Values values(target.dtype, count);
   values.assign(0, scalar, 0, count);
   instruction.store(*region, {{start, start + bytes}}, values);
-  log_store(*region, target, {.begin = start, .row_bytes = bytes, .site = instruction.site, .core = instruction.core.id});
+  log_store(*region, target,
+            {.begin = start, .row_bytes = bytes, .site = instruction.site, .core = instruction.core.id});
 }
 
 void copy_within(Instruction& instruction, const Local& target, const Local& source, const Rows& rows) {
   const Ranges read = footprint_of(source.address, rows.count, rows.bytes, rows.source_stride);
   const Ranges written = footprint_of(target.address, rows.count, rows.bytes, rows.target_stride);
-  if (!instruction.admit(source, extent(read), Access::read) || !instruction.admit(target, extent(written), Access::write)) {
+  if (!instruction.admit(source, extent(read), Access::read) ||
+      !instruction.admit(target, extent(written), Access::write)) {
     return instruction.skip(target);
   }
   const Values values = instruction.load({source.address, source.buffer, unit_of(source.dtype, rows)}, read);

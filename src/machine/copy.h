@@ -24,7 +24,8 @@ struct Padding {
   std::uint64_t value = 0;
 };
 
-void copy_in(Instruction& instruction, const Local& target, const Global& source, const Rows& rows, const Padding& padding);
+void copy_in(Instruction& instruction, const Local& target, const Global& source, const Rows& rows,
+             const Padding& padding);
 
 /// Adds, or takes the maximum or minimum, while an atomic mode is set.
 void copy_out(Instruction& instruction, const Global& target, const Local& source, const Rows& rows);

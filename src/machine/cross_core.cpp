@@ -15,7 +15,8 @@ std::string describe_cores(const Ranges& cores) {
   const std::size_t shown = std::min<std::size_t>(cores.size(), 4);
   for (std::size_t i = 0; i < shown; ++i) {
     if (i > 0) text += i + 1 == cores.size() ? " and " : ", ";
-    text += cores[i].size() == 1 ? fmt::format("{}", cores[i].begin) : fmt::format("{} to {}", cores[i].begin, cores[i].end - 1);
+    text += cores[i].size() == 1 ? fmt::format("{}", cores[i].begin)
+                                 : fmt::format("{} to {}", cores[i].begin, cores[i].end - 1);
   }
   return shown < cores.size() ? text + " and others" : text;
 }
@@ -72,7 +73,8 @@ void CrossCore::finish(Machine& machine, std::span<const std::uint32_t> waiting)
                                  machine.options.blocks, waiting.size(), describe_cores(absent));
       wording.fix = fmt::format("launch at most {} blocks", waiting.size());
     } else {
-      wording.seen = absent.empty() ? "every core waits" : fmt::format("{} ended without signalling", describe_cores(absent));
+      wording.seen =
+          absent.empty() ? "every core waits" : fmt::format("{} ended without signalling", describe_cores(absent));
     }
     for (const auto& [site, cores] : cores_by_site) wording.related.push_back({site, "holds " + describe_cores(cores)});
     return wording;

@@ -16,7 +16,9 @@ Subject subject_of(Event event) {
   return {Subject::Kind::flag, static_cast<std::uint32_t>(std::min(event.index(), event.reversed().index()))};
 }
 
-Event event_at(std::size_t index) { return {static_cast<Pipe>(index / kPipeCount), static_cast<Pipe>(index % kPipeCount)}; }
+Event event_at(std::size_t index) {
+  return {static_cast<Pipe>(index / kPipeCount), static_cast<Pipe>(index % kPipeCount)};
+}
 
 }  // namespace
 
@@ -54,8 +56,9 @@ void Flags::set(Site site, Event event, std::int64_t id) {
     core_.raise(check::kUnpairedFlag, site, subject_of(event), [&] {
       return Wording{.message = fmt::format("SetFlag raises flag {} of {}, which is already up", id, to_string(event)),
                      .label = "sets the flag again before any WaitFlag; hardware may hang",
-                     .fix = "wait for the flag between the two sets, or use another id (FetchEventID gives the same "
-                            "id twice; AllocEventID does not)",
+                     .fix =
+                         "wait for the flag between the two sets, or use another id (FetchEventID gives the same "
+                         "id twice; AllocEventID does not)",
                      .related = {{flag.site, "raises it first"}}};
     });
   }
@@ -81,11 +84,13 @@ void Flags::wait(Site site, Event event, std::int64_t id) {
 
 void Flags::report_endless_wait(Event event, std::int64_t id, Site wait, Site late_set) {
   core_.raise(check::kDeadlock, wait, subject_of(event), [&] {
-    return Wording{.message = fmt::format("WaitFlag waits for flag {} of {}, which nothing sets in time", id, to_string(event)),
-                   .label = "never returns on hardware",
-                   .fix = fmt::format("put SetFlag<HardEvent::{}> with the same id before it; a wait at the top of a "
-                                      "loop needs one set ahead of the loop", to_string(event)),
-                   .related = {{late_set, "sets it only after work that the wait holds back"}}};
+    return Wording{
+        .message = fmt::format("WaitFlag waits for flag {} of {}, which nothing sets in time", id, to_string(event)),
+        .label = "never returns on hardware",
+        .fix = fmt::format("put SetFlag<HardEvent::{}> with the same id before it; a wait at the top of a "
+                           "loop needs one set ahead of the loop",
+                           to_string(event)),
+        .related = {{late_set, "sets it only after work that the wait holds back"}}};
   });
 }
 
@@ -93,9 +98,10 @@ int Flags::fetch_id(Site site, Event event) {
   const int id = std::countr_one(taken_[event.index()]);
   if (id < kIdCount) return id;
   core_.raise(check::kUnpairedFlag, site, subject_of(event), [&] {
-    return Wording{.message = fmt::format("all {} ids of {} are taken", kIdCount, to_string(event)),
-                   .label = "needs one more",
-                   .fix = "pair each AllocEventID with a ReleaseEventID, and keep to 8 buffers for each queue position"};
+    return Wording{
+        .message = fmt::format("all {} ids of {} are taken", kIdCount, to_string(event)),
+        .label = "needs one more",
+        .fix = "pair each AllocEventID with a ReleaseEventID, and keep to 8 buffers for each queue position"};
   });
   return kIdCount - 1;
 }
@@ -130,7 +136,8 @@ void Flags::finish() {
     if (!entry.second.raised) continue;
     const Event event = event_at(entry.first.first);
     core_.raise(check::kUnpairedFlag, entry.second.site, subject_of(event), [&] {
-      return Wording{.message = fmt::format("flag {} of {} is still up when the kernel ends", entry.first.second, to_string(event)),
+      return Wording{.message = fmt::format("flag {} of {} is still up when the kernel ends", entry.first.second,
+                                            to_string(event)),
                      .label = "has no WaitFlag; the next kernel would find the flag raised",
                      .fix = fmt::format("add WaitFlag<HardEvent::{}> with the same id", to_string(event))};
     });

@@ -25,7 +25,8 @@ bool make_accessible(const void* address, std::size_t bytes) {
 GuardedMemory::GuardedMemory(std::size_t bytes, std::size_t skew, Guards guards) : size_(bytes) {
   if (bytes > SIZE_MAX / 2) throw std::bad_alloc();
   // Where address space is short (ulimit -v, thousands of buffers), narrower guards still catch near misses.
-  for (std::size_t after = guards == Guards::wide ? kGuardAfter : kSmallestGuard; after >= kSmallestGuard; after /= 32) {
+  for (std::size_t after = guards == Guards::wide ? kGuardAfter : kSmallestGuard; after >= kSmallestGuard;
+       after /= 32) {
     const std::size_t before = after / 4 / page_size() * page_size();
     reserved_size_ = before + skew + bytes + after;
     void* mapping = mmap(nullptr, reserved_size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

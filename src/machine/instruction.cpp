@@ -117,7 +117,8 @@ void Instruction::store(const Local& operand, const Ranges& footprint, const Val
 void Instruction::taint_garbage(Region& region, Range range, std::int64_t offset, Values& values) {
   const auto mark = [&](Range run, Kind kind) {
     const std::int64_t shift = offset - range.begin;
-    const Origin origin{.kind = kind, .maker = site, .reader = site, .core = core.id, .region = core.machine.index_of(region)};
+    const Origin origin{
+        .kind = kind, .maker = site, .reader = site, .core = core.id, .region = core.machine.index_of(region)};
     values.set_taint(elements_in(values.dtype(), {run.begin + shift, run.end + shift}), origins().add(origin));
   };
   if (range.end > region.size) mark({std::max(range.begin, region.size), range.end}, Kind::beyond_tensor);
@@ -130,7 +131,8 @@ void Instruction::taint_garbage(Region& region, Range range, std::int64_t offset
       mark(unwritten, Kind::unwritten_gm);
       if (core.machine.garbage_word() == core.machine.poison) continue;
       if (values.data() == region.data + range.begin) make_owned(values);
-      fill_with_word(values.mutable_data() + offset + (unwritten.begin - range.begin), unwritten.size(), core.machine.garbage_word());
+      fill_with_word(values.mutable_data() + offset + (unwritten.begin - range.begin), unwritten.size(),
+                     core.machine.garbage_word());
     }
   });
 }
@@ -160,7 +162,8 @@ void Instruction::store(Region& region, const Ranges& footprint, const Values& v
   walk(footprint, [&](Range range, std::int64_t offset) {
     const Range inside = range & region.all();
     const bool comparable = knows_values && access == Access::write;
-    track_gm(*this, region, inside, access, comparable ? values.data() + offset + (inside.begin - range.begin) : nullptr, false);
+    track_gm(*this, region, inside, access,
+             comparable ? values.data() + offset + (inside.begin - range.begin) : nullptr, false);
     track_cache(*this, region, inside, access);
   });
   scatter(region, footprint, values, spoiled_);

@@ -69,7 +69,9 @@ class Instruction {
   }
   [[nodiscard]] const std::string& call() const { return core.call(site); }
   [[nodiscard]] Origins& origins() const { return core.machine.trace.origins; }
-  [[nodiscard]] Stamp stamp(Access access) const { return {core.order.epoch(pipe), core.id, site, pipe, access, number_}; }
+  [[nodiscard]] Stamp stamp(Access access) const {
+    return {core.order.epoch(pipe), core.id, site, pipe, access, number_};
+  }
 
   Core& core;
   const Site site;

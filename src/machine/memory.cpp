@@ -8,9 +8,7 @@
 namespace tileprobe {
 namespace {
 
-std::int64_t phase(const std::byte* address) {
-  return address_of(address) % kWordBytes;
-}
+std::int64_t phase(const std::byte* address) { return address_of(address) % kWordBytes; }
 
 std::byte byte_for(const std::byte* address, std::uint32_t word) {
   return static_cast<std::byte>(word >> (8 * phase(address)));
@@ -48,7 +46,8 @@ Ranges find_word(const std::byte* data, Range range, std::uint32_t word) {
   // A run that reaches the last whole word at either end takes the odd bytes there too.
   const auto matches = [&](std::int64_t at) { return data[at] == byte_for(data + at, word); };
   if (found.empty()) return found;
-  for (std::int64_t& at = found.front().begin; at > range.begin && at - range.begin < kWordBytes && matches(at - 1);) --at;
+  for (std::int64_t& at = found.front().begin; at > range.begin && at - range.begin < kWordBytes && matches(at - 1);)
+    --at;
   for (std::int64_t& at = found.back().end; at < range.end && range.end - at < kWordBytes && matches(at);) ++at;
   return found;
 }

@@ -42,10 +42,11 @@ Queue* owning_queue(Core& core, Site site, QueueId id, BufferId buffer_id) {
   const Buffer& buffer = core.layout.buffers[buffer_id];
   if (buffer.queue != id) {
     const std::int32_t fault = core.raise(check::kQueueState, site, named->subject(), [&] {
-      return Wording{.message = fmt::format("{} is given a tensor that does not come from this queue", core.call(site)),
-                     .label = buffer_id == kNoBuffer ? "gets a tensor that was never allocated" : "gets another buffer's tensor",
-                     .fix = "call it on the queue whose AllocTensor gave the tensor",
-                     .related = {{buffer.site, "makes the tensor's buffer"}, {named->site, "makes this queue's buffers"}}};
+      return Wording{
+          .message = fmt::format("{} is given a tensor that does not come from this queue", core.call(site)),
+          .label = buffer_id == kNoBuffer ? "gets a tensor that was never allocated" : "gets another buffer's tensor",
+          .fix = "call it on the queue whose AllocTensor gave the tensor",
+          .related = {{buffer.site, "makes the tensor's buffer"}, {named->site, "makes this queue's buffers"}}};
     });
     // The other queue is left short by the same mistake.
     if (buffer.queue != kNoQueue) core.machine.trace.faults.implicate(fault, buffer.subject());
@@ -57,13 +58,15 @@ void report_exhausted(Core& core, Site site, const Queue& queue, const Buffer& o
   core.raise(check::kDeadlock, site, queue.subject(), [&] {
     const bool in_queue = oldest.state == State::enqueued;
     return Wording{
-        .message = fmt::format("AllocTensor never returns: {} of its queue {} in use",
-                               queue.buffers.size() == 1 ? "the one buffer" : fmt::format("all {} buffers", queue.buffers.size()),
-                               queue.buffers.size() == 1 ? "is" : "are"),
+        .message = fmt::format(
+            "AllocTensor never returns: {} of its queue {} in use",
+            queue.buffers.size() == 1 ? "the one buffer" : fmt::format("all {} buffers", queue.buffers.size()),
+            queue.buffers.size() == 1 ? "is" : "are"),
         .label = "waits for a buffer that nothing frees",
         .fix = in_queue ? "DeQue the tensor, and call FreeTensor after its last use"
                         : "call FreeTensor on this queue after the tensor's last use, or give InitBuffer more buffers",
-        .related = {{oldest.last_change, in_queue ? "enqueues a tensor that is not dequeued" : "takes a tensor that is not freed"}}};
+        .related = {{oldest.last_change,
+                     in_queue ? "enqueues a tensor that is not dequeued" : "takes a tensor that is not freed"}}};
   });
 }
 
@@ -135,7 +138,8 @@ void enqueue(Core& core, Site site, QueueId queue_id, BufferId id, std::optional
       return Wording{.message = fmt::format("EnQue finds its queue full: the depth is {}", queue->depth),
                      .label = "adds one tensor too many",
                      .fix = "DeQue the earlier tensor first, or raise the depth in the queue's template arguments",
-                     .related = {{core.layout.buffers[queue->enqueued.front()].last_change, "enqueues the tensor that is still there"}}};
+                     .related = {{core.layout.buffers[queue->enqueued.front()].last_change,
+                                  "enqueues the tensor that is still there"}}};
     });
   }
   buffer.pending = core.flags.set_for_queue(site, event.value_or(queue->forward));
@@ -167,7 +171,9 @@ void free_tensor(Core& core, Site site, QueueId queue_id, BufferId id) {
   if (queue == nullptr) return;
   Buffer& buffer = core.layout.buffers[id];
   if (buffer.state != State::held) {
-    report_wrong_state(core, site, buffer, buffer.state == State::free ? "free each tensor once" : "DeQue the tensor before using and freeing it");
+    report_wrong_state(
+        core, site, buffer,
+        buffer.state == State::free ? "free each tensor once" : "DeQue the tensor before using and freeing it");
     take_out(core, *queue, id, site);
   }
   buffer.pending = core.flags.set_for_queue(site, queue->forward.reversed());

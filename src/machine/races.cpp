@@ -24,11 +24,13 @@ struct Touch {
 
   [[nodiscard]] std::string describe(Range run) const {
     if (region != nullptr) return describe_elements(*region, region->viewed_as.value_or(DType::u8), run);
-    return fmt::format("bytes {} to {} of the buffer", run.begin - buffer->range.begin, run.end - buffer->range.begin - 1);
+    return fmt::format("bytes {} to {} of the buffer", run.begin - buffer->range.begin,
+                       run.end - buffer->range.begin - 1);
   }
 
   [[nodiscard]] bool changes_nothing(Range run) const {
-    return incoming != nullptr && std::memcmp(memory.data + run.begin, incoming + (run.begin - bytes.begin), run.size()) == 0;
+    return incoming != nullptr &&
+           std::memcmp(memory.data + run.begin, incoming + (run.begin - bytes.begin), run.size()) == 0;
   }
 };
 
@@ -47,7 +49,8 @@ std::string remedy(const Touch& touch, Event event) {
   if (forward.reversed().index() == event.index()) {
     return "FreeTensor after the first and AllocTensor before the second, or " + flags;
   }
-  return fmt::format("this queue orders only {} with {}: use one whose position fits, or {}", name(forward.from), name(forward.to), flags);
+  return fmt::format("this queue orders only {} with {}: use one whose position fits, or {}", name(forward.from),
+                     name(forward.to), flags);
 }
 
 void report_pipe_race(const Touch& touch, Range run, const Stamp& earlier) {
@@ -55,11 +58,16 @@ void report_pipe_race(const Touch& touch, Range run, const Stamp& earlier) {
   instruction.remark(check::kPipeRace, touch.subject(), [&] {
     const std::string& other = instruction.core.call(earlier.site);
     return Wording{
-        .message = fmt::format("nothing makes {} wait for the {} that {} the same data", instruction.call(), other, verb(earlier.access)),
+        .message = fmt::format("nothing makes {} wait for the {} that {} the same data", instruction.call(), other,
+                               verb(earlier.access)),
         .label = fmt::format("{} {} on pipe {}", verb(touch.access), touch.describe(run), name(instruction.pipe)),
-        .seen = earlier.pipe == instruction.pipe
-                    ? fmt::format("pipe {} may start an instruction before the last has finished, so nothing guarantees the order", name(earlier.pipe))
-                    : fmt::format("pipes {} and {} run side by side, so nothing guarantees the order", name(earlier.pipe), name(instruction.pipe)),
+        .seen =
+            earlier.pipe == instruction.pipe
+                ? fmt::format(
+                      "pipe {} may start an instruction before the last has finished, so nothing guarantees the order",
+                      name(earlier.pipe))
+                : fmt::format("pipes {} and {} run side by side, so nothing guarantees the order", name(earlier.pipe),
+                              name(instruction.pipe)),
         .fix = remedy(touch, {earlier.pipe, instruction.pipe}),
         .related = {{earlier.site, fmt::format("{} them on pipe {}", verb(earlier.access), name(earlier.pipe))}}};
   });
@@ -80,7 +88,8 @@ void report_core_race(const Touch& touch, Range run, const Stamp& earlier) {
         .label = fmt::format("{} {} on core {}", verb(writer.access), touch.describe(run), writer.core),
         .seen = "cores run in no defined order",
         .fix = mixed ? "put SyncAll between the plain access and the atomic writes"
-                     : "give each core a share of its own, or put SyncAll between the two accesses if one core hands data to another",
+                     : "give each core a share of its own, or put SyncAll between the two accesses if one core hands "
+                       "data to another",
         .related = {{other.site, fmt::format("{} them on core {}", verb(other.access), other.core)}}};
   });
 }
@@ -106,7 +115,8 @@ void accept_poll(Instruction& instruction, const Stamp& write) {
 }
 
 bool is_ordered(const Instruction& instruction, const Stamp& earlier) {
-  return earlier.epoch == 0 || instruction.core.order.precedes(earlier.core, earlier.pipe, earlier.epoch, instruction.pipe);
+  return earlier.epoch == 0 ||
+         instruction.core.order.precedes(earlier.core, earlier.pipe, earlier.epoch, instruction.pipe);
 }
 
 void check_against(const Touch& touch, Range run, const Stamp& earlier, const Stamp& current) {
@@ -177,7 +187,8 @@ void track_ub(Instruction& instruction, const Buffer& buffer, Range bytes, Acces
   track({instruction, instruction.core.ub, &buffer, nullptr, own, access, incoming, false});
 }
 
-void track_gm(Instruction& instruction, Region& region, Range bytes, Access access, const std::byte* incoming, bool is_poll) {
+void track_gm(Instruction& instruction, Region& region, Range bytes, Access access, const std::byte* incoming,
+              bool is_poll) {
   track({instruction, region, nullptr, &region, bytes, access, incoming, is_poll});
 }
 
@@ -189,13 +200,15 @@ bool yield_if_polling(Instruction& instruction) {
   watch->progress = core.progress;
   const std::int64_t repeats = watch->repeats;
   if (repeats > 0 && repeats % kRepeatsBeforeYield == 0) core.machine.scheduler.yield();
-  return repeats >= kRepeatsBeforeYield || std::ranges::count(core.machine.options.intervention.polls, instruction.site) > 0;
+  return repeats >= kRepeatsBeforeYield ||
+         std::ranges::count(core.machine.options.intervention.polls, instruction.site) > 0;
 }
 
 std::string describe_elements(const Region& region, DType dtype, Range bytes) {
   const std::int64_t first = element_count(dtype, bytes.begin);
   const std::int64_t last = element_count(dtype, bytes.end - 1);
-  return first == last ? fmt::format("{}[{}]", region.name, first) : fmt::format("{0}[{1}] to {0}[{2}]", region.name, first, last);
+  return first == last ? fmt::format("{}[{}]", region.name, first)
+                       : fmt::format("{0}[{1}] to {0}[{2}]", region.name, first, last);
 }
 
 }  // namespace tileprobe

@@ -12,7 +12,8 @@ namespace tileprobe {
 void track_ub(Instruction& instruction, const Buffer& buffer, Range bytes, Access access, const std::byte* incoming);
 
 /// A poll waits for another core's write, so it orders the two cores instead of racing.
-void track_gm(Instruction& instruction, Region& region, Range bytes, Access access, const std::byte* incoming, bool is_poll);
+void track_gm(Instruction& instruction, Region& region, Range bytes, Access access, const std::byte* incoming,
+              bool is_poll);
 
 /// Lets the other cores run if this read of GM is being repeated in vain. Returns whether it is a poll.
 bool yield_if_polling(Instruction& instruction);

@@ -16,10 +16,11 @@ void forbid_in_place(Instruction& instruction, const Local& target, const Ranges
 
 void report_garbage_offset(Instruction& instruction, const Local& source, const Origin& origin, std::int64_t lane) {
   instruction.fault(check::kGarbageAddress, instruction.buffer(source).subject(), [&] {
-    return Wording{.message = fmt::format("{} takes an address from an offset that nothing wrote", instruction.call()),
-                   .label = fmt::format("reads through offset {}, which is garbage", lane),
-                   .fix = "write an offset for every lane, or gather fewer elements",
-                   .related = {{origin.preceding.site, "writes the offsets before it"}, {origin.maker, "leaves it undefined"}}};
+    return Wording{
+        .message = fmt::format("{} takes an address from an offset that nothing wrote", instruction.call()),
+        .label = fmt::format("reads through offset {}, which is garbage", lane),
+        .fix = "write an offset for every lane, or gather fewer elements",
+        .related = {{origin.preceding.site, "writes the offsets before it"}, {origin.maker, "leaves it undefined"}}};
   });
 }
 
@@ -32,7 +33,8 @@ void broadcast_blocks(Instruction& instruction, const Strided& target, const Loc
   const Range read{source.address, source.address + byte_size(source.dtype, repeats * kBlocksPerRepeat)};
   const Ranges written = lanes.footprint(target);
   if (read.empty()) return;
-  if (!instruction.admit(source, read, Access::read) || !instruction.admit(target.place, extent(written), Access::write)) {
+  if (!instruction.admit(source, read, Access::read) ||
+      !instruction.admit(target.place, extent(written), Access::write)) {
     return instruction.skip(target.place);
   }
   forbid_in_place(instruction, target.place, written, {read});
@@ -55,14 +57,16 @@ void gather_by_offset(Instruction& instruction, const Local& target, const Range
     const std::int64_t offset = base + static_cast<std::int64_t>(offsets.at(lane));
     if (offset % unit != 0) {
       instruction.fault(check::kMisaligned, instruction.buffer(source).subject(), [&] {
-        return Wording{.message = fmt::format("{} is given an offset that is not a multiple of {} bytes", instruction.call(), unit),
+        return Wording{.message = fmt::format("{} is given an offset that is not a multiple of {} bytes",
+                                              instruction.call(), unit),
                        .label = fmt::format("reads lane {} at byte {}", lane, offset),
                        .fix = "the offsets count bytes: multiply each index by the size of an element"};
       });
     }
     append(read, {source.address + offset, source.address + offset + unit});
   }
-  if (!instruction.admit(source, extent(read), Access::read) || !instruction.admit(target, extent(written), Access::write)) {
+  if (!instruction.admit(source, extent(read), Access::read) ||
+      !instruction.admit(target, extent(written), Access::write)) {
     return instruction.skip(target);
   }
   forbid_in_place(instruction, target, written, read);
@@ -74,7 +78,8 @@ void gather_by_offset(Instruction& instruction, const Local& target, const Range
   instruction.store(target, written, result);
 }
 
-std::int64_t compress(Instruction& instruction, const Local& target, const Values& values, const std::function<bool(std::int64_t)>& keep) {
+std::int64_t compress(Instruction& instruction, const Local& target, const Values& values,
+                      const std::function<bool(std::int64_t)>& keep) {
   Values kept(values.dtype(), values.count());
   std::int64_t count = 0;
   for (std::int64_t i = 0; i < values.count(); ++i) {

@@ -17,7 +17,8 @@ void gather_by_offset(Instruction& instruction, const Local& target, const Range
                       std::int64_t base, const Values& offsets, std::int64_t unit);
 
 /// Packs the values for which `keep(index)` holds, and returns their number.
-std::int64_t compress(Instruction& instruction, const Local& target, const Values& values, const std::function<bool(std::int64_t)>& keep);
+std::int64_t compress(Instruction& instruction, const Local& target, const Values& values,
+                      const std::function<bool(std::int64_t)>& keep);
 
 /// One tile of 16 by 16 elements.
 void transpose_tile(Instruction& instruction, const Local& target, const Local& source);

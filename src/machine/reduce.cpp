@@ -39,12 +39,16 @@ std::vector<Group> groups_of(const Lanes& lanes, std::int64_t size) {
 /// A masked lane keeps its place in the tree, which matters to the rounding.
 Values with_identity_between(Reduction reduction, const Values& values, const Group& group) {
   Values spread(values.dtype(), group.lanes.back().end);
-  for (std::int64_t i = 0; i < spread.count(); ++i) store(values.dtype(), spread.mutable_data(), i, identity(reduction));
-  walk(group.lanes, [&](Range run, std::int64_t offset) { spread.assign(run.begin, values, group.first_value + offset, run.size()); });
+  for (std::int64_t i = 0; i < spread.count(); ++i)
+    store(values.dtype(), spread.mutable_data(), i, identity(reduction));
+  walk(group.lanes, [&](Range run, std::int64_t offset) {
+    spread.assign(run.begin, values, group.first_value + offset, run.size());
+  });
   return spread;
 }
 
-Partials fold_groups(Instruction& instruction, Reduction reduction, const Lanes& lanes, std::int64_t size, const Values& values) {
+Partials fold_groups(Instruction& instruction, Reduction reduction, const Lanes& lanes, std::int64_t size,
+                     const Values& values) {
   const std::vector<Group> groups = groups_of(lanes, size);
   Partials partials{Values(values.dtype(), std::ssize(groups)), {}, {}};
   for (const Group& group : groups) {
@@ -78,7 +82,8 @@ Values lay_out(const Origins& origins, const Partials& partials, Winner winner) 
       const Taint taint = partials.values.taint(i);
       results.set_taint(place, origins[taint].kind == Origin::Kind::nonfinite ? kClean : taint);
     }
-    if (winner != Winner::index) results.assign(i * width + (winner == Winner::index_then_value ? 1 : 0), partials.values, i);
+    if (winner != Winner::index)
+      results.assign(i * width + (winner == Winner::index_then_value ? 1 : 0), partials.values, i);
   }
   return results;
 }
@@ -113,7 +118,8 @@ std::int64_t lane_number(const Lanes& lanes, std::int64_t index) {
 void keep_in_register(Instruction& instruction, const Values& results, std::int64_t first) {
   std::uint64_t& kept = instruction.core.registers.reduction_result;
   kept = 0;
-  std::memcpy(&kept, results.data(first), std::min<std::int64_t>(byte_size(results.dtype(), results.count() - first), sizeof kept));
+  std::memcpy(&kept, results.data(first),
+              std::min<std::int64_t>(byte_size(results.dtype(), results.count() - first), sizeof kept));
 }
 
 }  // namespace
@@ -129,7 +135,8 @@ void reduce_groups(Instruction& instruction, Reduction reduction, const Lanes& l
   const std::int64_t per_repeat = lanes.per_repeat() / group_lanes;
   Ranges written;
   for (const std::int64_t group : partials.groups) {
-    const std::int64_t address = target.address + (group / per_repeat * target_stride * per_repeat + group % per_repeat) * bytes;
+    const std::int64_t address =
+        target.address + (group / per_repeat * target_stride * per_repeat + group % per_repeat) * bytes;
     append(written, {address, address + bytes});
   }
   const std::int64_t alignment = std::min(bytes * per_repeat, kBlockBytes);
@@ -150,10 +157,13 @@ void reduce_all(Instruction& instruction, Reduction reduction, const Lanes& lane
   const Values& last_level = is_sum ? partials.values : *values;
   Partials total{Values(target.dtype, 1), {0}, {}};
   const Order order = is_running_sum ? Order::left_to_right : Order::tree;
-  total.winners = {lane_number(lanes, fold(instruction, reduction, order, last_level, {0, last_level.count()}, total.values, 0))};
+  total.winners = {
+      lane_number(lanes, fold(instruction, reduction, order, last_level, {0, last_level.count()}, total.values, 0))};
 
   const Origins& origins = instruction.origins();
-  if (!is_running_sum) spill(instruction, work, lanes, lay_out(origins, partials, is_sum ? Winner::value : Winner::value_then_index), with_index);
+  if (!is_running_sum)
+    spill(instruction, work, lanes, lay_out(origins, partials, is_sum ? Winner::value : Winner::value_then_index),
+          with_index);
   const Values result = lay_out(origins, total, with_index ? Winner::value_then_index : Winner::value);
   const Range written{target.address, target.address + byte_size(target.dtype, result.count())};
   if (!instruction.admit(target, written, Access::write, byte_size(target.dtype))) return instruction.skip(target);

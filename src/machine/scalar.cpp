@@ -25,7 +25,8 @@ bool escape(Core& core, Site site, const Values& values) {
 }
 
 void disturb(const Core& core, const void* address, std::size_t bytes) {
-  fill_with_word(static_cast<std::byte*>(const_cast<void*>(address)), bytes, core.machine.options.intervention.garbage.value_or(0));
+  fill_with_word(static_cast<std::byte*>(const_cast<void*>(address)), bytes,
+                 core.machine.options.intervention.garbage.value_or(0));
 }
 
 std::uint64_t hand_over(Core& core, Site site, const Values& value) {
@@ -41,19 +42,23 @@ void store_in_gm(Instruction& instruction, Region& region, const Global& target,
   const std::int64_t offset = target.address - region.data;
   const std::int64_t bytes = byte_size(values.dtype(), values.count());
   instruction.store(region, bytes_at(offset, bytes), values);
-  log_store(region, target, {.begin = offset, .row_bytes = bytes, .site = instruction.site, .core = instruction.core.id, .is_scalar = true});
+  log_store(
+      region, target,
+      {.begin = offset, .row_bytes = bytes, .site = instruction.site, .core = instruction.core.id, .is_scalar = true});
 }
 
 void announce_ub_access(Instruction& instruction, const std::byte* address, std::int64_t bytes, Access access) {
   Core& core = instruction.core;
-  const Local place{address - core.ub.data, place_buffer(core, kNoSite, {0, kUbBytes}, Buffer::State::declared), DType::u8};
+  const Local place{address - core.ub.data, place_buffer(core, kNoSite, {0, kUbBytes}, Buffer::State::declared),
+                    DType::u8};
   const Ranges footprint = bytes_at(place.address, bytes);
   if (!instruction.admit(place, footprint.front(), access, 1)) return core.ub_storage.open(address, bytes);
   if (access != Access::read) return instruction.store(place, footprint, Values::over(DType::u8, bytes, address));
   if (escape(core, instruction.site, instruction.load(place, footprint))) disturb(core, address, bytes);
 }
 
-void announce_gm_access(Instruction& instruction, Region& region, std::byte* address, std::int64_t bytes, Access access) {
+void announce_gm_access(Instruction& instruction, Region& region, std::byte* address, std::int64_t bytes,
+                        Access access) {
   const Global place{.address = address, .share = region.data};
   instruction.admit(place, bytes_at(0, bytes), access);
   const Ranges footprint = bytes_at(address - region.data, bytes);
@@ -79,7 +84,9 @@ std::uint64_t read_scalar(Core& core, Site site, const Global& source, bool cach
   if (region == nullptr) return core.machine.garbage_word();
   if (!region->viewed_as) region->viewed_as = source.dtype;
   instruction.is_cached = cached;
-  return hand_over(core, site, instruction.load(*region, source.dtype, bytes_at(source.address - region->data, byte_size(source.dtype))));
+  return hand_over(
+      core, site,
+      instruction.load(*region, source.dtype, bytes_at(source.address - region->data, byte_size(source.dtype))));
 }
 
 void write_scalar(Core& core, Site site, const Local& target, std::uint64_t pattern) {
@@ -110,7 +117,8 @@ void announce_access(Core& core, Site site, const void* address, std::size_t byt
   auto* target = static_cast<std::byte*>(const_cast<void*>(address));
   if (core.machine.scheduler.on_stack(address)) {
     const Origin origin{.kind = Origin::Kind::unset_variable, .maker = site, .reader = site, .core = core.id};
-    if (escape(core, site, Values::scalar(DType::u8, 0, core.machine.trace.origins.add(origin)))) disturb(core, address, bytes);
+    if (escape(core, site, Values::scalar(DType::u8, 0, core.machine.trace.origins.add(origin))))
+      disturb(core, address, bytes);
     return;
   }
   Instruction instruction(core, site, Pipe::s);

@@ -20,21 +20,24 @@ bool is_ordered(const Instruction& instruction, const Stamp& earlier) {
   return instruction.core.order.precedes(earlier.core, earlier.pipe, earlier.epoch, instruction.pipe);
 }
 
-void report_shared_line(Instruction& instruction, const Region& region, std::int64_t line, const Stamp& scalar, const Stamp& other) {
+void report_shared_line(Instruction& instruction, const Region& region, std::int64_t line, const Stamp& scalar,
+                        const Stamp& other) {
   instruction.core.raise(check::kSharedLine, scalar.site, instruction.subject(region), [&] {
-    return Wording{.message = fmt::format("cores {} and {} write to one 64-byte cache line of `{}`",
-                                          std::min(scalar.core, other.core), std::max(scalar.core, other.core), region.name),
-                   .label = fmt::format("changes only the cache of core {}, which later writes the whole line back", scalar.core),
-                   .seen = fmt::format("the line is bytes {} to {}; whichever core writes it last undoes the other's work",
-                                       line, line + kCacheLineBytes - 1),
-                   .fix = kUseCopies,
-                   .related = {{other.site, fmt::format("writes to the line on core {}", other.core)}}};
+    return Wording{
+        .message = fmt::format("cores {} and {} write to one 64-byte cache line of `{}`",
+                               std::min(scalar.core, other.core), std::max(scalar.core, other.core), region.name),
+        .label = fmt::format("changes only the cache of core {}, which later writes the whole line back", scalar.core),
+        .seen = fmt::format("the line is bytes {} to {}; whichever core writes it last undoes the other's work", line,
+                            line + kCacheLineBytes - 1),
+        .fix = kUseCopies,
+        .related = {{other.site, fmt::format("writes to the line on core {}", other.core)}}};
   });
 }
 
 void report_unflushed(Instruction& instruction, const Region& region, const Stamp& write) {
   instruction.remark(check::kStaleCache, instruction.subject(region), [&] {
-    return Wording{.message = fmt::format("{} reads a part of `{}` whose new value may still be in a scalar cache", instruction.call(), region.name),
+    return Wording{.message = fmt::format("{} reads a part of `{}` whose new value may still be in a scalar cache",
+                                          instruction.call(), region.name),
                    .label = "reads GM, which the scalar write has not reached",
                    .fix = "call DataCacheCleanAndInvalid after the scalar write",
                    .related = {{write.site, fmt::format("writes it into the cache of core {}", write.core)}}};
@@ -43,7 +46,8 @@ void report_unflushed(Instruction& instruction, const Region& region, const Stam
 
 void report_stale(Instruction& instruction, const Region& region, Site writer) {
   instruction.remark(check::kStaleCache, instruction.subject(region), [&] {
-    return Wording{.message = fmt::format("{} may read an old value of `{}` from the scalar cache", instruction.call(), region.name),
+    return Wording{.message = fmt::format("{} may read an old value of `{}` from the scalar cache", instruction.call(),
+                                          region.name),
                    .label = "reads a line that this core cached before it changed",
                    .fix = "call DataCacheCleanAndInvalid before this read",
                    .related = {{writer, "changes it behind the cache"}}};
@@ -52,7 +56,8 @@ void report_stale(Instruction& instruction, const Region& region, Site writer) {
 
 void note_own_line(Instruction& instruction, const Region& region, const Stamp& scalar) {
   instruction.remark(check::kOwnLine, instruction.subject(region), [&] {
-    return Wording{.message = fmt::format("{} writes into a cache line of `{}` that a scalar write has left dirty", instruction.call(), region.name),
+    return Wording{.message = fmt::format("{} writes into a cache line of `{}` that a scalar write has left dirty",
+                                          instruction.call(), region.name),
                    .label = "may be undone when the line is written back",
                    .fix = "call DataCacheCleanAndInvalid after the scalar write",
                    .related = {{scalar.site, "dirties the line"}}};
@@ -62,7 +67,8 @@ void note_own_line(Instruction& instruction, const Region& region, const Stamp& 
 /// Whether another core's write-back of the line may come after this access.
 bool is_contested(const Instruction& instruction, const CacheLine& line) {
   const Stamp& scalar = line.last_scalar_write;
-  return scalar.epoch != 0 && scalar.core != instruction.core.id && (line.dirty != 0 || !is_ordered(instruction, scalar));
+  return scalar.epoch != 0 && scalar.core != instruction.core.id &&
+         (line.dirty != 0 || !is_ordered(instruction, scalar));
 }
 
 void read_line(Instruction& instruction, const Region& region, CacheLine& line, std::uint64_t mask) {
@@ -74,7 +80,8 @@ void read_line(Instruction& instruction, const Region& region, CacheLine& line, 
   if ((own->stale & mask) != 0) report_stale(instruction, region, own->staled_by);
 }
 
-void write_line(Instruction& instruction, const Region& region, std::int64_t offset, CacheLine& line, std::uint64_t mask) {
+void write_line(Instruction& instruction, const Region& region, std::int64_t offset, CacheLine& line,
+                std::uint64_t mask) {
   const Stamp current = instruction.stamp(Access::write);
   const bool is_scalar = instruction.is_cached;
   if (is_contested(instruction, line)) report_shared_line(instruction, region, offset, line.last_scalar_write, current);
@@ -84,7 +91,8 @@ void write_line(Instruction& instruction, const Region& region, std::int64_t off
     if (!sees_it) copy.staled_by = current.site;
   }
   if (!is_scalar) {
-    if (line.dirty != 0 && line.last_scalar_write.core == current.core) note_own_line(instruction, region, line.last_scalar_write);
+    if (line.dirty != 0 && line.last_scalar_write.core == current.core)
+      note_own_line(instruction, region, line.last_scalar_write);
     return;
   }
   if (line.dirty == 0) {
@@ -116,13 +124,15 @@ void drop(Core& core, Region& region, std::int64_t offset) {
 void track_cache(Instruction& instruction, Region& region, Range bytes, Access access) {
   Core& core = instruction.core;
   if (bytes.empty()) return;
-  for (std::int64_t offset = line_of(bytes.begin); instruction.is_cached && offset < bytes.end; offset += kCacheLineBytes) {
+  for (std::int64_t offset = line_of(bytes.begin); instruction.is_cached && offset < bytes.end;
+       offset += kCacheLineBytes) {
     auto& copies = region.cached[offset].copies;
     if (std::ranges::count(copies, core.id, &CacheLine::Copy::core) > 0) continue;
     copies.push_back({.core = core.id});
     core.cached_lines.emplace_back(&region, offset);
   }
-  for (auto line = region.cached.lower_bound(line_of(bytes.begin)); line != region.cached.end() && line->first < bytes.end; ++line) {
+  for (auto line = region.cached.lower_bound(line_of(bytes.begin));
+       line != region.cached.end() && line->first < bytes.end; ++line) {
     if (access == Access::read) {
       read_line(instruction, region, line->second, mask_of(line->first, bytes));
     } else {

@@ -26,9 +26,7 @@ class Scheduler {
   [[nodiscard]] int seat() const { return running_; }
 
   /// Whether an address lies on the running fiber's stack.
-  [[nodiscard]] bool on_stack(const void* address) const {
-    return stack_.contains(address_of(address));
-  }
+  [[nodiscard]] bool on_stack(const void* address) const { return stack_.contains(address_of(address)); }
 
   /// The same, or in the guards around it.
   [[nodiscard]] bool near_stack(const void* address) const;

@@ -71,7 +71,8 @@ void scatter(Memory& memory, const Ranges& footprint, const Values& values, Tain
     const Range elements = elements_in(values.dtype(), {inside.begin - shift, inside.end - shift});
     for (std::int64_t first = elements.begin, last = first; first < elements.end; first = last) {
       while (last < elements.end && values.taint(last) == values.taint(first)) ++last;
-      memory.taint.assign(Range{first * width / 8 + shift, (last * width + 7) / 8 + shift} & inside, values.taint(first));
+      memory.taint.assign(Range{first * width / 8 + shift, (last * width + 7) / 8 + shift} & inside,
+                          values.taint(first));
     }
   });
 }

@@ -38,10 +38,12 @@ void report_overlap(Instruction& instruction, const Check& check, const Strided&
   const auto describe = [&] {
     const std::int64_t distance = target.place.address - source.operand.place.address;
     return Wording{.message = check.is_note
-                                  ? fmt::format("the destination of {} overlaps a source in a way that is not defined", instruction.call())
+                                  ? fmt::format("the destination of {} overlaps a source in a way that is not defined",
+                                                instruction.call())
                                   : fmt::format("{} overwrites its own source before reading it", instruction.call()),
                    .label = distance == 0 ? "writes over a source that has another layout"
-                                          : fmt::format("writes {} bytes {} a source", std::abs(distance), distance > 0 ? "ahead of" : "behind"),
+                                          : fmt::format("writes {} bytes {} a source", std::abs(distance),
+                                                        distance > 0 ? "ahead of" : "behind"),
                    .fix = "give the result a tensor of its own; a destination may only coincide exactly with a source"};
   };
   const Subject subject = instruction.buffer(target.place).subject();
@@ -52,19 +54,23 @@ void report_overlap(Instruction& instruction, const Check& check, const Strided&
   }
 }
 
-void check_overlap(Instruction& instruction, const Strided& target, const Ranges& written, const Ranges& written_before, const Reading& reading) {
+void check_overlap(Instruction& instruction, const Strided& target, const Ranges& written, const Ranges& written_before,
+                   const Reading& reading) {
   const Source& source = *reading.source;
   if (source.scalar || source.feedback == Source::Feedback::always) return;
   const Ranges read = as_set(reading.footprint);
   if (!intersect(read, written_before).empty()) {
     const bool accumulates = reading.footprint == written && source.operand.repeat_stride == 0;
-    const bool allowed = source.feedback == Source::Feedback::with_zero_stride && (source.operand.repeat_stride == 0 || target.repeat_stride == 0);
+    const bool allowed = source.feedback == Source::Feedback::with_zero_stride &&
+                         (source.operand.repeat_stride == 0 || target.repeat_stride == 0);
     // Accumulating into the other source is plainly meant, although the documentation does not promise it.
     if (!allowed) report_overlap(instruction, accumulates ? check::kUndefinedOverlap : check::kOverlap, target, source);
   } else if (reading.footprint != written && !intersect(read, as_set(written)).empty()) {
     // Conversions in place and moves toward the start are common, and never outrun what they read.
     if (bits(target.place.dtype) != bits(source.operand.place.dtype)) return;
-    report_overlap(instruction, target.place.address > source.operand.place.address ? check::kOverlap : check::kUndefinedOverlap, target, source);
+    report_overlap(instruction,
+                   target.place.address > source.operand.place.address ? check::kOverlap : check::kUndefinedOverlap,
+                   target, source);
   }
 }
 
@@ -76,7 +82,8 @@ void run(Instruction& instruction, const Lanes& lanes, const Strided& target, co
     operands[i] = read(instruction, readings[i]);
     if (readings[i].source->scalar) continue;
     how.is_fill = false;
-    how.source_had_more |= instruction.has_fresh_data_at(readings[i].source->operand.place, readings[i].footprint.back().end);
+    how.source_had_more |=
+        instruction.has_fresh_data_at(readings[i].source->operand.place, readings[i].footprint.back().end);
   }
   Values result = function(std::span(operands).first(readings.size()), lanes);
   if (result.is_scalar()) {
@@ -102,7 +109,8 @@ void map_lanes(Instruction& instruction, const Lanes& lanes, const Strided& targ
   };
   const Ranges written = locate(lanes);
   for (const Reading& reading : readings) {
-    if (!reading.source->scalar && !instruction.admit(reading.source->operand.place, extent(reading.footprint), Access::read)) {
+    if (!reading.source->scalar &&
+        !instruction.admit(reading.source->operand.place, extent(reading.footprint), Access::read)) {
       return instruction.skip(target.place);
     }
   }
@@ -122,11 +130,13 @@ void map_lanes(Instruction& instruction, const Lanes& lanes, const Strided& targ
 
 std::optional<Values> load_source(Instruction& instruction, const Lanes& lanes, const Source& source) {
   const Reading reading{&source, source.scalar ? Ranges{} : lanes.footprint(source.operand)};
-  if (!source.scalar && !instruction.admit(source.operand.place, extent(reading.footprint), Access::read)) return std::nullopt;
+  if (!source.scalar && !instruction.admit(source.operand.place, extent(reading.footprint), Access::read))
+    return std::nullopt;
   return read(instruction, reading);
 }
 
-std::optional<Values> compare_lanes(Instruction& instruction, Relation relation, const Lanes& lanes, const Source& left, const Source& right) {
+std::optional<Values> compare_lanes(Instruction& instruction, Relation relation, const Lanes& lanes, const Source& left,
+                                    const Source& right) {
   const auto first = load_source(instruction, lanes, left);
   const auto second = load_source(instruction, lanes, right);
   if (!first || !second) return std::nullopt;
@@ -139,13 +149,14 @@ std::optional<Values> compare_lanes(Instruction& instruction, Relation relation,
   for (std::int64_t lane = 0; lane < std::ssize(holds); ++lane) {
     *bits.mutable_data(lane / 8) |= static_cast<std::byte>(holds[lane] << (lane % 8));
     const Taint taint = origins.worse(first->taint(lane), second->taint(lane));
-    if (origins[taint].kind > Origin::Kind::nonfinite) bits.set_taint(lane / 8, origins.worse(bits.taint(lane / 8), taint));
+    if (origins[taint].kind > Origin::Kind::nonfinite)
+      bits.set_taint(lane / 8, origins.worse(bits.taint(lane / 8), taint));
   }
   return bits;
 }
 
-void select_lanes(Instruction& instruction, const Lanes& lanes, const Strided& target, const Values& bits, bool same_bits,
-                  const Source& left, const Source& right) {
+void select_lanes(Instruction& instruction, const Lanes& lanes, const Strided& target, const Values& bits,
+                  bool same_bits, const Source& left, const Source& right) {
   const Source sources[] = {left, right};
   map_lanes(instruction, lanes, target, sources, [&](std::span<Values> operands, const Lanes& part) {
     Values result(target.place.dtype, part.count());
@@ -154,7 +165,8 @@ void select_lanes(Instruction& instruction, const Lanes& lanes, const Strided& t
       for (std::int64_t number = run.begin; number < run.end; ++number, ++index) {
         const std::int64_t bit = same_bits ? number % part.per_repeat() : number;
         result.assign(index, operands[bit_at(bits, bit) ? 0 : 1], index);
-        if (!bits.is_clean()) result.set_taint(index, instruction.origins().worse(result.taint(index), bits.taint(bit / 8)));
+        if (!bits.is_clean())
+          result.set_taint(index, instruction.origins().worse(result.taint(index), bits.taint(bit / 8)));
       }
     }
     return result;

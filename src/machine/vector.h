@@ -29,13 +29,16 @@ void map_lanes(Instruction& instruction, const Lanes& lanes, const Strided& targ
 /// The values of a source for these lanes. Empty if it cannot be read.
 std::optional<Values> load_source(Instruction& instruction, const Lanes& lanes, const Source& source);
 
-inline bool bit_at(const Values& bytes, std::int64_t index) { return (static_cast<unsigned>(*bytes.data(index / 8)) >> (index % 8) & 1) != 0; }
+inline bool bit_at(const Values& bytes, std::int64_t index) {
+  return (static_cast<unsigned>(*bytes.data(index / 8)) >> (index % 8) & 1) != 0;
+}
 
 /// One bit for each lane, lowest bit first. Empty if a source cannot be read.
-std::optional<Values> compare_lanes(Instruction& instruction, Relation relation, const Lanes& lanes, const Source& left, const Source& right);
+std::optional<Values> compare_lanes(Instruction& instruction, Relation relation, const Lanes& lanes, const Source& left,
+                                    const Source& right);
 
 /// `left` where a lane's bit is 1, else `right`. With `same_bits`, every repeat uses the first repeat's.
-void select_lanes(Instruction& instruction, const Lanes& lanes, const Strided& target, const Values& bits, bool same_bits,
-                  const Source& left, const Source& right);
+void select_lanes(Instruction& instruction, const Lanes& lanes, const Strided& target, const Values& bits,
+                  bool same_bits, const Source& left, const Source& right);
 
 }  // namespace tileprobe

@@ -28,8 +28,9 @@ std::int32_t Faults::earlier_on(const Check& check, Subject subject) const {
 }
 
 std::int32_t Faults::first_of(Family family) const {
-  const auto found = std::ranges::find_if(
-      all_, [&](const Fault& fault) { return fault.stands() && !fault.check->is_note && fault.check->family == family; });
+  const auto found = std::ranges::find_if(all_, [&](const Fault& fault) {
+    return fault.stands() && !fault.check->is_note && fault.check->family == family;
+  });
   return found == all_.end() ? -1 : static_cast<std::int32_t>(found - all_.begin());
 }
 
@@ -38,7 +39,8 @@ bool Faults::has(const Check& check) const {
 }
 
 bool Faults::has(Family family, Subject subject) const {
-  return std::ranges::any_of(all_, [&](const Fault& fault) { return fault.check->family == family && fault.subject == subject; });
+  return std::ranges::any_of(
+      all_, [&](const Fault& fault) { return fault.check->family == family && fault.subject == subject; });
 }
 
 Finding to_finding(Cause cause, Site site, const Wording& wording, const Sites& sites) {

@@ -10,8 +10,25 @@ namespace tileprobe::abi {
 enum class Type : uint8_t { f64, f32, f16, bf16, i64, i32, i16, i8, i4, u64, u32, u16, u8, boolean };
 
 enum class Position : int32_t {
-  GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM, C2PIPE2GM,
-  C2PIPE2LOCAL, MAX,
+  GM,
+  A1,
+  A2,
+  B1,
+  B2,
+  C1,
+  C2,
+  CO1,
+  CO2,
+  VECIN,
+  VECOUT,
+  VECCALC,
+  LCM = VECCALC,
+  SPM,
+  SHM = SPM,
+  TSCM,
+  C2PIPE2GM,
+  C2PIPE2LOCAL,
+  MAX,
 };
 enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD };
 enum class CompareMode : uint8_t { LT, GT, EQ, LE, GE, NE };
@@ -69,7 +86,17 @@ enum class PoolCall : uint8_t { open, reset, close, close_without_barrier, curre
 enum class FlagCall : uint8_t { set, wait, fetch_id, allocate_id, release_id };
 enum class CoreCall : uint8_t { sync_all, set_flag, wait_flag, block_set, block_wait, notify_next, wait_previous };
 enum class Register : uint8_t {
-  mask, mask_counts, atomic_mode, atomic_type, saturates, pad_value, dequant_scale, compare_mask, reduction_result, tiling_key, cycle,
+  mask,
+  mask_counts,
+  atomic_mode,
+  atomic_type,
+  saturates,
+  pad_value,
+  dequant_scale,
+  compare_mask,
+  reduction_result,
+  tiling_key,
+  cycle,
 };
 enum class Atomic : uint8_t { none, add, max, min };
 
@@ -86,7 +113,8 @@ TILEPROBE_API uint32_t tileprobe_site(const char* call);
 TILEPROBE_API void tileprobe_unsupported(const char* what);
 TILEPROBE_API void tileprobe_trap(const char* call, const char* condition);
 
-TILEPROBE_API uint64_t tileprobe_vector(const char* call, const Selection& selection, const Operand* operands, int count, int64_t option);
+TILEPROBE_API uint64_t tileprobe_vector(const char* call, const Selection& selection, const Operand* operands,
+                                        int count, int64_t option);
 TILEPROBE_API void tileprobe_copy_in(const char* call, const Local& target, const Global& source, const Copy& copy);
 TILEPROBE_API void tileprobe_copy_out(const char* call, const Global& target, const Local& source, const Copy& copy);
 TILEPROBE_API void tileprobe_copy_within(const char* call, const Local& target, const Local& source, const Copy& copy);
@@ -104,25 +132,30 @@ TILEPROBE_API void tileprobe_drop_cache(const void* address);
 /// `pipe` is the TPipe, which PoolCall::current gives back.
 TILEPROBE_API uint64_t tileprobe_pool(const char* call, PoolCall what, uint32_t pool, void* pipe);
 TILEPROBE_API uint32_t tileprobe_open_pool(uint32_t parent, int64_t bytes, uint32_t shared);
-TILEPROBE_API uint32_t tileprobe_make_queue(uint32_t pool, Position from, Position to, int64_t depth, int64_t count, int64_t bytes);
+TILEPROBE_API uint32_t tileprobe_make_queue(uint32_t pool, Position from, Position to, int64_t depth, int64_t count,
+                                            int64_t bytes);
 TILEPROBE_API uint32_t tileprobe_make_buffer(uint32_t pool, Position position, int64_t bytes);
 /// The calls that give a tensor return its length in bytes. A negative `bytes` takes the rest of the buffer.
-TILEPROBE_API int64_t tileprobe_view_buffer(const char* call, uint32_t buffer, int64_t offset, int64_t bytes, Local& tensor);
+TILEPROBE_API int64_t tileprobe_view_buffer(const char* call, uint32_t buffer, int64_t offset, int64_t bytes,
+                                            Local& tensor);
 TILEPROBE_API void tileprobe_place(const char* call, Position position, int64_t bytes, bool allocated, Local& tensor);
 TILEPROBE_API int64_t tileprobe_rest_of_ub(Local& tensor);
 /// Position::MAX leaves the queue's own event.
-TILEPROBE_API int64_t tileprobe_queue(const char* call, QueueCall what, uint32_t queue, Local& tensor, Position from, Position to);
+TILEPROBE_API int64_t tileprobe_queue(const char* call, QueueCall what, uint32_t queue, Local& tensor, Position from,
+                                      Position to);
 
 TILEPROBE_API int tileprobe_flag(const char* call, FlagCall what, int event, int64_t id);
 TILEPROBE_API void tileprobe_barrier(int pipe);
 /// `number` is a flag's mode, a block, or a number of cores. The software forms have a `workspace`.
-TILEPROBE_API void tileprobe_cores(const char* call, CoreCall what, int pipe, int64_t number, int64_t id, const Global* workspace);
+TILEPROBE_API void tileprobe_cores(const char* call, CoreCall what, int pipe, int64_t number, int64_t id,
+                                   const Global* workspace);
 
 TILEPROBE_API void tileprobe_set_register(const char* call, Register which, uint64_t value, uint64_t high);
 TILEPROBE_API uint64_t tileprobe_get_register(Register which);
 
 TILEPROBE_API void tileprobe_print(const char* format, const PrintArgument* arguments, int count);
 /// Exactly one of `local` and `global` is set.
-TILEPROBE_API void tileprobe_dump(const Local* local, const Global* global, uint32_t desc, uint32_t count, const uint32_t* shape, int rank);
+TILEPROBE_API void tileprobe_dump(const Local* local, const Global* global, uint32_t desc, uint32_t count,
+                                  const uint32_t* shape, int rank);
 
 }  // namespace tileprobe::abi

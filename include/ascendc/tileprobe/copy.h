@@ -60,7 +60,9 @@ inline abi::Copy copy_of(const AscendC::DataCopyParams& params, abi::Copy::Unit 
   return {unit, params.blockCount, params.blockLen, params.srcStride, params.dstStride};
 }
 
-inline abi::Copy padded_copy_of(const AscendC::DataCopyParams& params) { return copy_of(params, abi::Copy::Unit::bytes); }
+inline abi::Copy padded_copy_of(const AscendC::DataCopyParams& params) {
+  return copy_of(params, abi::Copy::Unit::bytes);
+}
 
 inline abi::Copy padded_copy_of(const AscendC::DataCopyExtParams& params) {
   return {abi::Copy::Unit::bytes, params.blockCount, params.blockLen, params.srcStride, params.dstStride, false};
@@ -84,29 +86,30 @@ inline void set_atomic(const char* call, abi::Atomic mode, abi::Type type) {
 
 namespace AscendC {
 
-#define TILEPROBE_COPY(Target, Source, function)                                                    \
-  template <typename T>                                                                             \
-  void DataCopy(const Target<T>& dst, const Source<T>& src, uint32_t count) {                       \
-    tileprobe::abi::function("DataCopy", dst.place, src.place, tileprobe::copy_of(count));          \
-  }                                                                                                 \
-  template <typename T>                                                                             \
-  void DataCopy(const Target<T>& dst, const Source<T>& src, const DataCopyParams& params) {         \
-    tileprobe::abi::function("DataCopy", dst.place, src.place, tileprobe::copy_of(params));         \
+#define TILEPROBE_COPY(Target, Source, function)                                            \
+  template <typename T>                                                                     \
+  void DataCopy(const Target<T>& dst, const Source<T>& src, uint32_t count) {               \
+    tileprobe::abi::function("DataCopy", dst.place, src.place, tileprobe::copy_of(count));  \
+  }                                                                                         \
+  template <typename T>                                                                     \
+  void DataCopy(const Target<T>& dst, const Source<T>& src, const DataCopyParams& params) { \
+    tileprobe::abi::function("DataCopy", dst.place, src.place, tileprobe::copy_of(params)); \
   }
 TILEPROBE_COPY(LocalTensor, GlobalTensor, tileprobe_copy_in)
 TILEPROBE_COPY(GlobalTensor, LocalTensor, tileprobe_copy_out)
 TILEPROBE_COPY(LocalTensor, LocalTensor, tileprobe_copy_within)
 #undef TILEPROBE_COPY
 
-#define TILEPROBE_PADDED_COPY(Params, Padding)                                                                    \
-  template <typename T>                                                                                           \
-  void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params, const Padding& padding) { \
-    tileprobe::abi::tileprobe_copy_in("DataCopyPad", dst.place, src.place,                                        \
-                                      tileprobe::with_padding(tileprobe::padded_copy_of(params), padding));       \
-  }                                                                                                               \
-  template <typename T>                                                                                           \
-  void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) {                 \
-    tileprobe::abi::tileprobe_copy_out("DataCopyPad", dst.place, src.place, tileprobe::padded_copy_of(params));   \
+#define TILEPROBE_PADDED_COPY(Params, Padding)                                                                  \
+  template <typename T>                                                                                         \
+  void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,                 \
+                   const Padding& padding) {                                                                    \
+    tileprobe::abi::tileprobe_copy_in("DataCopyPad", dst.place, src.place,                                      \
+                                      tileprobe::with_padding(tileprobe::padded_copy_of(params), padding));     \
+  }                                                                                                             \
+  template <typename T>                                                                                         \
+  void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) {               \
+    tileprobe::abi::tileprobe_copy_out("DataCopyPad", dst.place, src.place, tileprobe::padded_copy_of(params)); \
   }
 TILEPROBE_PADDED_COPY(DataCopyParams, DataCopyPadParams)
 TILEPROBE_PADDED_COPY(DataCopyExtParams, DataCopyPadExtParams<T>)
@@ -114,7 +117,8 @@ TILEPROBE_PADDED_COPY(DataCopyExtParams, DataCopyPadExtParams<T>)
 
 template <typename T, TPosition kPosition = TPosition::MAX>
 void SetPadValue(T value) {
-  tileprobe::abi::tileprobe_set_register("SetPadValue", tileprobe::abi::Register::pad_value, tileprobe::bits_of_value(value), 0);
+  tileprobe::abi::tileprobe_set_register("SetPadValue", tileprobe::abi::Register::pad_value,
+                                         tileprobe::bits_of_value(value), 0);
 }
 
 template <typename T>
@@ -134,10 +138,13 @@ void SetAtomicMin() {
 
 template <typename T>
 void SetAtomicType() {
-  tileprobe::abi::tileprobe_set_register("SetAtomicType", tileprobe::abi::Register::atomic_type, static_cast<uint64_t>(tileprobe::kTypeOf<T>), 0);
+  tileprobe::abi::tileprobe_set_register("SetAtomicType", tileprobe::abi::Register::atomic_type,
+                                         static_cast<uint64_t>(tileprobe::kTypeOf<T>), 0);
 }
 
-inline void SetAtomicNone() { tileprobe::set_atomic("SetAtomicNone", tileprobe::abi::Atomic::none, tileprobe::abi::Type::f32); }
+inline void SetAtomicNone() {
+  tileprobe::set_atomic("SetAtomicNone", tileprobe::abi::Atomic::none, tileprobe::abi::Type::f32);
+}
 inline void DisableDmaAtomic() { SetAtomicNone(); }
 
 template <typename T>
@@ -147,7 +154,8 @@ void InitOutput(const GlobalTensor<T>& target, uint32_t count, tileprobe::Exactl
 
 template <typename T>
 void InitGlobalMemory(const GlobalTensor<T>& target, uint64_t count, tileprobe::Exactly<T> value) {
-  tileprobe::abi::tileprobe_fill_global("InitGlobalMemory", target.place, static_cast<int64_t>(count), tileprobe::bits_of_value(value));
+  tileprobe::abi::tileprobe_fill_global("InitGlobalMemory", target.place, static_cast<int64_t>(count),
+                                        tileprobe::bits_of_value(value));
 }
 
 }  // namespace AscendC

@@ -8,55 +8,59 @@
 #define TILEPROBE_REPEATS tileprobe::LaneMask mask, int64_t repeats
 #define TILEPROBE_SELECTION mask.repeated(repeats, kSetMask)
 
-#define TILEPROBE_UNARY(Name)                                                                                  \
-  template <typename T>                                                                                        \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count) {                             \
-    tileprobe::vector_call(#Name, tileprobe::counted(count), {{dst.place}, {src.place}});                      \
-  }                                                                                                            \
-  template <typename T, bool kSetMask = true>                                                                  \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, TILEPROBE_REPEATS, const UnaryRepeatParams& params) { \
-    tileprobe::vector_call(#Name, TILEPROBE_SELECTION, {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src)});      \
+#define TILEPROBE_UNARY(Name)                                                                             \
+  template <typename T>                                                                                   \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count) {                        \
+    tileprobe::vector_call(#Name, tileprobe::counted(count), {{dst.place}, {src.place}});                 \
+  }                                                                                                       \
+  template <typename T, bool kSetMask = true>                                                             \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, TILEPROBE_REPEATS,                      \
+            const UnaryRepeatParams& params) {                                                            \
+    tileprobe::vector_call(#Name, TILEPROBE_SELECTION, {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src)}); \
   }
 
 // `Types` declares T, and U where the sources may have another type than the destination; `S` is the sources' type.
 #define TILEPROBE_SAME typename T
 #define TILEPROBE_MIXED typename T, typename U
 
-#define TILEPROBE_BINARY(Name, Types, S)                                                                       \
-  template <TILEPROBE_##Types>                                                                                 \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src0, const LocalTensor<S>& src1, int64_t count) { \
-    tileprobe::vector_call(#Name, tileprobe::counted(count), {{dst.place}, {src0.place}, {src1.place}});       \
-  }                                                                                                            \
-  template <TILEPROBE_##Types, bool kSetMask = true>                                                           \
+#define TILEPROBE_BINARY(Name, Types, S)                                                                          \
+  template <TILEPROBE_##Types>                                                                                    \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src0, const LocalTensor<S>& src1, int64_t count) {   \
+    tileprobe::vector_call(#Name, tileprobe::counted(count), {{dst.place}, {src0.place}, {src1.place}});          \
+  }                                                                                                               \
+  template <TILEPROBE_##Types, bool kSetMask = true>                                                              \
   void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src0, const LocalTensor<S>& src1, TILEPROBE_REPEATS, \
-            const BinaryRepeatParams& params) {                                                                \
-    tileprobe::vector_call(#Name, TILEPROBE_SELECTION,                                                         \
-                           {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1)});        \
+            const BinaryRepeatParams& params) {                                                                   \
+    tileprobe::vector_call(#Name, TILEPROBE_SELECTION,                                                            \
+                           {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1)});           \
   }
 
-#define TILEPROBE_WITH_SCALAR(Name, Types, S)                                                                  \
-  template <TILEPROBE_##Types, bool kSetMask = true>                                                           \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src, tileprobe::Exactly<S> scalar, int64_t count) { \
-    tileprobe::vector_call(#Name, tileprobe::counted(count, kSetMask), {{dst.place}, {src.place}, tileprobe::scalar_of(scalar)}); \
-  }                                                                                                            \
-  template <TILEPROBE_##Types, bool kSetMask = true>                                                           \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src, tileprobe::Exactly<S> scalar, TILEPROBE_REPEATS, \
-            const UnaryRepeatParams& params, bool rounds = false) {                                            \
-    tileprobe::vector_call(#Name, TILEPROBE_SELECTION,                                                         \
+#define TILEPROBE_WITH_SCALAR(Name, Types, S)                                                                       \
+  template <TILEPROBE_##Types, bool kSetMask = true>                                                                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src, tileprobe::Exactly<S> scalar, int64_t count) {    \
+    tileprobe::vector_call(#Name, tileprobe::counted(count, kSetMask),                                              \
+                           {{dst.place}, {src.place}, tileprobe::scalar_of(scalar)});                               \
+  }                                                                                                                 \
+  template <TILEPROBE_##Types, bool kSetMask = true>                                                                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src, tileprobe::Exactly<S> scalar, TILEPROBE_REPEATS,  \
+            const UnaryRepeatParams& params, bool rounds = false) {                                                 \
+    tileprobe::vector_call(#Name, TILEPROBE_SELECTION,                                                              \
                            {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src), tileprobe::scalar_of(scalar)}, rounds); \
   }
 
-#define TILEPROBE_COMPARE_SCALAR(Name)                                                                         \
-  template <typename T, typename U>                                                                            \
-  void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, tileprobe::Exactly<T> scalar, CMPMODE mode, int64_t count) { \
+#define TILEPROBE_COMPARE_SCALAR(Name)                                                                                 \
+  template <typename T, typename U>                                                                                    \
+  void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, tileprobe::Exactly<T> scalar, CMPMODE mode,          \
+            int64_t count) {                                                                                           \
     tileprobe::vector_call(#Name, tileprobe::counted(count), {{dst.place}, {src.place}, tileprobe::scalar_of(scalar)}, \
-                           static_cast<int64_t>(mode));                                                        \
-  }                                                                                                            \
-  template <typename T, typename U, bool kSetMask = true>                                                      \
-  void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, tileprobe::Exactly<T> scalar, CMPMODE mode,  \
-            TILEPROBE_REPEATS, const UnaryRepeatParams& params) {                                              \
-    tileprobe::vector_call(#Name, TILEPROBE_SELECTION, {{dst.place}, TILEPROBE_STRIDED(src), tileprobe::scalar_of(scalar)}, \
-                           static_cast<int64_t>(mode));                                                        \
+                           static_cast<int64_t>(mode));                                                                \
+  }                                                                                                                    \
+  template <typename T, typename U, bool kSetMask = true>                                                              \
+  void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, tileprobe::Exactly<T> scalar, CMPMODE mode,          \
+            TILEPROBE_REPEATS, const UnaryRepeatParams& params) {                                                      \
+    tileprobe::vector_call(#Name, TILEPROBE_SELECTION,                                                                 \
+                           {{dst.place}, TILEPROBE_STRIDED(src), tileprobe::scalar_of(scalar)},                        \
+                           static_cast<int64_t>(mode));                                                                \
   }
 
 namespace AscendC {
@@ -105,11 +109,15 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, 
 }
 
 template <typename T, typename U, bool kSetMask = true>
-void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, TILEPROBE_REPEATS, const UnaryRepeatParams& params) {
-  tileprobe::vector_call("Cast", TILEPROBE_SELECTION, {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src)}, static_cast<int64_t>(mode));
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, TILEPROBE_REPEATS,
+          const UnaryRepeatParams& params) {
+  tileprobe::vector_call("Cast", TILEPROBE_SELECTION, {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src)},
+                         static_cast<int64_t>(mode));
 }
 
-inline void SetDeqScale(half scale) { tileprobe::abi::tileprobe_set_register("SetDeqScale", tileprobe::abi::Register::dequant_scale, scale.bits, 0); }
+inline void SetDeqScale(half scale) {
+  tileprobe::abi::tileprobe_set_register("SetDeqScale", tileprobe::abi::Register::dequant_scale, scale.bits, 0);
+}
 
 template <typename T>
 void Duplicate(const LocalTensor<T>& dst, tileprobe::Exactly<T> value, int64_t count) {
@@ -117,8 +125,10 @@ void Duplicate(const LocalTensor<T>& dst, tileprobe::Exactly<T> value, int64_t c
 }
 
 template <typename T, bool kSetMask = true>
-void Duplicate(const LocalTensor<T>& dst, tileprobe::Exactly<T> value, TILEPROBE_REPEATS, int64_t block_stride, int64_t repeat_stride) {
-  tileprobe::vector_call("Duplicate", TILEPROBE_SELECTION, {{dst.place, block_stride, repeat_stride}, tileprobe::scalar_of(value)});
+void Duplicate(const LocalTensor<T>& dst, tileprobe::Exactly<T> value, TILEPROBE_REPEATS, int64_t block_stride,
+               int64_t repeat_stride) {
+  tileprobe::vector_call("Duplicate", TILEPROBE_SELECTION,
+                         {{dst.place, block_stride, repeat_stride}, tileprobe::scalar_of(value)});
 }
 
 template <typename T>
@@ -127,24 +137,32 @@ void CreateVecIndex(const LocalTensor<T>& dst, tileprobe::Exactly<T> first, int6
 }
 
 template <typename T>
-void CreateVecIndex(const LocalTensor<T>& dst, tileprobe::Exactly<T> first, TILEPROBE_REPEATS, int64_t block_stride, int64_t repeat_stride) {
-  tileprobe::vector_call("CreateVecIndex", mask.repeated(repeats), {{dst.place, block_stride, repeat_stride}, tileprobe::scalar_of(first)});
+void CreateVecIndex(const LocalTensor<T>& dst, tileprobe::Exactly<T> first, TILEPROBE_REPEATS, int64_t block_stride,
+                    int64_t repeat_stride) {
+  tileprobe::vector_call("CreateVecIndex", mask.repeated(repeats),
+                         {{dst.place, block_stride, repeat_stride}, tileprobe::scalar_of(first)});
 }
 
 template <typename T, typename U>
-void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, int64_t count) {
-  tileprobe::vector_call("Compare", tileprobe::counted(count), {{dst.place}, {src0.place}, {src1.place}}, static_cast<int64_t>(mode));
+void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
+             int64_t count) {
+  tileprobe::vector_call("Compare", tileprobe::counted(count), {{dst.place}, {src0.place}, {src1.place}},
+                         static_cast<int64_t>(mode));
 }
 
 template <typename T, typename U, bool kSetMask = true>
-void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, TILEPROBE_REPEATS, const BinaryRepeatParams& params) {
-  tileprobe::vector_call("Compare", TILEPROBE_SELECTION, {{dst.place}, TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1)}, static_cast<int64_t>(mode));
+void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
+             TILEPROBE_REPEATS, const BinaryRepeatParams& params) {
+  tileprobe::vector_call("Compare", TILEPROBE_SELECTION,
+                         {{dst.place}, TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1)}, static_cast<int64_t>(mode));
 }
 
 /// One repeat, into the compare register.
 template <typename T, bool kSetMask = true>
-void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, tileprobe::LaneMask mask, const BinaryRepeatParams& params) {
-  tileprobe::vector_call("Compare", mask.repeated(1, kSetMask), {TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1)}, static_cast<int64_t>(mode));
+void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, tileprobe::LaneMask mask,
+             const BinaryRepeatParams& params) {
+  tileprobe::vector_call("Compare", mask.repeated(1, kSetMask), {TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1)},
+                         static_cast<int64_t>(mode));
 }
 
 template <typename T>
@@ -158,35 +176,51 @@ void SetCmpMask(const LocalTensor<T>& src) {
 }
 
 template <typename T, typename U>
-void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, const LocalTensor<T>& src1, SELMODE mode, int64_t count) {
-  tileprobe::vector_call("Select", tileprobe::counted(count), {{dst.place}, {src0.place}, {src1.place}, {bits.place}}, static_cast<int64_t>(mode));
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
+            const LocalTensor<T>& src1, SELMODE mode, int64_t count) {
+  tileprobe::vector_call("Select", tileprobe::counted(count), {{dst.place}, {src0.place}, {src1.place}, {bits.place}},
+                         static_cast<int64_t>(mode));
 }
 
 template <typename T, typename U>
-void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, tileprobe::Exactly<T> src1, SELMODE mode, int64_t count) {
-  tileprobe::vector_call("Select", tileprobe::counted(count), {{dst.place}, {src0.place}, tileprobe::scalar_of(src1), {bits.place}}, static_cast<int64_t>(mode));
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
+            tileprobe::Exactly<T> src1, SELMODE mode, int64_t count) {
+  tileprobe::vector_call("Select", tileprobe::counted(count),
+                         {{dst.place}, {src0.place}, tileprobe::scalar_of(src1), {bits.place}},
+                         static_cast<int64_t>(mode));
 }
 
 template <typename T, typename U, bool kSetMask = true>
-void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, const LocalTensor<T>& src1, SELMODE mode, TILEPROBE_REPEATS, const BinaryRepeatParams& params) {
-  tileprobe::vector_call("Select", TILEPROBE_SELECTION, {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1), {bits.place}}, static_cast<int64_t>(mode));
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
+            const LocalTensor<T>& src1, SELMODE mode, TILEPROBE_REPEATS, const BinaryRepeatParams& params) {
+  tileprobe::vector_call("Select", TILEPROBE_SELECTION,
+                         {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1), {bits.place}},
+                         static_cast<int64_t>(mode));
 }
 
 template <typename T, typename U, bool kSetMask = true>
-void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, tileprobe::Exactly<T> src1, SELMODE mode, TILEPROBE_REPEATS, const BinaryRepeatParams& params) {
-  tileprobe::vector_call("Select", TILEPROBE_SELECTION, {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src0), tileprobe::scalar_of(src1), {bits.place}}, static_cast<int64_t>(mode));
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
+            tileprobe::Exactly<T> src1, SELMODE mode, TILEPROBE_REPEATS, const BinaryRepeatParams& params) {
+  tileprobe::vector_call("Select", TILEPROBE_SELECTION,
+                         {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src0), tileprobe::scalar_of(src1), {bits.place}},
+                         static_cast<int64_t>(mode));
 }
 
 /// The compare register holds the bits; in the other mode, their address.
 template <typename T, SELMODE kMode>
-void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t repeats, const BinaryRepeatParams& params) {
-  tileprobe::vector_call("Select", tileprobe::LaneMask(0).repeated(repeats, false), {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1)}, static_cast<int64_t>(kMode));
+void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t repeats,
+            const BinaryRepeatParams& params) {
+  tileprobe::vector_call("Select", tileprobe::LaneMask(0).repeated(repeats, false),
+                         {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1)},
+                         static_cast<int64_t>(kMode));
 }
 
 /// The compare register holds the scalar.
 template <typename T, typename U>
-void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, int64_t repeats, const BinaryRepeatParams& params) {
-  const auto scalar = tileprobe::value_of_bits<T>(tileprobe::abi::tileprobe_get_register(tileprobe::abi::Register::compare_mask));
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, int64_t repeats,
+            const BinaryRepeatParams& params) {
+  const auto scalar =
+      tileprobe::value_of_bits<T>(tileprobe::abi::tileprobe_get_register(tileprobe::abi::Register::compare_mask));
   Select<T, U, false>(dst, bits, src0, scalar, SELMODE::VSEL_TENSOR_SCALAR_MODE, 0, repeats, params);
 }
 

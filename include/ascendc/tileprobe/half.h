@@ -31,18 +31,18 @@ constexpr float widen_bfloat16(uint32_t code) { return __builtin_bit_cast(float,
 
 }  // namespace tileprobe
 
-#define TILEPROBE_FLOAT16(Name, kFractionBits, widen)                                                   \
-  struct Name {                                                                                         \
-    uint16_t bits;                                                                                      \
-    Name() = default;                                                                                   \
-    template <typename T, typename = decltype(static_cast<double>(*static_cast<const T*>(nullptr)))>    \
+#define TILEPROBE_FLOAT16(Name, kFractionBits, widen)                                                     \
+  struct Name {                                                                                           \
+    uint16_t bits;                                                                                        \
+    Name() = default;                                                                                     \
+    template <typename T, typename = decltype(static_cast<double>(*static_cast<const T*>(nullptr)))>      \
     constexpr Name(T value) : bits(tileprobe::narrow_float(static_cast<double>(value), kFractionBits)) {} \
-    constexpr operator float() const { return tileprobe::widen(bits); }                                 \
-    constexpr Name operator-() const { return -static_cast<float>(*this); }                             \
-    constexpr Name& operator+=(float other) { return *this = *this + other; }                           \
-    constexpr Name& operator-=(float other) { return *this = *this - other; }                           \
-    constexpr Name& operator*=(float other) { return *this = *this * other; }                           \
-    constexpr Name& operator/=(float other) { return *this = *this / other; }                           \
+    constexpr operator float() const { return tileprobe::widen(bits); }                                   \
+    constexpr Name operator-() const { return -static_cast<float>(*this); }                               \
+    constexpr Name& operator+=(float other) { return *this = *this + other; }                             \
+    constexpr Name& operator-=(float other) { return *this = *this - other; }                             \
+    constexpr Name& operator*=(float other) { return *this = *this * other; }                             \
+    constexpr Name& operator/=(float other) { return *this = *this / other; }                             \
   };
 
 TILEPROBE_FLOAT16(half, 10, widen_half)

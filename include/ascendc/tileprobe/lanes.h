@@ -29,7 +29,8 @@ abi::Operand scalar_of(T value) {
 
 /// The destination comes first.
 template <int kCount>
-uint64_t vector_call(const char* call, const abi::Selection& selection, const abi::Operand (&operands)[kCount], int64_t option = 0) {
+uint64_t vector_call(const char* call, const abi::Selection& selection, const abi::Operand (&operands)[kCount],
+                     int64_t option = 0) {
   return abi::tileprobe_vector(call, selection, operands, kCount, option);
 }
 
@@ -40,8 +41,13 @@ namespace AscendC {
 // The fields are wider than hardware's, so that a value which would be cut off is reported.
 struct UnaryRepeatParams {
   UnaryRepeatParams() = default;
-  UnaryRepeatParams(uint32_t dst_block, uint32_t src_block, uint32_t dst_repeat, uint32_t src_repeat, bool half_block = false)
-      : dstBlkStride(dst_block), srcBlkStride(src_block), dstRepStride(dst_repeat), srcRepStride(src_repeat), halfBlock(half_block) {}
+  UnaryRepeatParams(uint32_t dst_block, uint32_t src_block, uint32_t dst_repeat, uint32_t src_repeat,
+                    bool half_block = false)
+      : dstBlkStride(dst_block),
+        srcBlkStride(src_block),
+        dstRepStride(dst_repeat),
+        srcRepStride(src_repeat),
+        halfBlock(half_block) {}
 
   uint32_t blockNumber = DEFAULT_BLK_NUM;
   uint32_t dstBlkStride = 1;
@@ -53,9 +59,14 @@ struct UnaryRepeatParams {
 
 struct BinaryRepeatParams {
   BinaryRepeatParams() = default;
-  BinaryRepeatParams(uint32_t dst_block, uint32_t src0_block, uint32_t src1_block, uint32_t dst_repeat, uint32_t src0_repeat, uint32_t src1_repeat)
-      : dstBlkStride(dst_block), src0BlkStride(src0_block), src1BlkStride(src1_block),
-        dstRepStride(dst_repeat), src0RepStride(src0_repeat), src1RepStride(src1_repeat) {}
+  BinaryRepeatParams(uint32_t dst_block, uint32_t src0_block, uint32_t src1_block, uint32_t dst_repeat,
+                     uint32_t src0_repeat, uint32_t src1_repeat)
+      : dstBlkStride(dst_block),
+        src0BlkStride(src0_block),
+        src1BlkStride(src1_block),
+        dstRepStride(dst_repeat),
+        src0RepStride(src0_repeat),
+        src1RepStride(src1_repeat) {}
 
   uint32_t blockNumber = DEFAULT_BLK_NUM;
   uint32_t dstBlkStride = 1;
@@ -68,8 +79,12 @@ struct BinaryRepeatParams {
 
 enum class MaskMode : uint8_t { NORMAL, COUNTER };
 
-inline void SetMaskCount() { tileprobe::abi::tileprobe_set_register("SetMaskCount", tileprobe::abi::Register::mask_counts, 1, 0); }
-inline void SetMaskNorm() { tileprobe::abi::tileprobe_set_register("SetMaskNorm", tileprobe::abi::Register::mask_counts, 0, 0); }
+inline void SetMaskCount() {
+  tileprobe::abi::tileprobe_set_register("SetMaskCount", tileprobe::abi::Register::mask_counts, 1, 0);
+}
+inline void SetMaskNorm() {
+  tileprobe::abi::tileprobe_set_register("SetMaskNorm", tileprobe::abi::Register::mask_counts, 0, 0);
+}
 
 template <typename T, MaskMode kMode = MaskMode::NORMAL>
 void SetVectorMask(uint64_t high, uint64_t low) {

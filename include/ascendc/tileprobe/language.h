@@ -4,9 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "tileprobe/builtins.h"
 #include "tileprobe/launch.h"
 #include "tileprobe/qualifiers.h"
-#include "tileprobe/builtins.h"
 
 // The vector core of an Atlas A2.
 #define __CCE_AICORE__ 220

@@ -279,7 +279,8 @@ bool PopStackBuffer(LocalTensor<T>& tensor) {
 }  // namespace AscendC
 
 inline AscendC::TPipe* GetTPipePtr() {
-  return reinterpret_cast<AscendC::TPipe*>(tileprobe::abi::tileprobe_pool("GetTPipePtr", tileprobe::abi::PoolCall::current, 0, nullptr));
+  return reinterpret_cast<AscendC::TPipe*>(
+      tileprobe::abi::tileprobe_pool("GetTPipePtr", tileprobe::abi::PoolCall::current, 0, nullptr));
 }
 
 namespace AscendC {

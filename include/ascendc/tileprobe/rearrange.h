@@ -38,9 +38,11 @@ struct GatherMaskParams {
 };
 
 template <typename T, bool kSetMask = true>
-void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, tileprobe::LaneMask mask, int64_t repeats, const CopyRepeatParams& params) {
-  tileprobe::vector_call("Copy", mask.repeated(repeats, kSetMask),
-                         {{dst.place, params.dstStride, params.dstRepeatSize}, {src.place, params.srcStride, params.srcRepeatSize}});
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, tileprobe::LaneMask mask, int64_t repeats,
+          const CopyRepeatParams& params) {
+  tileprobe::vector_call(
+      "Copy", mask.repeated(repeats, kSetMask),
+      {{dst.place, params.dstStride, params.dstRepeatSize}, {src.place, params.srcStride, params.srcRepeatSize}});
 }
 
 template <typename T, bool kSetMask = true>
@@ -50,38 +52,47 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count) {
 
 template <typename T>
 void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats, const BrcbRepeatParams& params) {
-  tileprobe::vector_call("Brcb", tileprobe::LaneMask(0).repeated(repeats), {{dst.place, params.dstBlkStride, params.dstRepStride}, {src.place}});
+  tileprobe::vector_call("Brcb", tileprobe::LaneMask(0).repeated(repeats),
+                         {{dst.place, params.dstBlkStride, params.dstRepStride}, {src.place}});
 }
 
 template <typename T>
-void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, uint32_t base, int64_t count) {
+void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, uint32_t base,
+            int64_t count) {
   tileprobe::vector_call("Gather", tileprobe::counted(count), {{dst.place}, {src.place}, {offsets.place}}, base);
 }
 
 template <typename T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, uint32_t base,
             tileprobe::LaneMask mask, int64_t repeats, int64_t repeat_stride) {
-  tileprobe::vector_call("Gather", mask.repeated(repeats), {{dst.place, 1, repeat_stride}, {src.place}, {offsets.place}}, base);
+  tileprobe::vector_call("Gather", mask.repeated(repeats),
+                         {{dst.place, 1, repeat_stride}, {src.place}, {offsets.place}}, base);
 }
 
 template <typename T>
-void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, int64_t repeats, const GatherRepeatParams& params) {
+void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
+             int64_t repeats, const GatherRepeatParams& params) {
   tileprobe::vector_call("Gatherb", tileprobe::LaneMask(0).repeated(repeats),
                          {{dst.place, params.dstBlkStride, params.dstRepStride}, {src.place}, {offsets.place}});
 }
 
 template <typename T, typename U>
-void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& pattern, bool counts, uint32_t mask,
-                const GatherMaskParams& params, uint64_t& kept) {
+void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& pattern, bool counts,
+                uint32_t mask, const GatherMaskParams& params, uint64_t& kept) {
   kept = tileprobe::vector_call("GatherMask", tileprobe::LaneMask(mask).repeated(params.repeatTimes),
-                                {{dst.place}, {src.place, params.src0BlockStride, params.src0RepeatStride}, {pattern.place, 1, params.src1RepeatStride}}, counts);
+                                {{dst.place},
+                                 {src.place, params.src0BlockStride, params.src0RepeatStride},
+                                 {pattern.place, 1, params.src1RepeatStride}},
+                                counts);
 }
 
 template <typename T>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pattern, bool counts, uint32_t mask,
                 const GatherMaskParams& params, uint64_t& kept) {
-  kept = tileprobe::vector_call("GatherMask", tileprobe::LaneMask(mask).repeated(params.repeatTimes),
-                                {{dst.place}, {src.place, params.src0BlockStride, params.src0RepeatStride}, tileprobe::scalar_of(pattern)}, counts);
+  kept = tileprobe::vector_call(
+      "GatherMask", tileprobe::LaneMask(mask).repeated(params.repeatTimes),
+      {{dst.place}, {src.place, params.src0BlockStride, params.src0RepeatStride}, tileprobe::scalar_of(pattern)},
+      counts);
 }
 
 template <typename T>

@@ -8,11 +8,26 @@ namespace AscendC {
 #define TILEPROBE_EVENT(from, to) from##_##to = 8 * PIPE_##from + PIPE_##to
 #define TILEPROBE_EVENTS(a, b) TILEPROBE_EVENT(a, b), TILEPROBE_EVENT(b, a)
 enum class HardEvent : uint8_t {
-  TILEPROBE_EVENT(V, V), TILEPROBE_EVENTS(S, V), TILEPROBE_EVENTS(S, MTE2), TILEPROBE_EVENTS(S, MTE3),
-  TILEPROBE_EVENTS(V, MTE2), TILEPROBE_EVENTS(V, MTE3), TILEPROBE_EVENTS(MTE2, MTE3), TILEPROBE_EVENTS(MTE1, MTE2),
-  TILEPROBE_EVENTS(MTE1, MTE3), TILEPROBE_EVENTS(MTE1, M), TILEPROBE_EVENTS(MTE1, V), TILEPROBE_EVENTS(MTE2, M),
-  TILEPROBE_EVENTS(M, V), TILEPROBE_EVENTS(M, S), TILEPROBE_EVENTS(M, FIX), TILEPROBE_EVENTS(FIX, S),
-  TILEPROBE_EVENTS(FIX, MTE1), TILEPROBE_EVENTS(FIX, MTE2), TILEPROBE_EVENTS(FIX, MTE3), TILEPROBE_EVENT(FIX, FIX),
+  TILEPROBE_EVENT(V, V),
+  TILEPROBE_EVENTS(S, V),
+  TILEPROBE_EVENTS(S, MTE2),
+  TILEPROBE_EVENTS(S, MTE3),
+  TILEPROBE_EVENTS(V, MTE2),
+  TILEPROBE_EVENTS(V, MTE3),
+  TILEPROBE_EVENTS(MTE2, MTE3),
+  TILEPROBE_EVENTS(MTE1, MTE2),
+  TILEPROBE_EVENTS(MTE1, MTE3),
+  TILEPROBE_EVENTS(MTE1, M),
+  TILEPROBE_EVENTS(MTE1, V),
+  TILEPROBE_EVENTS(MTE2, M),
+  TILEPROBE_EVENTS(M, V),
+  TILEPROBE_EVENTS(M, S),
+  TILEPROBE_EVENTS(M, FIX),
+  TILEPROBE_EVENTS(FIX, S),
+  TILEPROBE_EVENTS(FIX, MTE1),
+  TILEPROBE_EVENTS(FIX, MTE2),
+  TILEPROBE_EVENTS(FIX, MTE3),
+  TILEPROBE_EVENT(FIX, FIX),
 };
 #undef TILEPROBE_EVENTS
 #undef TILEPROBE_EVENT
@@ -73,11 +88,14 @@ void IBSet(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>& /
 }
 
 template <bool kVectorCoresOnly = true>
-void IBWait(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>& /*scratch*/, int32_t block, int32_t id) {
-  tileprobe::abi::tileprobe_cores("IBWait", tileprobe::abi::CoreCall::block_wait, PIPE_ALL, block, id, &workspace.place);
+void IBWait(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>& /*scratch*/, int32_t block,
+            int32_t id) {
+  tileprobe::abi::tileprobe_cores("IBWait", tileprobe::abi::CoreCall::block_wait, PIPE_ALL, block, id,
+                                  &workspace.place);
 }
 
-inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& /*workspace*/, const LocalTensor<int32_t>& /*scratch*/) {
+inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& /*workspace*/,
+                                          const LocalTensor<int32_t>& /*scratch*/) {
   tileprobe::abi::tileprobe_barrier(PIPE_ALL);
 }
 

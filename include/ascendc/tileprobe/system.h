@@ -19,7 +19,9 @@ inline int64_t GetTaskRation() { return 1; }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 
 /// Counts instructions. It only grows; it says nothing about time on hardware.
-inline int64_t GetSystemCycle() { return static_cast<int64_t>(tileprobe::abi::tileprobe_get_register(tileprobe::abi::Register::cycle)); }
+inline int64_t GetSystemCycle() {
+  return static_cast<int64_t>(tileprobe::abi::tileprobe_get_register(tileprobe::abi::Register::cycle));
+}
 
 /// Every core starts with its registers reset.
 inline void InitSocState() {}

@@ -45,14 +45,18 @@ class LocalTensor : public tileprobe::LocalHandle {
     return rest;
   }
 
-  T GetValue(uint32_t index) const { return tileprobe::value_of_bits<T>(tileprobe::abi::tileprobe_get_local(at(index))); }
+  T GetValue(uint32_t index) const {
+    return tileprobe::value_of_bits<T>(tileprobe::abi::tileprobe_get_local(at(index)));
+  }
 
   template <typename U>
   void SetValue(uint32_t index, U value) const {
     tileprobe::abi::tileprobe_set_local(at(index), tileprobe::bits_of_value(static_cast<T>(value)));
   }
 
-  T& operator()(uint32_t index) const { return *static_cast<T*>(tileprobe::abi::tileprobe_local_pointer(at(index), true)); }
+  T& operator()(uint32_t index) const {
+    return *static_cast<T*>(tileprobe::abi::tileprobe_local_pointer(at(index), true));
+  }
 
   uint64_t GetPhyAddr(uint32_t offset = 0) const {
     return reinterpret_cast<uint64_t>(tileprobe::abi::tileprobe_local_pointer(at(offset), false));
@@ -95,7 +99,8 @@ class GlobalTensor {
   GlobalTensor() { place.type = tileprobe::kTypeOf<T>; }
 
   void SetGlobalBuffer(T* buffer, uint64_t count = 0) {
-    place.address = place.share = static_cast<unsigned char*>(const_cast<void*>(static_cast<const volatile void*>(buffer)));
+    place.address = place.share =
+        static_cast<unsigned char*>(const_cast<void*>(static_cast<const volatile void*>(buffer)));
     place.share_bytes = count * tileprobe::kBitsOf<T> / 8;
     place.share_site = tileprobe::abi::tileprobe_site("SetGlobalBuffer");
   }
@@ -107,7 +112,8 @@ class GlobalTensor {
   }
 
   T GetValue(uint64_t index) const {
-    return tileprobe::value_of_bits<std::remove_cv_t<T>>(tileprobe::abi::tileprobe_get_global("GetValue", at(index), true));
+    return tileprobe::value_of_bits<std::remove_cv_t<T>>(
+        tileprobe::abi::tileprobe_get_global("GetValue", at(index), true));
   }
 
   void SetValue(uint64_t index, T value) const {

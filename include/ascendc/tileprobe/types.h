@@ -85,8 +85,10 @@ constexpr T max(T a, T b) {
 
 struct ShapeInfo {
   ShapeInfo() = default;
-  ShapeInfo(uint8_t rank, const uint32_t sizes[], DataFormat format = DataFormat::ND) : ShapeInfo(rank, sizes, rank, sizes, format) {}
-  ShapeInfo(uint8_t rank, const uint32_t sizes[], uint8_t original_rank, const uint32_t original_sizes[], DataFormat format)
+  ShapeInfo(uint8_t rank, const uint32_t sizes[], DataFormat format = DataFormat::ND)
+      : ShapeInfo(rank, sizes, rank, sizes, format) {}
+  ShapeInfo(uint8_t rank, const uint32_t sizes[], uint8_t original_rank, const uint32_t original_sizes[],
+            DataFormat format)
       : shapeDim(rank), originalShapeDim(original_rank), dataFormat(format) {
     for (int i = 0; i < rank && i < K_MAX_SHAPE_DIM; ++i) shape[i] = sizes[i];
     for (int i = 0; i < original_rank && i < K_MAX_SHAPE_DIM; ++i) originalShape[i] = original_sizes[i];

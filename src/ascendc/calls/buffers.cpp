@@ -69,9 +69,11 @@ std::uint32_t abi::tileprobe_open_pool(std::uint32_t parent, std::int64_t bytes,
   return open_pool(call.core, call.site, known(pools, parent), bytes, known(pools, shared));
 }
 
-std::uint32_t abi::tileprobe_make_queue(std::uint32_t pool, Position from, Position to, std::int64_t depth, std::int64_t count, std::int64_t bytes) {
+std::uint32_t abi::tileprobe_make_queue(std::uint32_t pool, Position from, Position to, std::int64_t depth,
+                                        std::int64_t count, std::int64_t bytes) {
   const Call call("InitBuffer");
-  return make_queue(call.core, call.site, known(call.core.layout.pools, pool), event_between(call, from, to), depth, count, bytes);
+  return make_queue(call.core, call.site, known(call.core.layout.pools, pool), event_between(call, from, to), depth,
+                    count, bytes);
 }
 
 std::uint32_t abi::tileprobe_make_buffer(std::uint32_t pool, Position position, std::int64_t bytes) {
@@ -81,9 +83,11 @@ std::uint32_t abi::tileprobe_make_buffer(std::uint32_t pool, Position position, 
   return buffers.empty() ? kVoidBuffer : buffers.front();
 }
 
-std::int64_t abi::tileprobe_view_buffer(const char* name, std::uint32_t buffer, std::int64_t offset, std::int64_t bytes, Local& tensor) {
+std::int64_t abi::tileprobe_view_buffer(const char* name, std::uint32_t buffer, std::int64_t offset, std::int64_t bytes,
+                                        Local& tensor) {
   const Call call(name);
-  const auto view = view_buffer(call.core, call.site, known(call.core.layout.buffers, buffer), offset, std::max<std::int64_t>(bytes, 0));
+  const auto view = view_buffer(call.core, call.site, known(call.core.layout.buffers, buffer), offset,
+                                std::max<std::int64_t>(bytes, 0));
   const std::int64_t whole = hand_out(call.core, view.buffer, tensor);
   tensor.address = view.address;
   return bytes < 0 ? whole : bytes;
@@ -101,7 +105,8 @@ std::int64_t abi::tileprobe_rest_of_ub(Local& tensor) {
   return hand_out(call.core, place_buffer(call.core, call.site, unallocated(call.core), Buffer::State::plain), tensor);
 }
 
-std::int64_t abi::tileprobe_queue(const char* name, QueueCall what, std::uint32_t id, Local& tensor, Position from, Position to) {
+std::int64_t abi::tileprobe_queue(const char* name, QueueCall what, std::uint32_t id, Local& tensor, Position from,
+                                  Position to) {
   const Call call(name);
   Core& core = call.core;
   id = known(core.layout.queues, id);
@@ -113,7 +118,8 @@ std::int64_t abi::tileprobe_queue(const char* name, QueueCall what, std::uint32_
     case QueueCall::dequeue:
       return hand_out(core, dequeue(core, call.site, id, buffer), tensor);
     case QueueCall::enqueue:
-      enqueue(core, call.site, id, buffer, from == Position::MAX ? std::nullopt : std::optional(event_between(call, from, to)));
+      enqueue(core, call.site, id, buffer,
+              from == Position::MAX ? std::nullopt : std::optional(event_between(call, from, to)));
       break;
     case QueueCall::free:
       free_tensor(core, call.site, id, buffer);
@@ -126,7 +132,8 @@ std::int64_t abi::tileprobe_queue(const char* name, QueueCall what, std::uint32_
     case QueueCall::vacant:
       return std::ssize(queue.enqueued) < queue.depth ? 1 : 0;
     case QueueCall::idle:
-      return std::ranges::count_if(queue.buffers, [&](BufferId each) { return core.layout.buffers[each].state == Buffer::State::free; });
+      return std::ranges::count_if(
+          queue.buffers, [&](BufferId each) { return core.layout.buffers[each].state == Buffer::State::free; });
   }
   return 1;
 }

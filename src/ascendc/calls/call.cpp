@@ -56,9 +56,11 @@ std::int64_t fit(Instruction& instruction, std::string_view what, std::int64_t v
   if (value >= 0 && value <= largest) return value;
   const auto kept = static_cast<std::int64_t>(value & (std::bit_ceil(static_cast<std::uint64_t>(largest) + 1) - 1));
   instruction.fault(check::kPrecondition, {}, [&] {
-    return Wording{.message = fmt::format("{} is given {} as its {}, and the most is {}", instruction.call(), value, what, largest),
-                   .label = kept <= largest ? fmt::format("runs with {} instead, with no error", kept) : "breaks the limit",
-                   .fix = "split the work over several calls, or use the form that takes a count"};
+    return Wording{
+        .message =
+            fmt::format("{} is given {} as its {}, and the most is {}", instruction.call(), value, what, largest),
+        .label = kept <= largest ? fmt::format("runs with {} instead, with no error", kept) : "breaks the limit",
+        .fix = "split the work over several calls, or use the form that takes a count"};
   });
   return std::min(kept, largest);
 }
@@ -67,18 +69,21 @@ void report_impossible_length(Instruction& instruction, std::int64_t length, std
   const auto as_signed = static_cast<std::int32_t>(length);
   if (is_unset_pattern(&as_signed, sizeof as_signed)) {
     instruction.fault(check::kGarbageAddress, {}, [&] {
-      return Wording{.message = fmt::format("{} takes its length from a variable that nothing has set", instruction.call()),
-                     .label = "gets an undefined length",
-                     .fix = "set the variable before its first use"};
+      return Wording{
+          .message = fmt::format("{} takes its length from a variable that nothing has set", instruction.call()),
+          .label = "gets an undefined length",
+          .fix = "set the variable before its first use"};
     });
     return;
   }
   instruction.fault(check::kImpossibleLength, {}, [&] {
-    return Wording{.message = fmt::format("{} is given a length of {} {}", instruction.call(), as_signed, unit),
-                   .label = as_signed < 0 ? fmt::format("takes that as {} {}", static_cast<std::uint32_t>(length), unit)
-                                          : "asks for more than the instruction can take",
-                   .fix = as_signed < 0 ? "guard the length: a core or a tile that starts past the end of the data has nothing to do"
-                                        : "work in tiles that fit UB"};
+    return Wording{
+        .message = fmt::format("{} is given a length of {} {}", instruction.call(), as_signed, unit),
+        .label = as_signed < 0 ? fmt::format("takes that as {} {}", static_cast<std::uint32_t>(length), unit)
+                               : "asks for more than the instruction can take",
+        .fix = as_signed < 0
+                   ? "guard the length: a core or a tile that starts past the end of the data has nothing to do"
+                   : "work in tiles that fit UB"};
   });
 }
 

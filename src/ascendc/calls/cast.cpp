@@ -18,8 +18,9 @@ struct Mode {
 
 // In the order of RoundMode.
 constexpr Mode kModes[] = {
-    {"CAST_NONE", Round::nearest_even}, {"CAST_RINT", Round::nearest_even}, {"CAST_FLOOR", Round::down},
-    {"CAST_CEIL", Round::up}, {"CAST_ROUND", Round::nearest_away}, {"CAST_TRUNC", Round::toward_zero}, {"CAST_ODD", Round::odd},
+    {"CAST_NONE", Round::nearest_even}, {"CAST_RINT", Round::nearest_even},  {"CAST_FLOOR", Round::down},
+    {"CAST_CEIL", Round::up},           {"CAST_ROUND", Round::nearest_away}, {"CAST_TRUNC", Round::toward_zero},
+    {"CAST_ODD", Round::odd},
 };
 
 constexpr unsigned kNone = 1U << static_cast<unsigned>(RoundMode::CAST_NONE);
@@ -49,14 +50,16 @@ constexpr Pairs kPairs[] = {
 };
 
 unsigned modes_of(DType from, DType to) {
-  const auto* found = std::ranges::find_if(kPairs, [&](const Pairs& pairs) { return pairs.from.has(from) && pairs.to.has(to); });
+  const auto* found =
+      std::ranges::find_if(kPairs, [&](const Pairs& pairs) { return pairs.from.has(from) && pairs.to.has(to); });
   return found == std::end(kPairs) ? 0 : found->modes;
 }
 
 std::string remedy(DType from, DType to) {
   if (const unsigned modes = modes_of(from, to); modes != 0) {
     const bool to_whole = modes != kNone && is_float(from) && !is_float(to);
-    return fmt::format("use {}", to_whole ? "CAST_TRUNC to convert as PyTorch does, or CAST_RINT to round" : kModes[std::countr_zero(modes)].name);
+    return fmt::format("use {}", to_whole ? "CAST_TRUNC to convert as PyTorch does, or CAST_RINT to round"
+                                          : kModes[std::countr_zero(modes)].name);
   }
   for (const DType via : {DType::f32, DType::f16, DType::i32}) {
     if (modes_of(from, via) != 0 && modes_of(via, to) != 0) return fmt::format("cast to {} first", name(via));
@@ -74,7 +77,8 @@ Values dequantise(Instruction& instruction, const Values& values) {
                      .fix = "call SetDeqScale(half(1.0)) first"};
     });
   }
-  const Values factors[] = {convert(instruction, values, DType::f64), Values::scalar(DType::f64, std::bit_cast<std::uint64_t>(scale.value_or(1)))};
+  const Values factors[] = {convert(instruction, values, DType::f64),
+                            Values::scalar(DType::f64, std::bit_cast<std::uint64_t>(scale.value_or(1)))};
   return convert(instruction, compute(instruction, Op::mul, factors), DType::f16);
 }
 
@@ -87,14 +91,16 @@ void run_cast(VectorCall& call) {
   const unsigned modes = modes_of(from, to);
   if ((modes >> index & 1) == 0) {
     const std::string pair = fmt::format("Cast from {} to {}", name(from), name(to));
-    return call.report_missing(modes == 0 ? pair : fmt::format("{} with {}", pair, kModes[index].name), remedy(from, to));
+    return call.report_missing(modes == 0 ? pair : fmt::format("{} with {}", pair, kModes[index].name),
+                               remedy(from, to));
   }
   const auto lanes = call.lanes(bits(from) > bits(to) ? from : to);
   if (!lanes) return;
-  map_lanes(call.instruction, *lanes, call.target(), call.operands.subspan(1), [&](std::span<Values> values, const Lanes&) {
-    if (from == DType::i32 && to == DType::f16) return dequantise(call.instruction, values[0]);
-    return convert(call.instruction, values[0], to, kModes[index].round);
-  });
+  map_lanes(call.instruction, *lanes, call.target(), call.operands.subspan(1),
+            [&](std::span<Values> values, const Lanes&) {
+              if (from == DType::i32 && to == DType::f16) return dequantise(call.instruction, values[0]);
+              return convert(call.instruction, values[0], to, kModes[index].round);
+            });
 }
 
 }  // namespace tileprobe

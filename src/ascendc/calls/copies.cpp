@@ -17,7 +17,8 @@ enum class Side : std::uint8_t { gm, ub };
 
 void note_rounding(Instruction& instruction, std::int64_t count, DType dtype, const Rows& rows) {
   instruction.remark(check::kRoundedDown, {}, [&] {
-    return Wording{.message = fmt::format("DataCopy moves {} of the {} elements that it is given", element_count(dtype, rows.bytes), count),
+    return Wording{.message = fmt::format("DataCopy moves {} of the {} elements that it is given",
+                                          element_count(dtype, rows.bytes), count),
                    .label = fmt::format("rounds {} bytes down to whole blocks of 32", rows.bytes + rows.dropped),
                    .fix = "use DataCopyPad, which takes any length in bytes"};
   });
@@ -26,7 +27,8 @@ void note_rounding(Instruction& instruction, std::int64_t count, DType dtype, co
 bool check_whole_elements(Instruction& instruction, std::int64_t bytes, DType dtype) {
   if (bytes % byte_size(dtype) == 0) return true;
   instruction.fault(check::kImpossibleLength, {}, [&] {
-    return Wording{.message = fmt::format("{} is given a length of {} bytes, which is no whole number of {} elements", instruction.call(), bytes, name(dtype)),
+    return Wording{.message = fmt::format("{} is given a length of {} bytes, which is no whole number of {} elements",
+                                          instruction.call(), bytes, name(dtype)),
                    .label = "ends in the middle of an element",
                    .fix = "blockLen counts bytes: multiply the number of elements by their size"};
   });
@@ -37,7 +39,10 @@ bool check_whole_elements(Instruction& instruction, std::int64_t bytes, DType dt
 std::optional<Rows> rows_of(Instruction& instruction, const abi::Copy& copy, DType dtype, Side from, Side to) {
   const std::int64_t longest = copy.unit == Unit::elements ? INT32_MAX : kMaxRowBytes;
   if (copy.length > longest) {
-    report_impossible_length(instruction, copy.length, copy.unit == Unit::elements ? "elements" : copy.unit == Unit::bytes ? "bytes" : "blocks");
+    report_impossible_length(instruction, copy.length,
+                             copy.unit == Unit::elements ? "elements"
+                             : copy.unit == Unit::bytes  ? "bytes"
+                                                         : "blocks");
     return std::nullopt;
   }
   Rows rows{.count = fit(instruction, "number of rows", copy.rows, kMaxRows)};
@@ -68,10 +73,13 @@ std::optional<Padding> padding_of(Instruction& instruction, const abi::Copy& cop
   const bool too_long = std::max(padding.left, padding.right) > kBlockBytes;
   if (too_long || (copy.is_pad && bits(dtype) == 64 && copy.pad_value != 0)) {
     instruction.fault(check::kPrecondition, {}, [&] {
-      if (!too_long) return Wording{.message = "DataCopyPad pads 64-bit elements with 0 only", .label = "is given another value"};
-      return Wording{.message = fmt::format("DataCopyPad is asked for {} bytes of padding on one side, and the most is 32", std::max(padding.left, padding.right)),
-                     .label = "breaks the limit",
-                     .fix = "the pads count elements, and need only reach the next block; fill the rest with Duplicate"};
+      if (!too_long)
+        return Wording{.message = "DataCopyPad pads 64-bit elements with 0 only", .label = "is given another value"};
+      return Wording{
+          .message = fmt::format("DataCopyPad is asked for {} bytes of padding on one side, and the most is 32",
+                                 std::max(padding.left, padding.right)),
+          .label = "breaks the limit",
+          .fix = "the pads count elements, and need only reach the next block; fill the rest with Duplicate"};
     });
     return std::nullopt;
   }

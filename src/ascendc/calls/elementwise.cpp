@@ -14,7 +14,8 @@ constexpr Types kIntegers{DType::i16, DType::u16, DType::i32, DType::u32};
 constexpr std::int64_t kSelectScratchBytes = std::int64_t{8} * 1024;
 
 void map(VectorCall& call, std::span<const Source> sources, const LaneFunction& function) {
-  if (const auto lanes = call.lanes(call.dtype(0))) map_lanes(call.instruction, *lanes, call.target(), sources, function);
+  if (const auto lanes = call.lanes(call.dtype(0)))
+    map_lanes(call.instruction, *lanes, call.target(), sources, function);
 }
 
 template <Op kOp, bool kThenRelu = false>
@@ -33,7 +34,8 @@ template <Op kOp>
 void bitwise(VectorCall& call) {
   if (bits(call.dtype(0)) == 32) {
     call.instruction.remark(check::kNoEffect, {}, [&] {
-      return Wording{.message = fmt::format("{} on 32-bit elements covers only half as many as it is given", call.instruction.call()),
+      return Wording{.message = fmt::format("{} on 32-bit elements covers only half as many as it is given",
+                                            call.instruction.call()),
                      .label = "counts 16-bit lanes",
                      .fix = "ReinterpretCast the tensors to uint16_t, and double the count"};
     });
@@ -53,7 +55,8 @@ void shift_right(VectorCall& call) {
     };
     // Rounding adds the last bit that was shifted out.
     Values shifted = compute(call.instruction, Op::shift_right, values);
-    const Values terms[] = {std::move(shifted), with(Op::bit_and, with(Op::shift_right, std::move(values[0]), distance - 1), 1)};
+    const Values terms[] = {std::move(shifted),
+                            with(Op::bit_and, with(Op::shift_right, std::move(values[0]), distance - 1), 1)};
     return compute(call.instruction, Op::add, terms);
   });
 }
@@ -63,8 +66,9 @@ template <std::size_t kA, std::size_t kB, std::size_t kC, bool kThenRelu = false
 void multiply_add(VectorCall& call) {
   const DType dtype = call.dtype(0);
   if (dtype != DType::f32 && dtype != call.dtype(1)) {
-    return call.report_missing(fmt::format("{} from {} into {}", call.instruction.call(), name(call.dtype(1)), name(dtype)),
-                               "give the destination the sources' type, or fp32");
+    return call.report_missing(
+        fmt::format("{} from {} into {}", call.instruction.call(), name(call.dtype(1)), name(dtype)),
+        "give the destination the sources' type, or fp32");
   }
   const auto lanes = call.lanes(dtype);
   if (!lanes) return;
@@ -90,7 +94,8 @@ void count_up(VectorCall& call) {
     Values indices(call.dtype(0), lanes.count());
     walk(lanes.numbers(), [&](Range run, std::int64_t offset) {
       for (std::int64_t i = 0; i < run.size(); ++i) {
-        store(call.dtype(0), indices.mutable_data(), offset + i, first[0].at(0) + static_cast<double>(run.begin + i), {.overflow = Overflow::wrap});
+        store(call.dtype(0), indices.mutable_data(), offset + i, first[0].at(0) + static_cast<double>(run.begin + i),
+              {.overflow = Overflow::wrap});
       }
     });
     return indices;
@@ -109,19 +114,23 @@ void compare(VectorCall& call) {
   // Only whole repeats are compared, whatever the mask says.
   const std::int64_t per_repeat = chosen->per_repeat();
   const std::int64_t dropped = chosen->is_contiguous() ? chosen->count() % per_repeat : 0;
-  const Lanes lanes = chosen->is_contiguous() ? Lanes::contiguous(chosen->count() - dropped, per_repeat) : Lanes::masked({}, chosen->repeats(), per_repeat);
+  const Lanes lanes = chosen->is_contiguous() ? Lanes::contiguous(chosen->count() - dropped, per_repeat)
+                                              : Lanes::masked({}, chosen->repeats(), per_repeat);
   if (dropped != 0) {
     instruction.remark(check::kRoundedDown, {}, [&] {
-      return Wording{.message = fmt::format("{} compares {} of the {} elements that it is given", instruction.call(), lanes.count(), chosen->count()),
-                     .label = "rounds the count down to whole repeats of 256 bytes",
-                     .fix = fmt::format("round the count up to a multiple of {}, and make the buffers that long", per_repeat)};
+      return Wording{
+          .message = fmt::format("{} compares {} of the {} elements that it is given", instruction.call(),
+                                 lanes.count(), chosen->count()),
+          .label = "rounds the count down to whole repeats of 256 bytes",
+          .fix = fmt::format("round the count up to a multiple of {}, and make the buffers that long", per_repeat)};
     });
   }
   const auto sources = call.operands.last(2);
   const auto result = compare_lanes(instruction, relation, lanes, sources[0], sources[1]);
   auto& compare_mask = instruction.core.registers.compare_mask;
   if (call.operands.size() == 2) {
-    if (result) std::memcpy(compare_mask.data(), result->data(), std::min<std::size_t>(result->count(), compare_mask.size()));
+    if (result)
+      std::memcpy(compare_mask.data(), result->data(), std::min<std::size_t>(result->count(), compare_mask.size()));
     return;
   }
   const Local target{call.target().place.address, call.target().place.buffer, DType::u8};
@@ -149,14 +158,16 @@ void select(VectorCall& call) {
   Instruction& instruction = call.instruction;
   const bool same_bits = static_cast<abi::SelectMode>(call.option) == abi::SelectMode::VSEL_CMPMASK_SPR;
   const bool from_register = call.operands.size() == 3;
-  if (from_register && !same_bits) instruction.core.unsupported(instruction.site, "Select with the address of its bits in the compare register");
+  if (from_register && !same_bits)
+    instruction.core.unsupported(instruction.site, "Select with the address of its bits in the compare register");
   const auto lanes = call.lanes(call.dtype(0));
   if (!lanes || lanes->numbers().empty()) return;
   if (!same_bits) check_select_scratch(instruction);
   const auto& compare_mask = instruction.core.registers.compare_mask;
   const std::int64_t end = lanes->numbers().back().end;
   const auto bits = from_register ? Values::over(DType::u8, std::ssize(compare_mask), compare_mask.data())
-                                  : load_bytes(instruction, call.operands[3].operand.place, divide_up(same_bits ? std::min(end, lanes->per_repeat()) : end, 8));
+                                  : load_bytes(instruction, call.operands[3].operand.place,
+                                               divide_up(same_bits ? std::min(end, lanes->per_repeat()) : end, 8));
   if (!bits) return instruction.skip(call.target().place);
   select_lanes(instruction, *lanes, call.target(), *bits, same_bits, call.operands[1], call.operands[2]);
 }

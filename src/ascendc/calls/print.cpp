@@ -77,7 +77,8 @@ std::string shaped_text(const Values& values, std::span<const std::uint32_t> sha
   if (wanted > 8 * kMaxDumpBytes) return flat_text(values);
   std::string text;
   if (const auto count = static_cast<double>(values.count()); wanted != count) {
-    text = fmt::format("shape is [{}], dumpSize is {}, {}.\n", sizes, values.count(), wanted > count ? "too few values" : "too many values");
+    text = fmt::format("shape is [{}], dumpSize is {}, {}.\n", sizes, values.count(),
+                       wanted > count ? "too few values" : "too many values");
   }
   std::int64_t next = 0;
   return text + nested_text(values, shape, next);
@@ -104,7 +105,8 @@ void abi::tileprobe_print(const char* format, const PrintArgument* arguments, in
   }
 }
 
-void abi::tileprobe_dump(const Local* local, const Global* global, std::uint32_t desc, std::uint32_t count, const std::uint32_t* shape, int rank) {
+void abi::tileprobe_dump(const Local* local, const Global* global, std::uint32_t desc, std::uint32_t count,
+                         const std::uint32_t* shape, int rank) {
   const Call call("DumpTensor");
   Core& core = call.core;
   const DType dtype = dtype_of(local != nullptr ? local->type : global->type);
@@ -117,11 +119,17 @@ void abi::tileprobe_dump(const Local* local, const Global* global, std::uint32_t
     return;
   }
   // An offset into the tensor stands for a GM address, which would differ from run to run.
-  const std::int64_t address = local != nullptr ? local->address : reinterpret_cast<std::byte*>(global->address) - memory->data;
-  const Values values = gather(*memory, {{address, address + byte_size(dtype, count)}}, dtype, core.machine.garbage_word());
-  const std::string text = rank == 0 ? flat_text(values) : shaped_text(values, {shape, static_cast<std::size_t>(std::min(rank, 8))});
-  std::fputs(fmt::format("[AIV Block {}] DumpTensor: desc={}, addr={:#x}, data_type={}, position={}, dump_size={}\n{}\n", core.id, desc,
-                         address, dump_name(dtype), local != nullptr ? "UB" : "GM", count, text).c_str(), stdout);
+  const std::int64_t address =
+      local != nullptr ? local->address : reinterpret_cast<std::byte*>(global->address) - memory->data;
+  const Values values =
+      gather(*memory, {{address, address + byte_size(dtype, count)}}, dtype, core.machine.garbage_word());
+  const std::string text =
+      rank == 0 ? flat_text(values) : shaped_text(values, {shape, static_cast<std::size_t>(std::min(rank, 8))});
+  std::fputs(
+      fmt::format("[AIV Block {}] DumpTensor: desc={}, addr={:#x}, data_type={}, position={}, dump_size={}\n{}\n",
+                  core.id, desc, address, dump_name(dtype), local != nullptr ? "UB" : "GM", count, text)
+          .c_str(),
+      stdout);
 }
 
 }  // namespace tileprobe

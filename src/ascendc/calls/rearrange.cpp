@@ -22,9 +22,11 @@ void broadcast(VectorCall& call) {
 
 void gather(VectorCall& call, const Lanes& lanes, const Lanes& offset_lanes, std::int64_t unit) {
   const Source& source = call.operands[2];
-  const auto offsets = load_source(call.instruction, offset_lanes, {{source.operand.place, 1, offset_lanes.per_repeat() / 8}});
+  const auto offsets =
+      load_source(call.instruction, offset_lanes, {{source.operand.place, 1, offset_lanes.per_repeat() / 8}});
   if (!offsets) return call.instruction.skip(call.target().place);
-  gather_by_offset(call.instruction, call.target().place, lanes.footprint(call.target()), call.operands[1].operand.place, call.option, *offsets, unit);
+  gather_by_offset(call.instruction, call.target().place, lanes.footprint(call.target()),
+                   call.operands[1].operand.place, call.option, *offsets, unit);
 }
 
 void gather_elements(VectorCall& call) {
@@ -34,7 +36,8 @@ void gather_elements(VectorCall& call) {
 
 void gather_blocks(VectorCall& call) {
   const std::int64_t repeats = whole_repeats(call);
-  gather(call, Lanes::masked({}, repeats, element_count(call.dtype(0), kRepeatBytes)), Lanes::masked({}, repeats, 8), kBlockBytes);
+  gather(call, Lanes::masked({}, repeats, element_count(call.dtype(0), kRepeatBytes)), Lanes::masked({}, repeats, 8),
+         kBlockBytes);
 }
 
 /// 1 and 2 keep one lane of every two, 3 to 6 one of every four, and 7 all.
@@ -49,13 +52,15 @@ void gather_by_mask(VectorCall& call) {
   const std::int64_t repeats = whole_repeats(call, UINT16_MAX);
   const Strided& source = call.operands[1].operand;
   const Source& pattern = call.operands[2];
-  const std::int64_t per_repeat = call.option != 0 ? static_cast<std::int64_t>(call.selection.low) : element_count(call.dtype(1), kRepeatBytes);
+  const std::int64_t per_repeat =
+      call.option != 0 ? static_cast<std::int64_t>(call.selection.low) : element_count(call.dtype(1), kRepeatBytes);
   if (per_repeat * repeats > Core::kLargestUb) {
     report_impossible_length(instruction, per_repeat, "elements");
     return instruction.skip(target);
   }
   if (pattern.scalar && (*pattern.scalar < 1 || *pattern.scalar > 7)) {
-    return call.report_missing(fmt::format("GatherMask pattern {}", *pattern.scalar), "the built-in patterns are 1 to 7");
+    return call.report_missing(fmt::format("GatherMask pattern {}", *pattern.scalar),
+                               "the built-in patterns are 1 to 7");
   }
   if (per_repeat == 0) return;
 
@@ -65,7 +70,8 @@ void gather_by_mask(VectorCall& call) {
     for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {
       Strided row{operand.place, operand.block_stride, 0};
       row.place.address += repeat * operand.repeat_stride * kBlockBytes;
-      for (const Range range : Lanes::masked({{static_cast<std::uint64_t>(count), 0}, true}, 1, count).footprint(row)) append(footprint, range);
+      for (const Range range : Lanes::masked({{static_cast<std::uint64_t>(count), 0}, true}, 1, count).footprint(row))
+        append(footprint, range);
     }
     if (!instruction.admit(operand.place, extent(footprint), Access::read)) return std::nullopt;
     return instruction.load(operand.place, footprint);
@@ -82,7 +88,9 @@ void gather_by_mask(VectorCall& call) {
   });
 }
 
-void transpose(VectorCall& call) { transpose_tile(call.instruction, call.target().place, call.operands[1].operand.place); }
+void transpose(VectorCall& call) {
+  transpose_tile(call.instruction, call.target().place, call.operands[1].operand.place);
+}
 
 constexpr VectorFunction kFunctions[] = {
     {"Brcb", kMovable, broadcast},

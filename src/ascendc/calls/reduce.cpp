@@ -24,13 +24,18 @@ Winner winner_of(abi::ReduceOrder order) {
 
 template <Reduction kReduction, Over kOver>
 void in_groups(VectorCall& call) {
-  if (call.dtype(0) != call.dtype(1)) return call.report_missing("reduction into another type", "give both tensors one type");
+  if (call.dtype(0) != call.dtype(1))
+    return call.report_missing("reduction into another type", "give both tensors one type");
   call.max_repeat_stride = UINT16_MAX;
   const auto lanes = call.lanes(call.dtype(1));
   if (!lanes) return;
-  const std::int64_t group = kOver == Over::repeat ? lanes->per_repeat() : kOver == Over::block ? element_count(call.dtype(1), kBlockBytes) : 2;
-  const Winner winner = kReduction == Reduction::sum ? Winner::value : winner_of(static_cast<abi::ReduceOrder>(call.option));
-  reduce_groups(call.instruction, kReduction, *lanes, group, call.target().place, call.target().repeat_stride, call.operands[1].operand, winner);
+  const std::int64_t group = kOver == Over::repeat  ? lanes->per_repeat()
+                             : kOver == Over::block ? element_count(call.dtype(1), kBlockBytes)
+                                                    : 2;
+  const Winner winner =
+      kReduction == Reduction::sum ? Winner::value : winner_of(static_cast<abi::ReduceOrder>(call.option));
+  reduce_groups(call.instruction, kReduction, *lanes, group, call.target().place, call.target().repeat_stride,
+                call.operands[1].operand, winner);
 }
 
 /// These split their repeats over several instructions, so the usual limit does not hold.
@@ -39,8 +44,8 @@ void whole(VectorCall& call) {
   call.max_repeat_stride = UINT16_MAX;
   const auto lanes = call.lanes(call.dtype(1), UINT16_MAX);
   if (!lanes) return;
-  reduce_all(call.instruction, kReduction, *lanes, call.target().place, call.operands[1].operand, call.operands[2].operand.place,
-             kReduction != Reduction::sum && call.option != 0);
+  reduce_all(call.instruction, kReduction, *lanes, call.target().place, call.operands[1].operand,
+             call.operands[2].operand.place, kReduction != Reduction::sum && call.option != 0);
 }
 
 constexpr VectorFunction kFunctions[] = {

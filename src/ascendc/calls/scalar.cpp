@@ -47,7 +47,8 @@ void abi::tileprobe_trap(const char* name, const char* condition) {
   }
   const Call call(name);
   call.core.raise(check::kCrash, call.site, {}, [&] {
-    return Wording{.message = condition != nullptr ? fmt::format("the kernel's own {} fails: {}", name, condition) : "the kernel calls Trap",
+    return Wording{.message = condition != nullptr ? fmt::format("the kernel's own {} fails: {}", name, condition)
+                                                   : "the kernel calls Trap",
                    .label = "stops the core"};
   });
   call.core.stop();

@@ -19,9 +19,8 @@ std::int64_t block_channel(std::int64_t block, std::int64_t id) { return ((block
 Pipe pipe_of(int number) { return static_cast<Pipe>(static_cast<unsigned>(number) % kPipeCount); }
 
 void break_precondition(const Call& call, std::string message, std::string fix) {
-  call.core.raise(check::kPrecondition, call.site, {}, [&] {
-    return Wording{.message = message, .label = "breaks a documented precondition", .fix = fix};
-  });
+  call.core.raise(check::kPrecondition, call.site, {},
+                  [&] { return Wording{.message = message, .label = "breaks a documented precondition", .fix = fix}; });
 }
 
 /// The software forms count in GM, from zero. Here they count elsewhere, so the area stays as the kernel left it.
@@ -31,11 +30,14 @@ void check_zeroed(const Call& call, const abi::Global& workspace, std::int64_t s
   const Range bytes{slot * kBlockBytes, (slot + 1) * kBlockBytes};
   const Region* region = instruction.admit(area, {bytes}, Access::write);
   if (region == nullptr || instruction.is_spoiled()) return;
-  if (std::all_of(area.address + bytes.begin, area.address + bytes.end, [](std::byte byte) { return byte == std::byte{}; })) return;
+  if (std::all_of(area.address + bytes.begin, area.address + bytes.end,
+                  [](std::byte byte) { return byte == std::byte{}; }))
+    return;
   call.core.raise(check::kGarbageAddress, call.site, {}, [&] {
-    return Wording{.message = fmt::format("{} counts in `{}`, which does not start at zero", instruction.call(), region->name),
-                   .label = "may hang, or let a core through too early",
-                   .fix = "zero the area before the launch"};
+    return Wording{
+        .message = fmt::format("{} counts in `{}`, which does not start at zero", instruction.call(), region->name),
+        .label = "may hang, or let a core through too early",
+        .fix = "zero the area before the launch"};
   });
 }
 
@@ -43,7 +45,8 @@ void set_cross_core_flag(const Call& call, Pipe pipe, std::int64_t mode, std::in
   Core& core = call.core;
   const Range all{0, core.machine.options.blocks};
   if (mode > 1) core.unsupported(call.site, "a cross-core flag of mode 2, which needs the cube core");
-  if (id >= kCrossCoreIds) break_precondition(call, fmt::format("CrossCoreSetFlag is given the id {}", id), "ids run from 0 to 15");
+  if (id >= kCrossCoreIds)
+    break_precondition(call, fmt::format("CrossCoreSetFlag is given the id {}", id), "ids run from 0 to 15");
   const std::int64_t pair = std::int64_t{core.id} / 2 * 2;
   const Range group = mode == 0 ? all : Range{pair, pair + 2} & all;
   core.machine.cross_core.signal(core, call.site, id, pipe, group, group);
@@ -77,12 +80,14 @@ void abi::tileprobe_barrier(int pipe) {
   const Call call("PipeBarrier");
   if (pipe == kAllPipes) return call.core.order.drain();
   if (pipe_of(pipe) == Pipe::s) {
-    return break_precondition(call, "PipeBarrier<PIPE_S> is illegal", "remove it: the scalar unit runs in order anyway");
+    return break_precondition(call, "PipeBarrier<PIPE_S> is illegal",
+                              "remove it: the scalar unit runs in order anyway");
   }
   call.core.order.order(pipe_of(pipe), pipe_of(pipe));
 }
 
-void abi::tileprobe_cores(const char* name, CoreCall what, int pipe, std::int64_t number, std::int64_t id, const Global* workspace) {
+void abi::tileprobe_cores(const char* name, CoreCall what, int pipe, std::int64_t number, std::int64_t id,
+                          const Global* workspace) {
   const Call call(name);
   Core& core = call.core;
   CrossCore& cores = core.machine.cross_core;

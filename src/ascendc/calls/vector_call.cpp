@@ -27,7 +27,8 @@ void report_missing_type(VectorCall& call, const VectorFunction& function, DType
   for (const DType other : all_dtypes()) {
     if (function.types.has(other)) known += fmt::format("{}{}", known.empty() ? "" : ", ", name(other));
   }
-  call.report_missing(fmt::format("{} on {}", function.name, name(dtype)), fmt::format("cast to one of {} first", known));
+  call.report_missing(fmt::format("{} on {}", function.name, name(dtype)),
+                      fmt::format("cast to one of {} first", known));
 }
 
 bool check_count(Instruction& instruction, std::int64_t count) {
@@ -44,7 +45,8 @@ std::int64_t VectorCall::repeats(std::int64_t most) {
   for (Source& source : operands) {
     Strided& operand = source.operand;
     operand.block_stride = fit(instruction, "block stride", operand.block_stride, UINT16_MAX);
-    if (count > 1 || mask.counts) operand.repeat_stride = fit(instruction, "repeat stride", operand.repeat_stride, max_repeat_stride);
+    if (count > 1 || mask.counts)
+      operand.repeat_stride = fit(instruction, "repeat stride", operand.repeat_stride, max_repeat_stride);
   }
   return count;
 }
@@ -66,9 +68,11 @@ std::optional<Lanes> VectorCall::lanes(DType widest, std::int64_t most_repeats) 
     } else if (selection.form == Form::first_lanes) {
       if (number < 0 || number > per_repeat) {
         instruction.fault(check::kPrecondition, {}, [&] {
-          return Wording{.message = fmt::format("{} is given a mask of {} lanes, and a repeat of {} has {}", instruction.call(), number, name(widest), per_repeat),
-                         .label = "selects lanes that do not exist",
-                         .fix = "the mask counts the elements of one repeat of 256 bytes; use more repeats for more elements"};
+          return Wording{
+              .message = fmt::format("{} is given a mask of {} lanes, and a repeat of {} has {}", instruction.call(),
+                                     number, name(widest), per_repeat),
+              .label = "selects lanes that do not exist",
+              .fix = "the mask counts the elements of one repeat of 256 bytes; use more repeats for more elements"};
         });
       }
       mask.bits = Mask::first(number);
@@ -90,7 +94,8 @@ void VectorCall::report_missing(std::string_view what, std::string_view remedy) 
   instruction.skip(target().place);
 }
 
-std::uint64_t abi::tileprobe_vector(const char* name, const Selection& selection, const Operand* operands, int count, std::int64_t option) {
+std::uint64_t abi::tileprobe_vector(const char* name, const Selection& selection, const Operand* operands, int count,
+                                    std::int64_t option) {
   const Call call(name);
   std::array<Source, 4> sources;
   for (int i = 0; i < count; ++i) {

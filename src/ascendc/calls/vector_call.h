@@ -61,7 +61,8 @@ void run_cast(VectorCall& call);
 inline constexpr Types kFloats{DType::f16, DType::f32};
 inline constexpr Types kNumbers{DType::f16, DType::f32, DType::i16, DType::i32};
 inline constexpr Types kMovable{DType::f16, DType::bf16, DType::f32, DType::i16, DType::u16, DType::i32, DType::u32};
-inline constexpr Types kAnyType{DType::f64, DType::f32, DType::f16, DType::bf16, DType::i64, DType::i32, DType::i16,
-                                DType::i8, DType::i4, DType::u64, DType::u32, DType::u16, DType::u8, DType::boolean};
+inline constexpr Types kAnyType{DType::f64, DType::f32, DType::f16, DType::bf16,   DType::i64,
+                                DType::i32, DType::i16, DType::i8,  DType::i4,     DType::u64,
+                                DType::u32, DType::u16, DType::u8,  DType::boolean};
 
 }  // namespace tileprobe

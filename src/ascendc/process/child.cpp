@@ -31,10 +31,13 @@ std::shared_ptr<GuardedMemory> relocate(std::byte* data, std::size_t bytes, bool
   auto memory = std::make_shared<GuardedMemory>(bytes, skew);
   const auto size = static_cast<std::int64_t>(bytes);
   Range moved{round_up(skew, page) - skew, (skew + size) / page * page - skew};
-  if (!is_large || !writable || mremap(data + moved.begin, moved.size(), moved.size(), MREMAP_MAYMOVE | MREMAP_FIXED, memory->data() + moved.begin) == MAP_FAILED) {
+  if (!is_large || !writable ||
+      mremap(data + moved.begin, moved.size(), moved.size(), MREMAP_MAYMOVE | MREMAP_FIXED,
+             memory->data() + moved.begin) == MAP_FAILED) {
     moved = {};
   }
-  for (const Range rest : subtract({{0, size}}, as_set({moved}))) std::memcpy(memory->data() + rest.begin, data + rest.begin, rest.size());
+  for (const Range rest : subtract({{0, size}}, as_set({moved})))
+    std::memcpy(memory->data() + rest.begin, data + rest.begin, rest.size());
   return memory;
 }
 
@@ -51,7 +54,8 @@ Region region_of(const LaunchTensor& tensor, Purpose purpose) {
       std::memcpy(region.data, tensor.before->data(), tensor.bytes);
     }
   } else {
-    region.storage = relocate(purpose == Purpose::replay ? tensor.before->data() : tensor.data, tensor.bytes, tensor.writable);
+    region.storage =
+        relocate(purpose == Purpose::replay ? tensor.before->data() : tensor.data, tensor.bytes, tensor.writable);
     region.data = region.storage->data();
   }
   region.size = static_cast<std::int64_t>(tensor.bytes);
@@ -63,7 +67,8 @@ void inherit_taint(Machine& machine, const LaunchRecord& record) {
     Region& region = machine.regions[i];
     for (const auto& [range, origin] : record.tensors[i].inherited) {
       region.taint.assign(range, machine.trace.origins.add(origin));
-      if (origin.is_undefined() && machine.garbage_word() != machine.poison) fill_with_word(region.data + range.begin, range.size(), machine.garbage_word());
+      if (origin.is_undefined() && machine.garbage_word() != machine.poison)
+        fill_with_word(region.data + range.begin, range.size(), machine.garbage_word());
     }
   }
 }
@@ -72,8 +77,11 @@ std::vector<void*> argument_addresses(const Machine& machine, const LaunchRecord
   std::vector<void*> addresses;
   for (const GmArgument& argument : record.launch.arguments) {
     const Range wanted = LaunchTensor{argument}.addresses();
-    const auto tensor = std::ranges::find_if(record.tensors, [&](const LaunchTensor& each) { return each.addresses().contains(wanted); });
-    addresses.push_back(tensor == record.tensors.end() ? nullptr : machine.regions[tensor - record.tensors.begin()].data + (argument.data - tensor->data));
+    const auto tensor = std::ranges::find_if(
+        record.tensors, [&](const LaunchTensor& each) { return each.addresses().contains(wanted); });
+    addresses.push_back(tensor == record.tensors.end()
+                            ? nullptr
+                            : machine.regions[tensor - record.tensors.begin()].data + (argument.data - tensor->data));
   }
   return addresses;
 }
@@ -176,7 +184,8 @@ void run_child(const LaunchRecord& record, const Intervention& intervention, Pur
   if (machine != nullptr) {
     wire(machine->trace);
     for (std::size_t i = 0; i < machine->regions.size(); ++i) {
-      for (const Range range : machine->trace.regions[i].written) sender.send(machine->regions[i].data + range.begin, range.size());
+      for (const Range range : machine->trace.regions[i].written)
+        sender.send(machine->regions[i].data + range.begin, range.size());
     }
   }
   sender.flush();

@@ -114,10 +114,11 @@ Trace LaunchProcess::trace_of_lost_child() {
   trace.ending = is_late ? LaunchEnd::out_of_time : LaunchEnd::broken;
   if (is_late) return trace;
   trace.faults.raise(check::kCrash, kNoSite, {}, 0, [&] {
-    return Wording{.message = fmt::format("`{}` ends its whole process ({})", record_.launch.kernel,
-                                          signal != 0 ? strsignal(signal) : fmt::format("exit status {}", WEXITSTATUS(status))),
-                   .label = "launches it",
-                   .fix = "look for a write through a pointer or into an array on the stack that goes out of bounds"};
+    return Wording{
+        .message = fmt::format("`{}` ends its whole process ({})", record_.launch.kernel,
+                               signal != 0 ? strsignal(signal) : fmt::format("exit status {}", WEXITSTATUS(status))),
+        .label = "launches it",
+        .fix = "look for a write through a pointer or into an array on the stack that goes out of bounds"};
   });
   return trace;
 }

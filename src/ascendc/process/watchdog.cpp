@@ -13,8 +13,6 @@
 namespace tileprobe {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr int kTickMicroseconds = 50'000;
 constexpr int kSampleMicroseconds = 700;
 constexpr std::size_t kSignalStackBytes = std::size_t{1} << 18;
@@ -26,7 +24,7 @@ constexpr double kShortestStallSeconds = 0.25;
 constexpr std::uintptr_t kNullPageBytes = 1 << 16;
 
 struct Watch {
-  Clock::time_point start;
+  std::chrono::steady_clock::time_point start;
   double seconds_left = 0;
   double stall_limit = 0;
   std::uint64_t progress = 0;
@@ -46,7 +44,7 @@ void set_timer(int microseconds) {
 void on_tick(int /*signal*/, siginfo_t* /*info*/, void* context) {
   Machine& machine = *running.machine;
   if (!watch.has_expired) {
-    const double now = std::chrono::duration<double>(Clock::now() - watch.start).count();
+    const double now = std::chrono::duration<double>(std::chrono::steady_clock::now() - watch.start).count();
     if (machine.progress != watch.progress) watch.last_progress = now;
     watch.progress = machine.progress;
     watch.stalled_for = now - watch.last_progress;
@@ -65,19 +63,28 @@ void on_tick(int /*signal*/, siginfo_t* /*info*/, void* context) {
 }
 
 Wording describe_crash(int signal, const siginfo_t& info, const Core& core) {
-  if (signal == SIGFPE) return {.message = "the kernel divides an integer by zero", .label = "divides by zero", .fix = "guard the divisor"};
+  if (signal == SIGFPE)
+    return {.message = "the kernel divides an integer by zero", .label = "divides by zero", .fix = "guard the divisor"};
   if (signal == SIGABRT) return {.message = "the kernel aborts", .label = "fails an assertion, or calls abort"};
   if (signal == SIGILL || signal == SIGTRAP) {
-    return {.message = "the kernel runs into a trap", .label = "traps", .fix = "check that every path of a function returns its value"};
+    return {.message = "the kernel runs into a trap",
+            .label = "traps",
+            .fix = "check that every path of a function returns its value"};
   }
   // With SI_KERNEL the pointer was far outside the address space, and the CPU does not tell it.
   if (info.si_code != SI_KERNEL && reinterpret_cast<std::uintptr_t>(info.si_addr) < kNullPageBytes) {
-    return {.message = "the kernel follows a null pointer", .label = "crashes", .fix = "check that the pointer is set, and that the test passes this argument"};
+    return {.message = "the kernel follows a null pointer",
+            .label = "crashes",
+            .fix = "check that the pointer is set, and that the test passes this argument"};
   }
   if (core.machine.scheduler.near_stack(info.si_addr)) {
-    return {.message = "the kernel runs off its stack", .label = "crashes", .fix = "look for endless recursion, a huge local array, or an index out of bounds"};
+    return {.message = "the kernel runs off its stack",
+            .label = "crashes",
+            .fix = "look for endless recursion, a huge local array, or an index out of bounds"};
   }
-  return {.message = "the kernel touches memory that is not its own", .label = "crashes", .fix = "check this pointer and its offset"};
+  return {.message = "the kernel touches memory that is not its own",
+          .label = "crashes",
+          .fix = "check this pointer and its offset"};
 }
 
 void on_crash(int signal, siginfo_t* info, void* context) {
@@ -99,7 +106,7 @@ void on_crash(int signal, siginfo_t* info, void* context) {
 }
 
 void handle(int signal, void (*handler)(int, siginfo_t*, void*)) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = handler;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART | (signal == SIGALRM ? 0 : SA_NODEFER);
   sigaddset(&action.sa_mask, SIGALRM);
@@ -109,7 +116,7 @@ void handle(int signal, void (*handler)(int, siginfo_t*, void*)) {
 }  // namespace
 
 void start_watchdog(double seconds_left, double timeout) {
-  watch.start = Clock::now();
+  watch.start = std::chrono::steady_clock::now();
   watch.seconds_left = seconds_left;
   watch.stall_limit = std::max(kStallSeconds, timeout / kStallsInTimeout);
 
@@ -130,7 +137,8 @@ void stop_watchdog(Machine& machine) {
   set_timer(0);
   if (running.must_stop == 0) return;
   const double elapsed = watch.last_progress + watch.stalled_for;
-  const bool hangs = watch.stalled_for >= watch.stall_limit || watch.stalled_for >= std::max(elapsed / 2, kShortestStallSeconds);
+  const bool hangs =
+      watch.stalled_for >= watch.stall_limit || watch.stalled_for >= std::max(elapsed / 2, kShortestStallSeconds);
   machine.end_as(hangs ? LaunchEnd::broken : LaunchEnd::out_of_time);
   if (!hangs) return;
   Trace& trace = machine.trace;
@@ -139,7 +147,9 @@ void stop_watchdog(Machine& machine) {
     return Wording{.message = "the kernel does not end",
                    .label = "was running when it was stopped",
                    .seen = fmt::format("it touched no new byte of GM for {:.1f} s", watch.stalled_for),
-                   .fix = "check that the loop's variable moves, that its type can reach the bound, and that a flag which it polls is set"};
+                   .fix =
+                       "check that the loop's variable moves, that its type can reach the bound, and that a flag which "
+                       "it polls is set"};
   });
 }
 
