@@ -5,6 +5,7 @@
 #include "acl/acl.h"
 #include "ascendc/device.h"
 #include "ascendc/host/host.h"
+#include "machine/chip.h"
 #include "numeric/cast.h"
 
 using tileprobe::DType;
@@ -30,6 +31,8 @@ aclError give_handle(void** out) {
   return give<void*>(out, &handles[count++ % handles.size()]);
 }
 
+tileprobe::Chip chip() { return tileprobe::find_chip(tileprobe::Device::instance().options().soc); }
+
 }  // namespace
 
 aclError aclrtSetDevice(int32_t device) {
@@ -44,6 +47,18 @@ aclError aclrtCreateContext(aclrtContext* context, int32_t /*device*/) { return 
 aclError aclrtGetCurrentContext(aclrtContext* context) { return give<void*>(context, &current_device); }
 aclError aclrtCreateStream(aclrtStream* stream) { return give_handle(stream); }
 aclError aclrtCreateEvent(aclrtEvent* event) { return give_handle(event); }
+
+aclError aclrtGetDeviceInfo(uint32_t /*device*/, aclrtDevAttr attribute, int64_t* value) {
+  // Each AI core is one cube core and two vector cores.
+  return give<int64_t>(value, chip().vector_cores / (attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? 1 : 2));
+}
+
+const char* aclrtGetSocName() {
+  // Programs know chips by names like "Ascend910B3", never by that of a product line.
+  thread_local std::string name;
+  name = chip().name.starts_with("Ascend") ? chip().name : "Ascend910B1";
+  return name.c_str();
+}
 
 aclError aclrtSynchronizeDevice() {
   const std::lock_guard lock(host().mutex);
