@@ -127,6 +127,10 @@ Comparison compare(const Tensor& actual, const Tensor& golden, const Tolerance& 
   result.first_mismatch = mismatch_at(wrong.pair(), wrong.next(0));
   result.last_mismatch = mismatch_at(wrong.pair(), wrong.previous(wrong.size()));
   result.worst_mismatch = worst_of(wrong);
+  // Among floats, a large tensor's maximum was rounded.
+  if (const auto& worst = result.worst_mismatch; worst && total.worst == total.max_abs && is_float(coarser(actual.dtype, golden.dtype))) {
+    result.max_abs = std::abs(worst->actual - worst->golden);
+  }
   result.patterns = find_patterns(wrong);
   result.map = map_errors(wrong);
   return result;

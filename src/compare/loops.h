@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "compare/compare.h"
 #include "numeric/simd_level.h"
 
 // The hot loops of a comparison. `Real` is float or double, and each `count` is a multiple of kWordBits. Sums are taken
@@ -44,15 +45,22 @@ struct Marks {
   double worst;  ///< The largest finite error among the wrong elements.
 };
 
-template <SimdLevel, typename Real>
-Sums sum_errors(const Operands<Real>& operands, double rtol, double atol);
+/// A value that is expected at some offset from a place.
+struct Landmark {
+  std::int64_t offset;
+  float value;
+  float scale;  ///< Makes the farthest value that still fits a misfit of 1.
+};
 
-/// Sets one bit for each wrong element, judged in double precision.
 template <SimdLevel, typename Real>
-Marks mark_wrong(const Operands<Real>& operands, double rtol, double atol, bool equal_nan, std::uint64_t* words);
+Sums sum_errors(const Operands<Real>& operands, const Tolerance& rule);
 
-/// Raises each of `misfits` to |values[i] - centre| * scale if that is more, and returns the least of them.
+/// Sets one bit for each element that is wrong in double precision. It is faster if all are known to be `finite`.
+template <SimdLevel, typename Real>
+Marks mark_wrong(const Operands<Real>& operands, const Tolerance& rule, bool finite, std::uint64_t* words);
+
+/// Gives each of `count` places the misfit of its worst landmark, and returns the least. Above 1 they are not exact.
 template <SimdLevel>
-float raise_misfits(float* misfits, const float* values, std::int64_t count, float centre, float scale);
+float measure_misfits(const float* values, std::int64_t count, const Landmark* marks, std::int64_t mark_count, float* misfits);
 
 }  // namespace tileprobe

@@ -65,19 +65,82 @@ Real just_under(double tolerance) {
   return tolerance < 1e-30 ? 0 : static_cast<Real>(lesser(tolerance, 1e30) * (1 - 0x1p-20));
 }
 
-template <typename Real>
-TILEPROBE_INLINE Doubles read_doubles(const Real* from) {
-  return convert<double>(read<Like<Real, Doubles>>(from));
+float just_over(double tolerance) {
+  return tolerance > 1e30 ? __builtin_inff() : static_cast<float>(greater(tolerance, 1e-30) * (1 + 0x1p-20));
 }
+
+// One bit for each lane of a comparison of floats.
+TILEPROBE_INLINE std::uint64_t lane_bits(Ints mask) {
+#if defined(__AVX512DQ__)
+  return _mm512_movepi32_mask(reinterpret<__m512i>(mask));
+#elif defined(__AVX2__)
+  return _mm256_movemask_ps(reinterpret<__m256>(mask));
+#elif defined(__SSE2__)
+  return _mm_movemask_ps(reinterpret<__m128>(mask));
+#else
+  return fold(mask & Ints{1, 2, 4, 8}, kOr);
+#endif
+}
+
+// One word of elements, by the definition.
+template <typename Real>
+TILEPROBE_INLINE std::uint64_t judge(const Real* actual, const Real* golden, const Tolerance& rule, Doubles& worst) {
+  using Bits = BitsOf<Doubles>;
+  Bits weights{};
+  for (std::size_t lane = 0; lane < kLanes<Bits>; ++lane) weights[lane] = std::uint64_t{1} << lane;
+  const Bits nan_matches = splat<Bits>(rule.equal_nan ? ~std::uint64_t{0} : 0);
+  Bits bits{};
+  for (std::int64_t i = 0; i < kWordBits; i += kLanes<Doubles>, weights <<= kLanes<Doubles>) {
+    const Doubles a = convert<double>(read<Like<Real, Doubles>>(actual + i));
+    const Doubles g = convert<double>(read<Like<Real, Doubles>>(golden + i));
+    const Doubles distance = magnitude(a - g);
+    // Under a finite limit an infinite error is wrong.
+    const Doubles limit = lesser(rule.atol + rule.rtol * magnitude(g), splat<Doubles>(__DBL_MAX__));
+    const Bits both_nan = is_nan(a) ? (is_nan(g) ? nan_matches : Bits{}) : Bits{};
+    bits |= distance <= limit ? Bits{} : a == g ? Bits{} : weights & ~both_nan;
+    worst = greater(distance > limit ? (distance < kInfinity ? distance : Doubles{}) : Doubles{}, worst);
+  }
+  return fold(bits, kOr);
+}
+
+// Judges finite floats without widening them, unless one is too close to its limit to call.
+class FloatJudge {
+ public:
+  TILEPROBE_INLINE explicit FloatJudge(const Tolerance& rule)
+      : rtol_under_(just_under<float>(rule.rtol)), atol_under_(just_under<float>(rule.atol)),
+        rtol_over_(just_over(rule.rtol)), atol_over_(just_over(rule.atol)) {}
+
+  TILEPROBE_INLINE bool judge(const float* actual, const float* golden, std::uint64_t& word) {
+    Ints doubtful{};
+    word = 0;
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < kWordBits; i += kLanes<Floats>) {
+      const Floats g = read<Floats>(golden + i);
+      const Floats distance = magnitude(read<Floats>(actual + i) - g);
+      const Ints wrong = distance > atol_over_ + rtol_over_ * magnitude(g);
+      const Ints unproven = ~wrong & reinterpret<Ints>(distance);
+      doubtful = distance >= atol_under_ + rtol_under_ * magnitude(g) ? doubtful | unproven : doubtful;
+      worst_ = greater(reinterpret<Floats>(wrong & reinterpret<Ints>(distance)), worst_);
+      word |= lane_bits(wrong) << i;
+    }
+    return lane_bits(doubtful != 0) == 0;
+  }
+
+  [[nodiscard]] TILEPROBE_INLINE double worst() const { return fold(worst_, kMax); }
+
+ private:
+  float rtol_under_, atol_under_, rtol_over_, atol_over_;
+  Floats worst_{};
+};
 
 }  // namespace
 
 template <SimdLevel, typename Real>
-Sums sum_errors(const Operands<Real>& operands, double rtol, double atol) {
+Sums sum_errors(const Operands<Real>& operands, const Tolerance& rule) {
   using V = Vector<Real>;
   constexpr std::int64_t kTurns = kGroupBytes / kBytes;
-  const V relative = splat<V>(just_under<Real>(rtol));
-  const V absolute = splat<V>(just_under<Real>(atol));
+  const V relative = splat<V>(just_under<Real>(rule.rtol));
+  const V absolute = splat<V>(just_under<Real>(rule.atol));
   const auto [actual, golden, count, next_actual, next_golden] = operands;
 
   LaneSums<V> turns[kTurns];
@@ -106,59 +169,45 @@ Sums sum_errors(const Operands<Real>& operands, double rtol, double atol) {
 }
 
 template <SimdLevel, typename Real>
-Marks mark_wrong(const Operands<Real>& operands, double rtol, double atol, bool equal_nan, std::uint64_t* words) {
-  using Bits = BitsOf<Doubles>;
-  Bits first_bits{};
-  for (std::size_t lane = 0; lane < kLanes<Bits>; ++lane) first_bits[lane] = std::uint64_t{1} << lane;
-  // With a finite limit, an infinite error is wrong.
-  const Doubles largest = splat<Doubles>(__DBL_MAX__);
-
+Marks mark_wrong(const Operands<Real>& operands, const Tolerance& rule, bool finite, std::uint64_t* words) {
+  FloatJudge quick(rule);
   Doubles worst{};
   std::int64_t count = 0;
   for (std::int64_t first = 0; first < operands.count; first += kWordBits) {
-    Bits bits{};
-    Doubles total{};
-#pragma GCC unroll 8
-    for (std::int64_t i = 0; i < kWordBits; i += kLanes<Doubles>) {
-      const Doubles golden = read_doubles(operands.golden + first + i);
-      const Doubles distance = magnitude(read_doubles(operands.actual + first + i) - golden);
-      const Doubles limit = lesser(atol + rtol * magnitude(golden), largest);
-      bits = distance <= limit ? bits : bits | first_bits << i;
-      worst = greater(distance > limit && distance < kInfinity ? distance : Doubles{}, worst);
-      total += distance;
-    }
-    std::uint64_t word = fold(bits, kOr);
-    // Equal infinities, and two NaNs, differ by NaN.
-    if (any(is_nan(total))) {
-      for (std::int64_t i = 0; i < kWordBits; ++i) {
-        const Real actual = operands.actual[first + i];
-        const Real golden = operands.golden[first + i];
-        word &= ~(std::uint64_t{actual == golden || (equal_nan && is_nan(actual) && is_nan(golden))} << i);
-      }
-    }
+    const Real* actual = operands.actual + first;
+    const Real* golden = operands.golden + first;
+    std::uint64_t word = 0;
+    bool decided = false;
+    if constexpr (Single<Real>) decided = finite && quick.judge(actual, golden, word);
+    if (!decided) word = judge(actual, golden, rule, worst);
     words[first / kWordBits] = word;
     count += __builtin_popcountll(word);
   }
-  return {.wrong = count, .worst = fold(worst, kMax)};
+  return {.wrong = count, .worst = greater(quick.worst(), fold(worst, kMax))};
 }
 
 template <SimdLevel>
-float raise_misfits(float* misfits, const float* values, std::int64_t count, float centre, float scale) {
+float measure_misfits(const float* values, std::int64_t count, const Landmark* marks, std::int64_t mark_count, float* misfits) {
   const Floats hopeless = splat<Floats>(__FLT_MAX__);
   Floats least = hopeless;
   for (std::int64_t i = 0; i < count; i += kLanes<Floats>) {
-    const Floats misfit = lesser(magnitude(read<Floats>(values + i) - centre) * scale, hopeless);
-    const Floats raised = greater(misfit, read<Floats>(misfits + i));
-    write(misfits + i, raised);
-    least = lesser(raised, least);
+    const auto misfit_of = [&](const Landmark& mark) {
+      return lesser(magnitude(read<Floats>(values + i + mark.offset) - mark.value) * mark.scale, hopeless);
+    };
+    Floats misfit = greater(misfit_of(marks[0]), misfit_of(marks[mark_count > 1]));
+    for (std::int64_t next = 2; next < mark_count && lane_bits(misfit <= 1) != 0; ++next) {
+      misfit = greater(misfit_of(marks[next]), misfit);
+    }
+    write(misfits + i, misfit);
+    least = lesser(misfit, least);
   }
   return fold(least, kMin);
 }
 
-template Sums sum_errors<kLevel>(const Operands<float>&, double, double);
-template Sums sum_errors<kLevel>(const Operands<double>&, double, double);
-template Marks mark_wrong<kLevel>(const Operands<float>&, double, double, bool, std::uint64_t*);
-template Marks mark_wrong<kLevel>(const Operands<double>&, double, double, bool, std::uint64_t*);
-template float raise_misfits<kLevel>(float*, const float*, std::int64_t, float, float);
+template Sums sum_errors<kLevel>(const Operands<float>&, const Tolerance&);
+template Sums sum_errors<kLevel>(const Operands<double>&, const Tolerance&);
+template Marks mark_wrong<kLevel>(const Operands<float>&, const Tolerance&, bool, std::uint64_t*);
+template Marks mark_wrong<kLevel>(const Operands<double>&, const Tolerance&, bool, std::uint64_t*);
+template float measure_misfits<kLevel>(const float*, std::int64_t, const Landmark*, std::int64_t, float*);
 
 }  // namespace tileprobe

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
 namespace tileprobe {
 namespace {
@@ -47,49 +48,44 @@ class Block {
  public:
   explicit Block(const TensorPair& pair) : pair_(pair), actual_(pair.actual), golden_(pair.golden) {}
 
-  void load(std::int64_t first, std::int64_t length) {
+  /// Nothing if the sums would overflow in float, or lose digits by underflow.
+  std::optional<Tally> tally(std::int64_t first, std::int64_t length, std::uint64_t* words) {
     first_ = first;
     length_ = length;
     operands_ = {actual_.view(first, length), golden_.view(first, length), length + (-length & (kWordBits - 1)),
                  actual_.from(first + length), golden_.from(first + length)};
     sum();
-  }
-
-  // Whether the sums neither overflowed nor lost digits by underflow.
-  [[nodiscard]] bool in_range() const {
-    const auto sound = [&](double squares, std::int64_t zeros) {
-      return zeros == operands_.count || (squares > 1e-25 && squares < 1e36);
-    };
-    return sound(sums_.actual_squares, sums_.actual_zeros) && sound(sums_.golden_squares, sums_.golden_zeros) &&
-           std::isfinite(sums_.max_rel);
-  }
-
-  Tally finish(std::uint64_t* words) {
-    Tally tally{.worst_block = first_};
+    Tally tally{.worst_block = first};
     const bool finite = std::isfinite(sums_.actual_squares + sums_.golden_squares);
     if (sums_.near_limit || !finite) {
-      const Tolerance& rule = pair_.tolerance;
-      const Marks marks = at_simd_level(
-          [&](auto level) { return mark_wrong<level>(operands_, rule.rtol, rule.atol, rule.equal_nan, words); });
+      const Marks marks = at_simd_level([&](auto level) { return mark_wrong<level>(operands_, pair_.tolerance, finite, words); });
       tally.wrong = marks.wrong;
       tally.worst = marks.worst;
     }
-    tally.actual_values.zeros = sums_.actual_zeros - (operands_.count - length_);
-    tally.golden_values.zeros = sums_.golden_zeros - (operands_.count - length_);
+    tally.actual_values.zeros = sums_.actual_zeros - (operands_.count - length);
+    tally.golden_values.zeros = sums_.golden_zeros - (operands_.count - length);
     if (!finite) set_nonfinite_aside(words, tally);
+    if (std::is_same_v<Real, float> && !fits_floats()) return std::nullopt;
     tally.error = sums_.error;
     tally.actual_squares = sums_.actual_squares;
     tally.golden_squares = sums_.golden_squares;
     tally.products = sums_.products;
-    tally.max_abs = std::max(sums_.max_abs, tally.worst);
+    tally.max_abs = sums_.max_abs;
     tally.max_rel = sums_.max_rel;
     return tally;
   }
 
  private:
   void sum() {
-    const Tolerance& tolerance = pair_.tolerance;
-    sums_ = at_simd_level([&](auto level) { return sum_errors<level>(operands_, tolerance.rtol, tolerance.atol); });
+    sums_ = at_simd_level([&](auto level) { return sum_errors<level>(operands_, pair_.tolerance); });
+  }
+
+  [[nodiscard]] bool fits_floats() const {
+    const auto sound = [&](double squares, std::int64_t zeros) {
+      return zeros == operands_.count || (squares > 1e-25 && squares < 1e36);
+    };
+    return sound(sums_.actual_squares, sums_.actual_zeros) && sound(sums_.golden_squares, sums_.golden_zeros) &&
+           std::isfinite(sums_.max_rel);
   }
 
   void set_nonfinite_aside(const std::uint64_t* words, Tally& tally) {
@@ -175,16 +171,12 @@ Tally tally(const TensorPair& pair, std::int64_t begin, std::int64_t end, std::u
   Tally total;
   for (std::int64_t first = begin; first < end; first += kBlock, words += kBlock / kWordBits) {
     const std::int64_t length = std::min(kBlock, end - first);
-    if (try_floats) floats.load(first, length);
-    if (try_floats && floats.in_range()) {
-      total.add(floats.finish(words));
-      continue;
+    std::optional<Tally> block = try_floats ? floats.tally(first, length, words) : std::nullopt;
+    if (!block) block = doubles.tally(first, length, words);
+    if (wide_integers && block->actual_squares + block->golden_squares >= 0x1p106) {
+      judge_exactly(pair, length, words, *block);
     }
-    doubles.load(first, length);
-    Tally block = doubles.finish(words);
-    if (wide_integers && block.actual_squares + block.golden_squares >= 0x1p106)
-      judge_exactly(pair, length, words, block);
-    total.add(block);
+    total.add(*block);
   }
   return total;
 }

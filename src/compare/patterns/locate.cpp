@@ -19,12 +19,6 @@ constexpr std::size_t kNearStretches = 8;  // One may straddle the edge of what 
 constexpr std::size_t kFarStretches = 3;
 constexpr std::size_t kMostFits = 8;  // Kept for each stretch.
 
-struct Landmark {
-  std::int64_t offset;
-  float value;
-  float scale;  // Makes the farthest value that still fits a misfit of 1.
-};
-
 // A few wrong elements that lie close together. The rarest value comes first, and rules out most places by itself.
 struct Stretch {
   std::int64_t first;
@@ -88,14 +82,10 @@ class Window {
   }
 
   void search(const Stretch& stretch, std::vector<Fit>& fits) {
-    misfits_.fill(0);
-    float least = 0;
-    for (const Landmark& mark : stretch.landmarks) {
-      least = at_simd_level([&](auto level) {
-        return raise_misfits<level>(misfits_.data(), values_ + mark.offset, kWindow, mark.value, mark.scale);
-      });
-      if (least > 1) return;
-    }
+    const float least = at_simd_level([&](auto level) {
+      return measure_misfits<level>(values_, kWindow, stretch.landmarks.data(), std::ssize(stretch.landmarks), misfits_.data());
+    });
+    if (least > 1 || (fits.size() == kMostFits && least > fits.back().misfit)) return;
     Fit best{2, 0};
     for (std::int64_t i = 0; i < kWindow; ++i) {
       if (misfits_[i] == least) best = std::min(best, Fit{least, stretch.first - (first_ + i)});
@@ -143,7 +133,9 @@ std::vector<std::int64_t> locate_near(const Survey& survey) {
 
 std::vector<std::int64_t> locate_far(const Survey& survey) {
   const std::int64_t size = survey.wrong.size();
-  const std::vector<Stretch> stretches = stretches_of(survey, kFarStretches);
+  std::vector<Stretch> stretches = stretches_of(survey, kFarStretches);
+  // One value or two fit somewhere in any large tensor.
+  std::erase_if(stretches, [](const Stretch& stretch) { return stretch.landmarks.size() < 3; });
   if (size <= kNear || stretches.empty()) return {};
 
   std::vector<std::vector<Fit>> fits(stretches.size());

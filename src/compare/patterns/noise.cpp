@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "compare/sampling.h"
+#include "numeric/cast.h"
 
 namespace tileprobe {
 namespace {
@@ -30,6 +31,17 @@ bool varies(const std::vector<Probe>& probes) {
   std::vector<double> errors;
   for (const Probe& probe : probes) errors.push_back(probe.actual - probe.golden);
   return quantile(errors, 0.9) - quantile(errors, 0.1) > 0.5 * std::abs(quantile(errors, 0.5));
+}
+
+// The actual elements are the golden ones, rounded once. Those that the type holds exactly then stay right, in any
+// pattern that the golden's values make.
+bool is_rounded_golden(const std::vector<Probe>& probes, DType precision) {
+  const auto rounded = std::ranges::count_if(probes, [&](const Probe& probe) {
+    std::uint64_t code = 0;
+    store(precision, &code, 0, probe.golden);
+    return load(precision, &code) == probe.actual;
+  });
+  return share_of(rounded, std::ssize(probes)) >= 0.9;
 }
 
 void measure_spread(const Survey& survey, const std::vector<Probe>& small, Noise& noise) {
@@ -64,15 +76,15 @@ std::optional<Noise> noise_of(const Survey& survey, DType precision) {
   const std::size_t just_above = within(survey, survey.probes, 4 * level).size() - small.size();
   Noise noise{.level = std::max(level, std::min(3 * usual, 0.3)),
               .own_type = own_type,
-              .distinct = 4 * just_above <= small.size()};
+              .distinct = 4 * just_above <= small.size() && (small.size() >= 8 || 2 * small.size() > survey.places.size())};
   noise.ceiling = survey.pair.tolerance;
   noise.ceiling.rtol = std::max(noise.ceiling.rtol, noise.level);
   noise.ceiling.atol = std::max(noise.ceiling.atol, noise.level * survey.typical);
   measure_spread(survey, small, noise);
   // One rounding to bf16 is as large as a few to fp16.
   if (!own_type && precision == DType::f16 && usual > 1.5 * epsilon(DType::f16)) precision = DType::bf16;
-  noise.pattern = {
-      .kind = PatternKind::rounding, .precision = precision, .description = describe(survey, precision, usual)};
+  noise.widespread = noise.widespread || is_rounded_golden(small, precision) || is_rounded_golden(small, DType::bf16);
+  noise.pattern = {.kind = PatternKind::rounding, .precision = precision, .description = describe(survey, precision, usual)};
   return noise;
 }
 

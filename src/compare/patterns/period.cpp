@@ -157,9 +157,12 @@ std::optional<Pattern> find_period(const Survey& survey) {
   const Stripes stripes = find_stripes(survey);
   std::optional<std::int64_t> period = search(recurrence, candidates_of(survey, stripes));
   // Edges are more exact, but blind to what lies between them.
-  if (stripes.period && (!period || recurrence.strength(*period) < recurrence.strength(*stripes.period) + 0.2)) {
-    period = stripes.period;
+  if (stripes.period && period) {
+    const double strength = recurrence.strength(*period);
+    const double margin = *period % *stripes.period == 0 ? recurrence.doubt(strength) : 0.2;
+    if (strength < recurrence.strength(*stripes.period) + margin) period = stripes.period;
   }
+  if (!period) period = stripes.period;
   if (!period) return std::nullopt;
   return Pattern{
       .kind = PatternKind::periodic,
