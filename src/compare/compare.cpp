@@ -128,7 +128,8 @@ Comparison compare(const Tensor& actual, const Tensor& golden, const Tolerance& 
   result.last_mismatch = mismatch_at(wrong.pair(), wrong.previous(wrong.size()));
   result.worst_mismatch = worst_of(wrong);
   // Among floats, a large tensor's maximum was rounded.
-  if (const auto& worst = result.worst_mismatch; worst && total.worst == total.max_abs && is_float(coarser(actual.dtype, golden.dtype))) {
+  if (const auto& worst = result.worst_mismatch;
+      worst && total.worst == total.max_abs && is_float(coarser(actual.dtype, golden.dtype))) {
     result.max_abs = std::abs(worst->actual - worst->golden);
   }
   result.patterns = find_patterns(wrong);

@@ -61,6 +61,7 @@ Marks mark_wrong(const Operands<Real>& operands, const Tolerance& rule, bool fin
 
 /// Gives each of `count` places the misfit of its worst landmark, and returns the least. Above 1 they are not exact.
 template <SimdLevel>
-float measure_misfits(const float* values, std::int64_t count, const Landmark* marks, std::int64_t mark_count, float* misfits);
+float measure_misfits(const float* values, std::int64_t count, const Landmark* marks, std::int64_t mark_count,
+                      float* misfits);
 
 }  // namespace tileprobe

@@ -107,8 +107,10 @@ TILEPROBE_INLINE std::uint64_t judge(const Real* actual, const Real* golden, con
 class FloatJudge {
  public:
   TILEPROBE_INLINE explicit FloatJudge(const Tolerance& rule)
-      : rtol_under_(just_under<float>(rule.rtol)), atol_under_(just_under<float>(rule.atol)),
-        rtol_over_(just_over(rule.rtol)), atol_over_(just_over(rule.atol)) {}
+      : rtol_under_(just_under<float>(rule.rtol)),
+        atol_under_(just_under<float>(rule.atol)),
+        rtol_over_(just_over(rule.rtol)),
+        atol_over_(just_over(rule.atol)) {}
 
   TILEPROBE_INLINE bool judge(const float* actual, const float* golden, std::uint64_t& word) {
     Ints doubtful{};
@@ -187,7 +189,8 @@ Marks mark_wrong(const Operands<Real>& operands, const Tolerance& rule, bool fin
 }
 
 template <SimdLevel>
-float measure_misfits(const float* values, std::int64_t count, const Landmark* marks, std::int64_t mark_count, float* misfits) {
+float measure_misfits(const float* values, std::int64_t count, const Landmark* marks, std::int64_t mark_count,
+                      float* misfits) {
   const Floats hopeless = splat<Floats>(__FLT_MAX__);
   Floats least = hopeless;
   for (std::int64_t i = 0; i < count; i += kLanes<Floats>) {

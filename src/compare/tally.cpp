@@ -58,7 +58,8 @@ class Block {
     Tally tally{.worst_block = first};
     const bool finite = std::isfinite(sums_.actual_squares + sums_.golden_squares);
     if (sums_.near_limit || !finite) {
-      const Marks marks = at_simd_level([&](auto level) { return mark_wrong<level>(operands_, pair_.tolerance, finite, words); });
+      const Marks marks =
+          at_simd_level([&](auto level) { return mark_wrong<level>(operands_, pair_.tolerance, finite, words); });
       tally.wrong = marks.wrong;
       tally.worst = marks.worst;
     }

@@ -122,8 +122,8 @@ void add_explanations(Page& page, const ComparisonResult& result) {
   if (!result.suspects.empty()) page.gap();
   for (std::size_t i = 0; i < result.suspects.size(); ++i) {
     const Suspect& suspect = result.suspects[i];
-    page.field(i == 0 ? "suspects" : "",
-               fmt::format("{}. {}: {}. {}", i + 1, name(suspect.cause), suspect.symptom, suspect.check));
+    page.item("suspects", i, fmt::format("{}. ", i + 1),
+              fmt::format("{}: {}. {}", name(suspect.cause), suspect.symptom, suspect.check));
   }
 }
 
@@ -156,7 +156,7 @@ void add_analysis(Page& page, const ComparisonResult& result) {
   page.field("values", specials_of(comparison));
   for (std::size_t i = 0; i < comparison.patterns.size(); ++i) {
     const Pattern& pattern = comparison.patterns[i];
-    page.field(i == 0 ? "pattern" : "", joined({std::string(name(pattern.kind)), pattern.description}, ": "));
+    page.item("pattern", i, fmt::format("{}: ", name(pattern.kind)), pattern.description);
   }
   if (comparison.map && comparison.count > 1) add_map(page, comparison);
   add_explanations(page, result);

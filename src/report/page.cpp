@@ -28,9 +28,15 @@ void Page::heading(std::string_view tag, Ink ink, std::string_view text) {
 }
 
 void Page::field(std::string_view label, std::string_view text) {
-  if (text.empty()) return;
+  if (!text.empty()) item(label, 0, "", text);
+}
+
+void Page::item(std::string_view label, std::size_t index, std::string_view bullet, std::string_view text) {
+  if (index > 0) label = "";
   const std::string padding(kFieldIndent - 2 - label.size(), ' ');
-  hanging("  " + paint(Ink::bold, label) + padding, std::string(kFieldIndent, ' '), kFieldIndent, text, Ink::plain);
+  const std::size_t indent = kFieldIndent + bullet.size();
+  hanging("  " + paint(Ink::bold, label) + padding + std::string(bullet), std::string(indent, ' '), indent, text,
+          Ink::plain);
 }
 
 void Page::hanging(std::string_view prefix, std::string_view margin, std::size_t indent, std::string_view text,

@@ -24,6 +24,9 @@ class Page {
   /// "  fix        before line 14, add ...". Left out if the text is empty.
   void field(std::string_view label, std::string_view text);
 
+  /// The entry `index` of a field that is a list. Only the first shows the label, and the text hangs beside `bullet`.
+  void item(std::string_view label, std::size_t index, std::string_view bullet, std::string_view text);
+
   /// Wrapped text under a `prefix` that is already painted and takes `indent` columns. Later lines get `margin`.
   void hanging(std::string_view prefix, std::string_view margin, std::size_t indent, std::string_view text, Ink ink);
 

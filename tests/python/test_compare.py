@@ -32,7 +32,11 @@ def check_against_numpy(actual, golden, rtol=0.01, atol=0.1, precision=1e-12):
     assert (result.first_mismatch.flat, result.last_mismatch.flat) == (wrong[0], wrong[-1])
     assert result.first_mismatch.index == list(np.unravel_index(wrong[0], actual.shape))
     for counts, values in [(result.actual_values, a), (result.golden_values, g)]:
-        assert counts == {"zeros": np.sum(values == 0), "nans": np.isnan(values).sum(), "infinities": np.isinf(values).sum()}
+        assert counts == {
+            "zeros": np.sum(values == 0),
+            "nans": np.isnan(values).sum(),
+            "infinities": np.isinf(values).sum(),
+        }
 
     lines, columns = np.divmod(wrong, result.map.line_length)
     cells = np.zeros((len(result.map.wrong), len(result.map.wrong[0])), int)
@@ -43,7 +47,12 @@ def check_against_numpy(actual, golden, rtol=0.01, atol=0.1, precision=1e-12):
     finite = np.isfinite(a) & np.isfinite(g)
     a, g = a[finite], g[finite]
     error = np.abs(a - g)
-    expected = [error.max(), error.mean(), (error[g != 0] / np.abs(g[g != 0])).max(), a @ g / np.sqrt((a @ a) * (g @ g))]
+    expected = [
+        error.max(),
+        error.mean(),
+        (error[g != 0] / np.abs(g[g != 0])).max(),
+        a @ g / np.sqrt((a @ a) * (g @ g)),
+    ]
     assert [result.max_abs, result.mean_abs, result.max_rel, result.cosine] == pytest.approx(expected, rel=precision)
     worst = error[error > atol + rtol * np.abs(g)].max()
     assert abs(result.worst_mismatch.actual - result.worst_mismatch.golden) == pytest.approx(worst, rel=precision)
@@ -51,11 +60,15 @@ def check_against_numpy(actual, golden, rtol=0.01, atol=0.1, precision=1e-12):
 
 @pytest.mark.parametrize("dtype", FLOATS + INTEGERS)
 def test_every_type(dtype):
-    check_against_numpy(*noisy_pair((37, 61), dtype, dtype))
-    check_against_numpy(*noisy_pair((37, 61), dtype, np.float32))
+    actual, golden = noisy_pair((37, 61))
+    golden[::5, ::7] = 0
+    check_against_numpy(actual.astype(dtype), golden.astype(dtype))
+    check_against_numpy(actual.astype(dtype), golden)
 
 
-@pytest.mark.parametrize("shape", [(63,), (65537,), (3, 5), (5000, 3), (3000, 9), (20, 1, 5000), (2, 3, 4, 70), (700, 1)])
+@pytest.mark.parametrize(
+    "shape", [(63,), (65537,), (3, 5), (5000, 3), (3000, 9), (20, 1, 5000), (2, 3, 4, 70), (700, 1)]
+)
 def test_every_shape(shape):
     check_against_numpy(*noisy_pair(shape))
 

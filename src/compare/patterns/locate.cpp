@@ -83,7 +83,8 @@ class Window {
 
   void search(const Stretch& stretch, std::vector<Fit>& fits) {
     const float least = at_simd_level([&](auto level) {
-      return measure_misfits<level>(values_, kWindow, stretch.landmarks.data(), std::ssize(stretch.landmarks), misfits_.data());
+      return measure_misfits<level>(values_, kWindow, stretch.landmarks.data(), std::ssize(stretch.landmarks),
+                                    misfits_.data());
     });
     if (least > 1 || (fits.size() == kMostFits && least > fits.back().misfit)) return;
     Fit best{2, 0};

@@ -74,9 +74,10 @@ std::optional<Noise> noise_of(const Survey& survey, DType precision) {
 
   const double usual = error_quantile(survey, small, 0.9);
   const std::size_t just_above = within(survey, survey.probes, 4 * level).size() - small.size();
-  Noise noise{.level = std::max(level, std::min(3 * usual, 0.3)),
-              .own_type = own_type,
-              .distinct = 4 * just_above <= small.size() && (small.size() >= 8 || 2 * small.size() > survey.places.size())};
+  Noise noise{
+      .level = std::max(level, std::min(3 * usual, 0.3)),
+      .own_type = own_type,
+      .distinct = 4 * just_above <= small.size() && (small.size() >= 8 || 2 * small.size() > survey.places.size())};
   noise.ceiling = survey.pair.tolerance;
   noise.ceiling.rtol = std::max(noise.ceiling.rtol, noise.level);
   noise.ceiling.atol = std::max(noise.ceiling.atol, noise.level * survey.typical);
@@ -84,7 +85,8 @@ std::optional<Noise> noise_of(const Survey& survey, DType precision) {
   // One rounding to bf16 is as large as a few to fp16.
   if (!own_type && precision == DType::f16 && usual > 1.5 * epsilon(DType::f16)) precision = DType::bf16;
   noise.widespread = noise.widespread || is_rounded_golden(small, precision) || is_rounded_golden(small, DType::bf16);
-  noise.pattern = {.kind = PatternKind::rounding, .precision = precision, .description = describe(survey, precision, usual)};
+  noise.pattern = {
+      .kind = PatternKind::rounding, .precision = precision, .description = describe(survey, precision, usual)};
   return noise;
 }
 

@@ -25,7 +25,9 @@ struct Arrays {
     }
   }
 
-  static Tensor view(const std::vector<float>& values) { return Tensor::over(DType::f32, {std::ssize(values)}, values.data()); }
+  static Tensor view(const std::vector<float>& values) {
+    return Tensor::over(DType::f32, {std::ssize(values)}, values.data());
+  }
 
   std::vector<float> actual;
   std::vector<float> golden;
@@ -50,7 +52,8 @@ TEST(WrongSet, AnswersAlikeWhetherOrNotItKeepsItsPages) {
       EXPECT_EQ(set.next(begin), *from);
       EXPECT_EQ(set.previous(begin), from == wrong.begin() ? -1 : from[-1]);
       EXPECT_EQ(set.count_in(begin, end), std::ranges::lower_bound(wrong, end) - from);
-      for (const std::int64_t right : set.sample(begin, end, 5, false)) EXPECT_FALSE(std::ranges::binary_search(wrong, right));
+      for (const std::int64_t right : set.sample(begin, end, 5, false))
+        EXPECT_FALSE(std::ranges::binary_search(wrong, right));
     }
   }
 }
@@ -58,10 +61,11 @@ TEST(WrongSet, AnswersAlikeWhetherOrNotItKeepsItsPages) {
 TEST(Compare, RunsAreMaximalAndInOrder) {
   const Arrays arrays(5 * WrongSet::kPageBits);
   std::vector<std::int64_t> visited;
-  for_each_mismatch_run(Arrays::view(arrays.actual), Arrays::view(arrays.golden), kTolerance, [&](auto begin, auto end) {
-    EXPECT_TRUE(visited.empty() || begin > visited.back() + 1);
-    while (begin < end) visited.push_back(begin++);
-  });
+  for_each_mismatch_run(Arrays::view(arrays.actual), Arrays::view(arrays.golden), kTolerance,
+                        [&](auto begin, auto end) {
+                          EXPECT_TRUE(visited.empty() || begin > visited.back() + 1);
+                          while (begin < end) visited.push_back(begin++);
+                        });
   EXPECT_EQ(visited, arrays.wrong);
 }
 
