@@ -11,6 +11,7 @@ void init_device(nb::module_& module);
 void init_file(nb::module_& module);
 void init_formats(nb::module_& module);
 void init_report(nb::module_& module);
+void init_session(nb::module_& module);
 }  // namespace tileprobe
 
 NB_MODULE(_core, module) {
@@ -21,4 +22,5 @@ NB_MODULE(_core, module) {
   tileprobe::init_formats(module);
   tileprobe::init_report(module);
   tileprobe::init_compare(module);
+  tileprobe::init_session(module);
 }
