@@ -4,7 +4,7 @@ export PATH := $(BIN):$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
 
-CPP_FILES = $(shell find src include python tests bench -name '*.cpp' -o -name '*.h' 2>/dev/null)
+CPP_FILES = $(shell find src include python tests bench examples -name '*.cpp' -o -name '*.h' 2>/dev/null)
 CLANG_FORMAT = $(shell command -v clang-format-19 || echo clang-format)
 INSTALL = pip install --quiet --no-build-isolation --no-deps --force-reinstall -Cbuild-dir=build .
 

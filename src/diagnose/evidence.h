@@ -13,7 +13,8 @@ struct Compared {
   const Tensor& golden;
   const Comparison& comparison;
   const OutputMap& map;
-  Ranges wrong;  ///< Row-major indices.
+  Ranges wrong;      ///< Row-major indices.
+  Ranges explained;  ///< Those that garbage accounts for, whatever it turned into on the way.
 
   /// "y[3, 17]"
   [[nodiscard]] std::string element(std::int64_t flat) const;

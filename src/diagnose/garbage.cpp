@@ -48,6 +48,12 @@ std::vector<Leak> leaks_into(const Output& output, bool with_unintended, Garbage
       leaks.push_back({escape.taint, experiments.changed(output, escape.site), true});
   }
   std::erase_if(leaks, [](const Leak& leak) { return leak.bytes.empty(); });
+  // Any value forced on the read may spoil the result alike, where other garbage behind it would not.
+  const auto undefined = std::ranges::find_if(
+      trace.escapes, [&](const Escape& escape) { return trace.origins[escape.taint].is_undefined(); });
+  if (leaks.empty() && undefined != trace.escapes.end() && !experiments.sensitive(output).empty()) {
+    leaks.push_back({undefined->taint, experiments.sensitive(output), true});
+  }
   return leaks;
 }
 
@@ -128,7 +134,7 @@ bool coincides(const Compared& compared, const Part& part, const Ranges& element
 
 }  // namespace
 
-std::vector<Finding> garbage_in(const Compared& compared, GarbageExperiments& experiments) {
+std::vector<Finding> garbage_in(Compared& compared, GarbageExperiments& experiments) {
   std::vector<Finding> findings;
   for (const Part& part : compared.map.parts()) {
     if (!part.record->is_replayable || part.record->trace.ending != LaunchEnd::completed) continue;
@@ -143,13 +149,16 @@ std::vector<Finding> garbage_in(const Compared& compared, GarbageExperiments& ex
       if (elements.empty()) continue;
       if (origin.is_undefined()) {
         findings.push_back(report_leak(compared, part, leak, elements, kGarbageChanged));
+        compared.explained = unite(compared.explained, elements);
       } else if (origin.mixer == kNoSite && origin.kind != Origin::Kind::scratch &&
                  coincides(compared, part, elements, all_tainted)) {
         findings.push_back(report_leak(compared, part, leak, elements,
                                        "the wrong elements are those that it reaches, and the others match"));
       }
     }
-    if (has_errors && findings.size() == found_before) add_healed(compared, part, findings);
+    if (!has_errors || findings.size() > found_before) continue;
+    add_healed(compared, part, findings);
+    if (findings.size() > found_before) compared.explained = unite(compared.explained, part.elements);
   }
   return findings;
 }

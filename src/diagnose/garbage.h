@@ -9,7 +9,7 @@
 namespace tileprobe {
 
 /// The garbage that reaches the compared elements, each confirmed by an experiment or by coinciding with the errors.
-std::vector<Finding> garbage_in(const Compared& compared, GarbageExperiments& experiments);
+std::vector<Finding> garbage_in(Compared& compared, GarbageExperiments& experiments);
 
 /// Undefined values in an output that no comparison was seen to cover. They are confirmed if the test failed and they
 /// cannot be spare room; otherwise they are only notes.

@@ -53,7 +53,8 @@ std::vector<Finding> nonfinite_in(const Compared& compared) {
   std::vector<Finding> findings;
   for (const OutputMap::Part& part : compared.map.parts()) {
     for (const Taint taint : births_in(part)) {
-      const Ranges elements = intersect(compared.map.elements_at(part, bytes_tainted(part, taint)), compared.wrong);
+      const Ranges elements = intersect(compared.map.elements_at(part, bytes_tainted(part, taint)),
+                                        subtract(compared.wrong, compared.explained));
       // Where the golden is not finite either, the reference leaves the domain just the same.
       const auto golden_is_finite = [&](Range run) {
         return std::isfinite(compared.golden.at(run.begin)) || std::isfinite(compared.golden.at(run.end - 1));

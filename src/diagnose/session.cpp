@@ -149,8 +149,8 @@ void Session::observe(const Observation& observation) {
   const auto is_constant = [](const Tensor& tensor) {
     return tensor.count() > 1 && std::ranges::all_of(tensor.strides, [](std::int64_t stride) { return stride == 0; });
   };
-  // Neither is about a kernel's result: a call before any launch, or a mask such as isclose(y, 0).
-  if (Device::instance().history().empty() || (!observation.passed && is_constant(observation.golden))) return;
+  // A mask such as isclose(y, 0) is no verdict on a result.
+  if (!observation.passed && is_constant(observation.golden)) return;
   state_->add(observation);
 }
 

@@ -19,6 +19,7 @@ Taint birth(Instruction& instruction, std::span<const double> operands, double r
   const auto any = [&](auto test) { return std::ranges::any_of(operands, test); };
   if (any([](double x) { return std::isnan(x); })) return kClean;
   if (std::isinf(result) && any([](double x) { return std::isinf(x); })) return kClean;
+  if (instruction.core.scalar_consequence != kClean) return instruction.core.scalar_consequence;
   const bool is_pole = operands.size() <= 2 && !operands.empty() && operands.back() == 0;
   Origin origin{.kind = Kind::nonfinite,
                 .maker = instruction.site,

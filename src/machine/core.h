@@ -75,6 +75,8 @@ class Core {
   std::vector<std::pair<Region*, std::int64_t>> cached_lines;
   /// Where the last NaN or infinity that scalar code got hold of was born.
   Taint scalar_nonfinite = kClean;
+  /// Set once scalar code has read the result of a fault: any NaN or infinity from then on may follow from that.
+  Taint scalar_consequence = kClean;
   std::uint32_t instructions = 0;
   std::uint64_t progress = 0;  ///< This core's part of Machine::progress.
   std::int64_t stray_accesses = 0;

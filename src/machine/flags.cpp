@@ -53,6 +53,11 @@ void Flags::set(Site site, Event event, std::int64_t id) {
     report_endless_wait(event, id, flag.site, site);
   }
   if (flag.raised) {
+    // If the wait that was meant for it names another id, that is the mistake.
+    for (const auto& [key, other] : flags_) {
+      if (key.first == event.index() && other.waiting_since != 0)
+        report_endless_wait(event, key.second, other.site, kNoSite);
+    }
     core_.raise(check::kUnpairedFlag, site, subject_of(event), [&] {
       return Wording{.message = fmt::format("SetFlag raises flag {} of {}, which is already up", id, to_string(event)),
                      .label = "sets the flag again before any WaitFlag; hardware may hang",

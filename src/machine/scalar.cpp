@@ -17,6 +17,7 @@ bool escape(Core& core, Site site, const Values& values) {
     const Escape escape{site, values.taint(i)};
     const Origin& origin = core.machine.trace.origins[escape.taint];
     if (origin.kind == Origin::Kind::nonfinite) core.scalar_nonfinite = escape.taint;
+    if (origin.kind == Origin::Kind::consequence) core.scalar_consequence = escape.taint;
     if (!origin.is_undefined() && !origin.is_unintended()) continue;
     if (std::ranges::count(core.machine.trace.escapes, escape) == 0) core.machine.trace.escapes.push_back(escape);
     disturbed = core.machine.options.intervention.disturbed_read == site;
@@ -130,6 +131,7 @@ void announce_access(Core& core, Site site, const void* address, std::size_t byt
 }
 
 void announce_division_by_zero(Core& core, Site site) {
+  if (core.scalar_consequence != kClean) return;
   core.scalar_nonfinite = core.machine.trace.origins.add(
       {.kind = Origin::Kind::nonfinite, .maker = site, .core = core.id, .cause = Cause::domain, .result = INFINITY});
 }

@@ -57,7 +57,7 @@ void report_overlap(Instruction& instruction, const Check& check, const Strided&
 void check_overlap(Instruction& instruction, const Strided& target, const Ranges& written, const Ranges& written_before,
                    const Reading& reading) {
   const Source& source = *reading.source;
-  if (source.scalar || source.feedback == Source::Feedback::always) return;
+  if (source.scalar || source.feedback == Source::Feedback::always || instruction.is_spoiled()) return;
   const Ranges read = as_set(reading.footprint);
   if (!intersect(read, written_before).empty()) {
     const bool accumulates = reading.footprint == written && source.operand.repeat_stride == 0;

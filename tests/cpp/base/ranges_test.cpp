@@ -54,7 +54,8 @@ TEST(IntervalMap, BehavesAsAnArrayAndKeepsItsRunsMaximal) {
     } else {
       map.assign(range, value);
     }
-    for (std::int64_t point = range.begin; point < range.end; ++point) model[point] = adds ? (model[point] + value) % 3 : value;
+    for (std::int64_t point = range.begin; point < range.end; ++point)
+      model[point] = adds ? (model[point] + value) % 3 : value;
 
     std::int64_t next = 0;
     int previous = -1;

@@ -20,19 +20,77 @@ def case(name, kernel, *edits, notes=()):
     [
         *(case(kernel, kernel) for kernel in ("stream", "rows", "manual", "cores", "scalar")),
         case("computing on garbage", "stream", ("scale_, count", "scale_, kTile"), ("1.0F, count", "1.0F, kTile")),
-        case("garbage in spare room", "stream", *PADDED_OUTPUT, ("allclose(y,", "allclose(y[: x.size],"), notes=[("out-of-bounds", "store")]),
-        case("padding that does not count", "rows", ("{false, 0, 0, 0}", "{true, 0, 5, -1e30F}"), ("work, cols", "work, width")),
+        case(
+            "garbage in spare room",
+            "stream",
+            *PADDED_OUTPUT,
+            ("allclose(y,", "allclose(y[: x.size],"),
+            notes=[("out-of-bounds", "store")],
+        ),
+        case(
+            "padding that does not count",
+            "rows",
+            ("{false, 0, 0, 0}", "{true, 0, 5, -1e30F}"),
+            ("work, cols", "work, width"),
+        ),
         case("a barrier made of polls", "cores", ("SyncAll();", POLLING_BARRIER)),
         case("a cross-core flag", "cores", ("SyncAll();", "CrossCoreSetFlag<0, PIPE_MTE3>(3); CrossCoreWaitFlag(3);")),
-        case("a wait issued before its set", "manual", ("WaitFlag<HardEvent::V_MTE2>(EVENT_ID0);  // @last-wait", "WaitFlag<HardEvent::V_MTE2>(0); WaitFlag<HardEvent::V_MTE3>(2); SetFlag<HardEvent::V_MTE3>(2);")),
-        case("an infinity that goes away", "stream", ("Adds(", "Muls(x_tile_, x_tile_, 1e38F, count); Mul(x_tile_, x_tile_, x_tile_, count); Adds(")),
-        case("a NaN that the golden has too", "stream", ("Adds(y, y, 1.0F, count)", "Sqrt(y, y, count)"), ("3 * x + 1", "np.sqrt(3 * x)")),
-        case("reading the rest of a block", "stream", ("x_[offset], Row(count)", "x_[offset], Row(AlignUp(count, 8))"), notes=[("out-of-bounds", "load")]),
-        case("cores that store the same values", "stream", ("x.size, 512)", "x.size, 512); module.stream[8](x, y, x.size, 512)"), ("GetBlockIdx() * share", "GetBlockIdx() % 4 * share"), notes=[("core-overlap", "store")]),
-        case("a leak that never runs dry", "stream", ("out_.FreeTensor(done);", "if (offset + kTile < length_) out_.FreeTensor(done);"), notes=[("queue-misuse", "    LocalTensor<float> done = out_.DeQue<float>();")]),
-        case("a load that is not used", "manual", ("// @wait-for-space", "DataCopy(in, source[(i + 1) % tiles * kTile], kTile); PipeBarrier<PIPE_MTE2>();  // @spare"), notes=[("clobbered-source", "spare")]),
+        case(
+            "a wait issued before its set",
+            "manual",
+            (
+                "WaitFlag<HardEvent::V_MTE2>(EVENT_ID0);  // @last-wait",
+                "WaitFlag<HardEvent::V_MTE2>(0); WaitFlag<HardEvent::V_MTE3>(2); SetFlag<HardEvent::V_MTE3>(2);",
+            ),
+        ),
+        case(
+            "an infinity that goes away",
+            "stream",
+            ("Adds(", "Muls(x_tile_, x_tile_, 1e38F, count); Mul(x_tile_, x_tile_, x_tile_, count); Adds("),
+        ),
+        case(
+            "a NaN that the golden has too",
+            "stream",
+            ("Adds(y, y, 1.0F, count)", "Sqrt(y, y, count)"),
+            ("3 * x + 1", "np.sqrt(3 * x)"),
+        ),
+        case(
+            "reading the rest of a block",
+            "stream",
+            ("x_[offset], Row(count)", "x_[offset], Row(AlignUp(count, 8))"),
+            notes=[("out-of-bounds", "load")],
+        ),
+        case(
+            "cores that store the same values",
+            "stream",
+            ("x.size, 512)", "x.size, 512); module.stream[8](x, y, x.size, 512)"),
+            ("GetBlockIdx() * share", "GetBlockIdx() % 4 * share"),
+            notes=[("core-overlap", "store")],
+        ),
+        case(
+            "a leak that never runs dry",
+            "stream",
+            ("out_.FreeTensor(done);", "if (offset + kTile < length_) out_.FreeTensor(done);"),
+            notes=[("queue-misuse", "    LocalTensor<float> done = out_.DeQue<float>();")],
+        ),
+        case(
+            "a load that is not used",
+            "manual",
+            (
+                "// @wait-for-space",
+                "DataCopy(in, source[(i + 1) % tiles * kTile], kTile); PipeBarrier<PIPE_MTE2>();  // @spare",
+            ),
+            notes=[("clobbered-source", "spare")],
+        ),
         case("atomic mode left on", "cores", ("SetAtomicNone();", ""), notes=[("api-misuse", "atomic")]),
-        case("one launch for each half", "stream", ("module.stream[4](x, y, x.size, 512)", "for part in (slice(1000), slice(1000, None)): module.stream[2](x[part], y[part], x[part].size, 512)")),
+        case(
+            "one launch for each half",
+            "stream",
+            (
+                "module.stream[4](x, y, x.size, 512)",
+                "for part in (slice(1000), slice(1000, None)): module.stream[2](x[part], y[part], x[part].size, 512)",
+            ),
+        ),
     ],
 )
 def test_a_correct_kernel_passes(debug, kernel, edits, notes):
@@ -51,8 +109,16 @@ def test_the_order_of_the_cores_changes_no_verdict(debug, seed):
         pytest.param("stream", [("3.0F", "2.0F")], id="a wrong constant"),
         pytest.param("stream", [("x_[offset]", "x_[0]")], id="a wrong offset within bounds"),
         pytest.param("rows", [("1.0F / stat", "2.0F / stat")], id="beside padding that is harmless"),
-        pytest.param("rows", [("1.0F / stat", "2.0F / stat"), ("work, cols", "work, width")], id="beside padding that is not the whole story"),
-        pytest.param("stream", [*PADDED_OUTPUT, ("3.0F", "2.0F"), ("allclose(y,", "allclose(y[: x.size] + 0.5,")], id="beside garbage that the test cuts off"),
+        pytest.param(
+            "rows",
+            [("1.0F / stat", "2.0F / stat"), ("work, cols", "work, width")],
+            id="beside padding that is not the whole story",
+        ),
+        pytest.param(
+            "stream",
+            [*PADDED_OUTPUT, ("3.0F", "2.0F"), ("allclose(y,", "allclose(y[: x.size] + 0.5,")],
+            id="beside garbage that the test cuts off",
+        ),
     ],
 )
 def test_an_unexplained_failure_is_inconclusive(debug, kernel, edits):
@@ -63,7 +129,11 @@ def test_an_unexplained_failure_is_inconclusive(debug, kernel, edits):
 
 
 def test_a_slow_kernel_is_not_said_to_hang(debug):
-    edits = ("sum += row[i];", "sum += row[i]; for (int spin = 0; spin < 30000; ++spin) sum *= 1;"), ("(4, 50)", "(4, 5000000)"), ("y, 50)", "y, 5000000)")
+    edits = (
+        ("sum += row[i];", "sum += row[i]; for (int spin = 0; spin < 30000; ++spin) sum *= 1;"),
+        ("(4, 50)", "(4, 5000000)"),
+        ("y, 50)", "y, 5000000)"),
+    )
     debug("scalar", edits[0])  # Fills the cache.
     report = debug("scalar", *edits, flags=("--timeout", 5)).report
     assert (report["verdict"], report["obstacles"][0]["kind"]) == ("inconclusive", "timeout")

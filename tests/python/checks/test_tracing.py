@@ -11,7 +11,11 @@ def provenance(outcome):
 
 
 def test_the_first_wrong_element_is_traced_to_its_copy(debug):
-    outcome = debug("stream", ("// @shift", "if (block_idx == 2 && ++tile_ == 2) y.SetValue(5, 9);"), ("float scale_;", "float scale_; int tile_ = 0;"))
+    outcome = debug(
+        "stream",
+        ("// @shift", "if (block_idx == 2 && ++tile_ == 2) y.SetValue(5, 9);"),
+        ("float scale_;", "float scale_; int tile_ = 0;"),
+    )
     assert outcome.report["comparisons"][0]["first_mismatch"]["flat"] == 2 * 512 + 128 + 5
     expected = {"core": 2, "tile": 1, "index_in_tile": 5, "core_offset": 1024, "copy_offset": 1152, "copy_bytes": 512}
     assert expected.items() <= provenance(outcome)["evidence"].items()
@@ -28,7 +32,9 @@ def test_the_first_wrong_element_is_traced_to_its_copy(debug):
     ],
 )
 def test_a_period_is_matched_with_the_tiling(debug, damage, unit):
-    outcome = debug("stream", ("// @shift", damage), ("float scale_;", "float scale_; int tile_ = 0;"), ("1971", "2048"))
+    outcome = debug(
+        "stream", ("// @shift", damage), ("float scale_;", "float scale_; int tile_ = 0;"), ("1971", "2048")
+    )
     assert provenance(outcome)["evidence"]["period_matches"] == unit
 
 
@@ -61,7 +67,9 @@ def test_what_an_earlier_launch_wrote_is_not_unwritten(debug):
 def test_taint_is_followed_into_the_next_launch(debug, fault, finding):
     launches = "t = np.zeros_like(x); module.stream[4](x, t, x.size, 512); module.stream[5](t, y, x.size, 512)"
     only_first = f"if (block_num == 4) {fault}; else Muls(y, x_tile_, scale_, count)"
-    outcome = debug("stream", ("module.stream[4](x, y, x.size, 512)", launches), ("Muls(y, x_tile_, scale_, count)", only_first))
+    outcome = debug(
+        "stream", ("module.stream[4](x, y, x.size, 512)", launches), ("Muls(y, x_tile_, scale_, count)", only_first)
+    )
     assert outcome.findings == [finding]
     assert outcome.report["findings"][0]["evidence"]["launch"] == 0
 
@@ -73,5 +81,7 @@ def test_garbage_is_found_through_post_processing(debug):
 
 
 def test_a_golden_file_stands_in_for_a_comparison(debug):
-    outcome = debug("stream", DROPS_THE_TAIL, (COMPARISON, "(3 * x + 1).tofile('want.bin')"), flags=("--golden", "y=want.bin"))
+    outcome = debug(
+        "stream", DROPS_THE_TAIL, (COMPARISON, "(3 * x + 1).tofile('want.bin')"), flags=("--golden", "y=want.bin")
+    )
     assert outcome.findings == [("unwritten-output", "loop")]

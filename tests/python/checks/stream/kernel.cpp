@@ -30,9 +30,9 @@ class Stream {
   __aicore__ static DataCopyExtParams Row(int32_t count) { return DataCopyExtParams(1, count * 4, 0, 0, 0); }
 
   __aicore__ void CopyIn(int32_t offset, int32_t count) {
-    LocalTensor<float> raw = in_.AllocTensor<float>();            // @alloc
+    LocalTensor<float> raw = in_.AllocTensor<float>();           // @alloc
     DataCopyPad(raw, x_[offset], Row(count), {false, 0, 0, 0});  // @load
-    in_.EnQue(raw);                                               // @enqueue
+    in_.EnQue(raw);                                              // @enqueue
     x_tile_ = raw;
   }
 
