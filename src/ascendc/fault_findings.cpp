@@ -58,7 +58,7 @@ Finding finding_of(const LaunchRecord& record, std::int32_t index) {
   for (const Fault& other : trace.faults.all()) {
     if (other.folded_into != index || other.site == kNoSite || other.check->is_note || ++shown > kMaxConsequencesShown)
       continue;
-    wording.related.push_back({other.site, "then " + other.wording.label});
+    wording.related.push_back({other.site, "as a consequence: " + other.wording.label});
   }
   const std::string where = fault.count == 1 ? fmt::format("on core {}", fault.core)
                                              : fmt::format("{} times, first on core {}", fault.count, fault.core);
@@ -73,10 +73,26 @@ Finding finding_of(const LaunchRecord& record, std::int32_t index) {
     }
   }
   finding.confirmed = !fault.check->is_note;
-  if (finding.confirmed) finding.experiment = fmt::format("the check `{}` observed it in this run", fault.check->code);
+  if (finding.confirmed) {
+    const bool went_on = trace.ending == LaunchEnd::completed;
+    finding.experiment =
+        fmt::format("the check `{}` observed it{}", fault.check->code,
+                    went_on ? "; the simulator went on, so the numbers may be right here and not on hardware" : "");
+  }
   finding.evidence.emplace_back("check", std::string(fault.check->code));
   finding.evidence.emplace_back("occurrences", fault.count);
   return finding;
+}
+
+/// Consequences in GM that may show before their cause does.
+bool follows_from_later(const Trace& trace, const Fault& fault) {
+  if (fault.subject.kind != Subject::Kind::region || fault.check->family == Family::memory) return false;
+  // Accesses that leave a tensor also run into each other inside it.
+  if (trace.faults.has(Family::memory, fault.subject)) return true;
+  // A barrier that some core never reaches orders nothing.
+  return std::ranges::any_of(trace.faults.all(), [](const Fault& other) {
+    return other.check == &check::kDeadlock && other.subject == Subject{};
+  });
 }
 
 std::vector<Finding> standing(const LaunchRecord& record, bool notes) {
@@ -84,10 +100,7 @@ std::vector<Finding> standing(const LaunchRecord& record, bool notes) {
   const std::vector<Fault>& faults = record.trace.faults.all();
   for (std::int32_t index = 0; index < std::ssize(faults); ++index) {
     const Fault& fault = faults[index];
-    // Accesses that leave a tensor also run into each other inside it, which may have shown first.
-    const bool follows_overrun = fault.subject.kind == Subject::Kind::region && fault.check->family != Family::memory &&
-                                 record.trace.faults.has(Family::memory, fault.subject);
-    if (fault.stands() && !follows_overrun && fault.check->is_note == notes)
+    if (fault.stands() && !follows_from_later(record.trace, fault) && fault.check->is_note == notes)
       findings.push_back(finding_of(record, index));
   }
   return findings;

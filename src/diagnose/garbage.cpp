@@ -19,6 +19,8 @@ constexpr std::int64_t kSampledElements = 256;
 constexpr const char* kGarbageChanged =
     "with other contents in the undefined memory, and nothing else changed, these elements change";
 
+constexpr const char* kErrorsCoincide = "the wrong elements are those that it reaches, and the others match";
+
 /// One origin's way into the bytes of an output.
 struct Leak {
   Taint taint = kClean;
@@ -30,7 +32,12 @@ struct Leak {
 std::vector<Leak> leaks_into(const Output& output, bool with_unintended, GarbageExperiments& experiments) {
   const Trace& trace = output.record->trace;
   const auto matters = [&](Taint taint) {
-    return trace.origins[taint].is_undefined() || (with_unintended && trace.origins[taint].is_unintended());
+    // Reading before another core has written is the race's doing.
+    const Origin& origin = trace.origins[taint];
+    if (origin.region >= 0 &&
+        trace.faults.has(Family::cores, {Subject::Kind::region, static_cast<std::uint32_t>(origin.region)}))
+      return false;
+    return origin.is_undefined() || (with_unintended && origin.is_unintended());
   };
   std::set<Taint> taints;
   for (const TaintedRange& run : output.trace().tainted) {
@@ -42,15 +49,16 @@ std::vector<Leak> leaks_into(const Output& output, bool with_unintended, Garbage
     if (trace.origins[taint].is_undefined()) bytes = intersect(bytes, experiments.sensitive(output));
     leaks.push_back({taint, std::move(bytes)});
   }
-  std::size_t tried = 0;
+  std::set<Site> tried;
   for (const Escape& escape : trace.escapes) {
-    if (matters(escape.taint) && ++tried <= kMaxEscapesTried)
+    if (matters(escape.taint) && tried.size() < kMaxEscapesTried && tried.insert(escape.site).second)
       leaks.push_back({escape.taint, experiments.changed(output, escape.site), true});
   }
   std::erase_if(leaks, [](const Leak& leak) { return leak.bytes.empty(); });
   // Any value forced on the read may spoil the result alike, where other garbage behind it would not.
-  const auto undefined = std::ranges::find_if(
-      trace.escapes, [&](const Escape& escape) { return trace.origins[escape.taint].is_undefined(); });
+  const auto undefined = std::ranges::find_if(trace.escapes, [&](const Escape& escape) {
+    return matters(escape.taint) && trace.origins[escape.taint].is_undefined();
+  });
   if (leaks.empty() && undefined != trace.escapes.end() && !experiments.sensitive(output).empty()) {
     leaks.push_back({undefined->taint, experiments.sensitive(output), true});
   }
@@ -58,6 +66,7 @@ std::vector<Leak> leaks_into(const Output& output, bool with_unintended, Garbage
 }
 
 bool golden_keeps_old_values(const Compared& compared, const Part& part, const Ranges& elements) {
+  if (!compared.map.holds_values()) return false;
   const Snapshot& before = part.tensor().before;
   const Tolerance& tolerance = compared.comparison.tolerance;
   const std::int64_t step = total_size(elements) / kSampledElements + 1;
@@ -106,30 +115,31 @@ std::optional<Finding> try_healing(const Compared& compared, const Part& part, T
                         [&](std::int64_t begin, std::int64_t end) { still_wrong.push_back({begin, end}); });
   const Ranges was_wrong = intersect(compared.wrong, part.elements);
   if (was_wrong.empty() || !intersect(still_wrong, part.elements).empty()) return std::nullopt;
-  return confirmed(blame_garbage({*part.record, origin}, {}), "it reaches " + compared.describe(was_wrong),
+  return confirmed(blame_garbage({*part.record, origin}, {.mixing_is_proven = true}),
+                   "it reaches " + compared.describe(was_wrong),
                    fmt::format("with {}, all {} elements match",
                                is_scratch ? "the work buffer left as it was" : "those lanes left out of the reduction",
                                total_size(part.elements)));
 }
 
-void add_healed(const Compared& compared, const Part& part, std::vector<Finding>& findings) {
+std::optional<Finding> heal(const Compared& compared, const Part& part) {
   const Origins& origins = part.record->trace.origins;
   std::set<Site> tried;
-  for (Taint taint = 1; taint < origins.size(); ++taint) {
+  for (Taint taint = 1; compared.map.holds_values() && taint < origins.size(); ++taint) {
     const Origin& origin = origins[taint];
     const bool is_scratch = origin.kind == Origin::Kind::scratch;
-    if (!origin.is_unintended() || (is_scratch ? origin.reader : origin.mixer) == kNoSite) continue;
-    if (!tried.insert(is_scratch ? origin.maker : kNoSite).second) continue;
-    if (auto finding = try_healing(compared, part, taint)) findings.push_back(std::move(*finding));
+    if ((is_scratch ? origin.reader : origin.mixer) == kNoSite ||
+        !tried.insert(is_scratch ? origin.maker : kNoSite).second)
+      continue;
+    if (auto finding = try_healing(compared, part, taint)) return finding;
   }
+  return std::nullopt;
 }
 
 /// A kernel may rely on leftovers or padding on purpose. They are blamed only if the errors are where they are, and
 /// sound elements elsewhere show that the rest of the kernel is right.
 bool coincides(const Compared& compared, const Part& part, const Ranges& elements, const Ranges& all_tainted) {
-  const Ranges wrong = intersect(compared.wrong, part.elements);
-  return 4 * total_size(intersect(elements, wrong)) >= total_size(elements) &&
-         10 * total_size(subtract(wrong, all_tainted)) <= total_size(wrong) && all_tainted != part.elements;
+  return coincide(intersect(compared.wrong, part.elements), elements, all_tainted) && all_tainted != part.elements;
 }
 
 }  // namespace
@@ -142,23 +152,22 @@ std::vector<Finding> garbage_in(Compared& compared, GarbageExperiments& experime
     const std::vector<Leak> leaks = leaks_into(part, has_errors, experiments);
     Ranges all_tainted;
     for (const Leak& leak : leaks) all_tainted = unite(all_tainted, compared.map.elements_at(part, leak.bytes));
-    const std::size_t found_before = findings.size();
+    // If leaving garbage out of the reductions mends everything, the reduction is the line to name.
+    if (auto healed = has_errors ? heal(compared, part) : std::nullopt) {
+      findings.push_back(std::move(*healed));
+      compared.explained = unite(compared.explained, part.elements);
+      continue;
+    }
     for (const Leak& leak : leaks) {
       const Origin& origin = part.record->trace.origins[leak.taint];
       const Ranges elements = compared.map.elements_at(part, leak.bytes);
       if (elements.empty()) continue;
-      if (origin.is_undefined()) {
-        findings.push_back(report_leak(compared, part, leak, elements, kGarbageChanged));
-        compared.explained = unite(compared.explained, elements);
-      } else if (origin.mixer == kNoSite && origin.kind != Origin::Kind::scratch &&
-                 coincides(compared, part, elements, all_tainted)) {
-        findings.push_back(report_leak(compared, part, leak, elements,
-                                       "the wrong elements are those that it reaches, and the others match"));
-      }
+      const bool is_plain_leftover = origin.mixer == kNoSite && origin.kind != Origin::Kind::scratch;
+      if (!origin.is_undefined() && !(is_plain_leftover && coincides(compared, part, elements, all_tainted))) continue;
+      findings.push_back(
+          report_leak(compared, part, leak, elements, origin.is_undefined() ? kGarbageChanged : kErrorsCoincide));
+      compared.explained = unite(compared.explained, elements);
     }
-    if (!has_errors || findings.size() > found_before) continue;
-    add_healed(compared, part, findings);
-    if (findings.size() > found_before) compared.explained = unite(compared.explained, part.elements);
   }
   return findings;
 }
@@ -170,9 +179,18 @@ std::vector<Finding> garbage_in(const Output& output, bool test_failed, GarbageE
     const Root root = root_of(*output.record, leak.taint);
     Finding finding = blame_garbage(root, {store_of(output, root, leak, leak.bytes.front().begin)});
     finding.seen = fmt::format("it reaches {} bytes of `{}`", total_size(leak.bytes), output.tensor().name);
-    finding.confirmed = test_failed && (leak.through_scalar || displaces_data(root));
+    // Garbage in all that a kernel writes is no spare room, even if this run's happened to do no harm.
+    const bool is_everywhere =
+        bytes_tainted(output, leak.taint) == output.trace().written && output.trace().read.empty();
+    finding.confirmed = (test_failed || is_everywhere) && (leak.through_scalar || displaces_data(root));
     if (finding.confirmed) finding.experiment = kGarbageChanged;
     findings.push_back(std::move(finding));
+  }
+  const Origins& origins = output.record->trace.origins;
+  for (Taint taint = 1; test_failed && taint < origins.size(); ++taint) {
+    if (!origins[taint].is_unintended() || origins[taint].mixer == kNoSite) continue;
+    findings.push_back(blame_garbage({*output.record, origins[taint]}, {}));
+    findings.back().seen = "it changes the reduction's result; whether the test minds could not be tried";
   }
   return findings;
 }

@@ -32,6 +32,7 @@ class Blamer {
   [[nodiscard]] Blame blame() const {
     if (origin_.kind == Kind::scratch) return clobbered();
     if (origin_.kind == Kind::unset_variable) return unset_variable();
+    if (exit_.mixing_is_proven) return mixed();
     if (origin_.kind == Kind::unwritten_gm) return unwritten_gm();
     if (exit_.should_not_be_stored && origin_.mixer == kNoSite && write_.site != kNoSite) return long_store();
     if (origin_.kind == Kind::beyond_tensor && origin_.mixer == kNoSite) return overread();
@@ -127,7 +128,7 @@ class Blamer {
         {.message = fmt::format("{} takes in {}", call(origin_.mixer), padded ? "padding" : "elements beyond the data"),
          .label = "reduces more elements than hold data",
          .fix = fix,
-         .related = {padded ? RelatedSite{origin_.maker, "creates the padding"} : writer(), reader()}}};
+         .related = {padded ? RelatedSite{origin_.maker, "creates the padding"} : writer()}}};
   }
 
   [[nodiscard]] Blame never_written() const {

@@ -9,6 +9,8 @@ struct Exit {
   Site store = kNoSite;
   /// Whether the golden wants what GM held before: then nothing should have been stored there at all.
   bool should_not_be_stored = false;
+  /// Whether the test passes once the reductions leave the garbage out.
+  bool mixing_is_proven = false;
 };
 
 /// The line that let this garbage into a result. A write, a read and a store disagree about how much data there is,

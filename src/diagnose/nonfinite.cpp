@@ -10,6 +10,8 @@ namespace {
 
 std::set<Taint> births_in(const Output& output) {
   std::set<Taint> taints;
+  // What a core reads in a race is anybody's guess.
+  if (output.record->trace.faults.first_of(Family::cores) >= 0) return taints;
   for (const TaintedRange& run : output.trace().tainted) {
     if (output.record->trace.origins[run.taint].kind == Origin::Kind::nonfinite) taints.insert(run.taint);
   }
@@ -17,6 +19,9 @@ std::set<Taint> births_in(const Output& output) {
 }
 
 std::string remedy(const Origin& origin, const std::string& call) {
+  if (std::ranges::any_of(origin.operands, [](double operand) { return std::isinf(operand); })) {
+    return "keep infinities out of this op: use a large finite number, or handle that case apart";
+  }
   if (origin.cause == Cause::domain) {
     return "keep the operand inside the op's domain: add an epsilon or clamp it, as the reference does, or handle the "
            "case apart";
@@ -74,6 +79,18 @@ std::vector<Finding> nonfinite_in(const Output& output, bool explains_failure) {
                                     fmt::format("it reaches `{}`", output.tensor().name), explains_failure));
   }
   return findings;
+}
+
+std::vector<Finding> overflows_in(const LaunchRecord& record) {
+  std::vector<Finding> notes;
+  const Origins& origins = record.trace.origins;
+  for (Taint taint = 1; taint < origins.size(); ++taint) {
+    const Origin& origin = origins[taint];
+    if (origin.kind != Origin::Kind::nonfinite || origin.cause != Cause::overflow || origin.earlier_launch >= 0)
+      continue;
+    notes.push_back(report_birth({record, origin}, "a later step may turn it into a finite, wrong number", false));
+  }
+  return notes;
 }
 
 }  // namespace tileprobe

@@ -145,6 +145,33 @@ std::optional<OutputMap> OutputMap::at(const Tensor& array, DType dtype, const S
   return map;
 }
 
+std::optional<OutputMap> OutputMap::by_position(const Tensor& array, const Ranges& wrong) {
+  const std::vector<Output> outputs = recent_outputs();
+  for (const Output& output : outputs) {
+    const Range all{0, array.count()};
+    if (output.record != outputs.front().record) break;
+    if (bits(output.dtype()) < 8 || byte_size(output.dtype(), all.size()) != output.tensor().addresses().size())
+      continue;
+    OutputMap map;
+    map.dtype_ = output.dtype();
+    map.holds_values_ = false;
+    map.segments_ = {{all, output.tensor().addresses().begin}};
+    map.parts_ = {{output, map.elements_in(output, output.trace().written)}};
+    map.unwritten_ = {output, subtract({all}, map.parts_.front().elements)};
+    Ranges tainted;
+    for (const TaintedRange& run : output.trace().tainted) append(tainted, run.range);
+    const Ranges doubtful = unite(map.unwritten_.elements, map.elements_in(output, tainted));
+    if (doubtful != Ranges{all} && coincide(wrong, doubtful, doubtful)) return map;
+  }
+  return std::nullopt;
+}
+
+bool coincide(const Ranges& wrong, const Ranges& elements, const Ranges& all_doubtful) {
+  // Some garbage is right by chance, as after a ReLU.
+  return !wrong.empty() && 4 * total_size(intersect(elements, wrong)) >= total_size(elements) &&
+         10 * total_size(subtract(wrong, all_doubtful)) <= total_size(wrong);
+}
+
 std::optional<OutputMap> OutputMap::find(const Tensor& array) {
   if (array.count() == 0 || bits(array.dtype) < 8) return std::nullopt;
   std::vector<Output> outputs = recent_outputs();

@@ -34,6 +34,13 @@ class OutputMap {
 
   static std::optional<OutputMap> find(const Tensor& array);
 
+  /// The guess that the array was computed from an output of the last launch, element by element. It is made only if
+  /// the wrong elements are just where that output is unwritten or tainted.
+  static std::optional<OutputMap> by_position(const Tensor& array, const Ranges& wrong);
+
+  /// False for a map by position.
+  [[nodiscard]] bool holds_values() const { return holds_values_; }
+
   [[nodiscard]] const std::vector<Part>& parts() const { return parts_; }
 
   /// The newest tensor that holds the array, and the elements in it that no launch wrote.
@@ -63,9 +70,13 @@ class OutputMap {
   void for_each_chunk(const Part& part, Visit&& visit) const;
 
   DType dtype_ = DType::u8;
+  bool holds_values_ = true;
   std::vector<Segment> segments_;
   std::vector<Part> parts_;
   Part unwritten_;
 };
+
+/// Whether many of these elements are wrong, and nearly all wrong ones are among those in doubt.
+bool coincide(const Ranges& wrong, const Ranges& elements, const Ranges& all_doubtful);
 
 }  // namespace tileprobe

@@ -22,6 +22,12 @@ constexpr std::size_t kMaxComparisonsOfAKind = 100;
 constexpr std::size_t kMaxUncomparedOutputs = 8;
 // A verifier that lets more than this share through has more likely failed without saying so in its exit status.
 constexpr double kLargestToleratedShare = 0.05;
+// Poison is 1e10 or more in fp32 and bf16.
+constexpr double kPoisonedError = 1e8;
+
+// These would have been findings, once the output is traced to a launch.
+constexpr Cause kRuledOutByChecks[] = {Cause::missing_sync,     Cause::core_overlap, Cause::uninitialized,
+                                       Cause::unwritten_output, Cause::misaligned,   Cause::stale_binary};
 
 using OutputKey = std::pair<std::int32_t, std::size_t>;
 OutputKey key_of(const Output& output) { return {output.record->number, output.region}; }
@@ -101,8 +107,16 @@ struct Session::State {
     }
     Judged judged{{compare(observation.actual, observation.golden, observation.tolerance), observation.location},
                   observation.passed};
-    judged.result.suspects = suspects_of(judged.result.comparison);
-    if (map) explain(judged, observation, *map);
+    Ranges wrong;
+    if (judged.result.comparison.mismatches > 0 && observation.passed != true) {
+      for_each_mismatch_run(observation.actual, observation.golden, observation.tolerance,
+                            [&](std::int64_t begin, std::int64_t end) { wrong.push_back({begin, end}); });
+    }
+    if (!map) map = OutputMap::by_position(observation.actual, wrong);
+    judged.result.suspects =
+        suspects_of(judged.result.comparison, map ? std::span(kRuledOutByChecks) : std::span<const Cause>());
+    if (map)
+      explain(judged, {observation.actual, observation.golden, judged.result.comparison, *map, std::move(wrong)});
     // A test may try a strict comparison first, and settle for a looser one.
     if (judged.passed == true && judged.output) {
       std::erase_if(comparisons, [&](const Judged& old) {
@@ -113,16 +127,10 @@ struct Session::State {
     return comparisons.emplace_back(std::move(judged));
   }
 
-  void explain(Judged& judged, const Observation& observation, const OutputMap& map) {
-    Comparison& comparison = judged.result.comparison;
-    comparison.name = map.unwritten().tensor().name;
-    judged.output = key_of(map.unwritten());
-    for (const Output& part : map.parts()) compared.insert(key_of(part));
-    Compared evidence{observation.actual, observation.golden, comparison, map, {}};
-    if (comparison.mismatches > 0 && observation.passed != true) {
-      for_each_mismatch_run(observation.actual, observation.golden, observation.tolerance,
-                            [&](std::int64_t begin, std::int64_t end) { evidence.wrong.push_back({begin, end}); });
-    }
+  void explain(Judged& judged, Compared evidence) {
+    judged.result.comparison.name = evidence.map.unwritten().tensor().name;
+    judged.output = key_of(evidence.map.unwritten());
+    for (const Output& part : evidence.map.parts()) compared.insert(key_of(part));
     judged.result.provenance = provenance_of(evidence);
     judged.findings = garbage_in(evidence, experiments);
     append(judged.findings, nonfinite_in(evidence));
@@ -130,13 +138,17 @@ struct Session::State {
   }
 
   /// Outputs that the test post-processed, or judged where we could not see.
-  void add_uncompared(Report& report, bool has_failure, bool shows_nonfinite) {
+  void add_uncompared(Report& report, bool has_failure, const Comparison* failed) {
+    const bool shows_nonfinite = failed == nullptr || failed->find(PatternKind::nonfinite) != nullptr;
+    const bool shows_poison = failed != nullptr && failed->max_abs > kPoisonedError;
     std::size_t seen = 0;
     for (const Output& output : recent_outputs()) {
-      if (compared.contains(key_of(output)) || output.trace().written.empty() || ++seen > kMaxUncomparedOutputs)
+      if (compared.contains(key_of(output)) || output.trace().stores.empty() || ++seen > kMaxUncomparedOutputs)
         continue;
       const bool is_result = has_failure && output.record == Device::instance().history().back().get();
       sort_into(report, garbage_in(output, is_result, experiments));
+      if (auto finding = is_result ? unwritten_in(output, shows_poison) : std::nullopt)
+        sort_into(report, {std::move(*finding)});
       sort_into(report, nonfinite_in(output, is_result && shows_nonfinite));
     }
   }
@@ -199,13 +211,14 @@ Report Session::conclude(const TestOutcome& outcome) {
       report.notes.push_back(tolerated(judged.result));
     if (++listed[failed ? 1 : 0] > kMaxComparisonsOfAKind) continue;
     report.comparisons.push_back(judged.result);
+    if (failed && !judged.result.location) report.comparisons.back().location = outcome.location;
     if (!failed || !report.findings.empty()) report.comparisons.back().suspects.clear();
   }
   const bool is_untraced =
       first_failed != nullptr ? !first_failed->output : !outcome.passed && report.obstacles.empty();
-  const bool shows_nonfinite =
-      first_failed == nullptr || first_failed->result.comparison.find(PatternKind::nonfinite) != nullptr;
-  state_->add_uncompared(report, is_untraced, shows_nonfinite);
+  state_->add_uncompared(report, is_untraced, first_failed != nullptr ? &first_failed->result.comparison : nullptr);
+  if (report.findings.empty() && (first_failed != nullptr || is_untraced) && !device.history().empty())
+    append(report.notes, overflows_in(*device.history().back()));
 
   consolidate(report);
   judge(report, outcome, first_failed != nullptr ? &first_failed->result : nullptr);

@@ -77,6 +77,8 @@ constexpr auto kSymptoms = std::to_array<Symptom>({
      "Hand each tensor from one stage to the next with EnQue and DeQue, or with a SetFlag and WaitFlag pair."},
     {zeros, is_half, Cause::overflow, "fp16 turns values under 6e-8, and anything divided by an infinity, into zero",
      "Cast to fp32 for the intermediate steps."},
+    {zeros, always, Cause::formula, "a factor, a mask or a selection may be zero where it should not be",
+     "See where the zeros are, and which operand is zero there."},
 
     {tail, always, Cause::wrong_length, "only the end is wrong",
      "Give the last tile and the last core their own length, but step offsets by the full tile; DataCopyPad counts "
@@ -150,7 +152,7 @@ constexpr auto kSymptoms = std::to_array<Symptom>({
 
 }  // namespace
 
-std::vector<Suspect> suspects_of(const Comparison& comparison) {
+std::vector<Suspect> suspects_of(const Comparison& comparison, std::span<const Cause> ruled_out) {
   struct Ranked {
     std::size_t rank;
     const Symptom* symptom;
@@ -161,6 +163,7 @@ std::vector<Suspect> suspects_of(const Comparison& comparison) {
     if (pattern.kind == scattered && i > 0) continue;  // It says only that nothing more is known.
     std::size_t rank = i;
     for (const Symptom& symptom : kSymptoms) {
+      if (std::ranges::count(ruled_out, symptom.cause) > 0) continue;
       if (symptom.kind == pattern.kind && symptom.applies(comparison, pattern)) ranked.push_back({rank++, &symptom});
     }
   }

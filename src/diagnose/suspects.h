@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "diagnose/result.h"
@@ -8,6 +9,6 @@ namespace tileprobe {
 
 /// The causes that usually lie behind errors that look like these, the likeliest first: at most four, each once.
 /// Empty if nothing is wrong.
-std::vector<Suspect> suspects_of(const Comparison& comparison);
+std::vector<Suspect> suspects_of(const Comparison& comparison, std::span<const Cause> ruled_out = {});
 
 }  // namespace tileprobe

@@ -10,6 +10,8 @@
 namespace tileprobe {
 namespace {
 
+constexpr const char* kNoStore = "no store touches these elements";
+
 /// What one core stored.
 struct Work {
   Range extent;
@@ -19,12 +21,14 @@ struct Work {
 
 class Gap {
  public:
-  Gap(const Compared& compared, const Ranges& missing)
-      : compared_(compared),
-        output_(compared.map.unwritten()),
-        name_(output_.tensor().name),
-        offset_(compared.map.offset_of(output_, missing.front().begin)),
-        bytes_(byte_size(compared.map.dtype(), total_size(missing))) {
+  /// `offset` is that of the first of `bytes` missing bytes.
+  Gap(const Output& output, DType dtype, std::int64_t offset, std::int64_t bytes, bool stored_is_wrong)
+      : output_(output),
+        dtype_(dtype),
+        name_(output.tensor().name),
+        offset_(offset),
+        bytes_(bytes),
+        stored_is_wrong_(stored_is_wrong) {
     for (const Store& store : output_.trace().stores) {
       const Range stored{store.begin, store.end()};
       Work& work = cores_.try_emplace(store.core, Work{stored, 0, store.share}).first->second;
@@ -40,7 +44,7 @@ class Gap {
     if (past_row >= 0 && past_row < nearest_->dropped) return rounded();
     if (2 * (stored_bytes_ - total_size(output_.trace().written)) >= bytes_) return stored_twice();
     if (nearest_->source_had_more && past_row >= 0 && past_row < kRepeatBytes) return short_store();
-    if (are_stored_elements_wrong() || offset_ < nearest_->end()) return misplaced();
+    if (stored_is_wrong_ || offset_ < nearest_->end()) return misplaced();
     return did_whole_shares() ? shares_fall_short() : stopped_short();
   }
 
@@ -60,10 +64,16 @@ class Gap {
     return store.begin + row * store.row_stride + store.row_bytes;
   }
 
-  [[nodiscard]] bool are_stored_elements_wrong() const {
-    const std::int64_t missing = total_size(intersect(output_.elements, compared_.wrong));
-    const std::int64_t stored = compared_.actual.count() - total_size(output_.elements);
-    return 4 * (total_size(compared_.wrong) - missing) > stored;
+  /// Whether the gap begins where one more core would have, after cores that all did as much.
+  [[nodiscard]] bool is_next_cores_turn() const {
+    const std::int64_t blocks = output_.record->launch.blocks;
+    if (blocks < 2 || std::ssize(cores_) < blocks) return false;
+    const Work& first = cores_.at(0);
+    const std::int64_t step = cores_.at(1).extent.begin - first.extent.begin;
+    return offset_ == first.extent.begin + blocks * step && std::ranges::all_of(cores_, [&](const auto& core) {
+             return core.second.bytes == first.bytes &&
+                    core.second.extent.begin == first.extent.begin + core.first * step;
+           });
   }
 
   [[nodiscard]] bool did_whole_shares() const {
@@ -72,17 +82,11 @@ class Gap {
     if (shares_differ || (output_.record->launch.blocks == 1 && !nearest_->share.empty())) {
       return std::ranges::none_of(cores_, [&](const auto& core) { return core.second.share.contains(offset_); });
     }
-    // With no shares declared: the cores took equal turns along the tensor, and only its end is left.
-    const Work& last = cores_.at(nearest_->core);
-    return output_.record->launch.blocks > 1 && offset_ >= extent(output_.trace().written).end &&
-           std::ranges::all_of(cores_, [&](const auto& core) {
-             return core.second.bytes == last.bytes &&
-                    (core.first == nearest_->core || !core.second.extent.overlaps(last.extent));
-           });
+    return is_next_cores_turn();
   }
 
   [[nodiscard]] const std::string& call() const { return output_.record->trace.sites.call(nearest_->site); }
-  [[nodiscard]] std::int64_t elements(std::int64_t bytes) const { return element_count(compared_.map.dtype(), bytes); }
+  [[nodiscard]] std::int64_t elements(std::int64_t bytes) const { return element_count(dtype_, bytes); }
 
   [[nodiscard]] Finding at(Cause cause, Site site, const Wording& wording) const {
     return output_.record->finding(cause, site, wording, nearest_ != nullptr ? nearest_->core : 0);
@@ -153,16 +157,18 @@ class Gap {
   }
 
   [[nodiscard]] Finding stopped_short() const {
-    Finding finding =
-        at(Cause::unwritten_output, nearest_->site,
-           {.message = fmt::format("core {} stops short, and leaves a part of `{}` unwritten", nearest_->core, name_),
-            .label = fmt::format("stores up to element {}", elements(nearest_->end()) - 1),
-            .fix = "round the number of tiles up, and give the last tile its own length"});
+    Finding finding = at(Cause::unwritten_output, nearest_->site,
+                         {.message = fmt::format("the kernel stops short of a part of `{}`, or skips it", name_),
+                          .label = fmt::format("stores up to element {}", elements(nearest_->end()) - 1),
+                          .fix = offset_ >= extent(output_.trace().written).end || nearest_->share.contains(offset_)
+                                     ? "check the loop's bound and any guard in it; a last, shorter tile needs a round "
+                                       "and a length of its own"
+                                     : "check the loop's bound, its step and any guard in it"});
     const std::vector<Location>& lines = output_.record->trace.sites.lines(nearest_->site);
     for (const Location& line : lines) {
       const auto loop = enclosing_loop(line);
       if (!loop) continue;
-      finding.related.push_back({lines.front(), std::exchange(finding.label, "ends too early")});
+      finding.related.push_back({lines.front(), std::exchange(finding.label, "never stores the missing elements")});
       finding.location = loop;
       finding.callers.clear();
       break;
@@ -170,33 +176,70 @@ class Gap {
     return finding;
   }
 
-  const Compared& compared_;
-  const OutputMap::Part& output_;
+  const Output& output_;
+  DType dtype_;
   const std::string& name_;
-  std::int64_t offset_;  // Of the first missing element.
+  std::int64_t offset_;
   std::int64_t bytes_;
+  bool stored_is_wrong_;
   std::map<std::uint32_t, Work> cores_;
   std::int64_t stored_bytes_ = 0;
   const Store* nearest_ = nullptr;  // The last that starts before the gap, or else the first.
 };
 
+/// Whether some other fault already accounts for stores that went missing.
+bool is_accounted_for(const Output& output) {
+  const Faults& faults = output.record->trace.faults;
+  if (output.record->trace.ending != LaunchEnd::completed) return true;
+  // Stores to an address in no tensor may well have been meant for this one.
+  if (output.trace().written.empty() && faults.first_of(Family::memory) >= 0) return true;
+  return std::ranges::any_of(faults.all(), [&](const Fault& fault) {
+    return fault.subject == output.subject() && !fault.check->is_note && fault.check != &check::kPipeRace;
+  });
+}
+
 }  // namespace
 
 std::optional<Finding> unwritten_in(const Compared& compared) {
   const OutputMap::Part& output = compared.map.unwritten();
-  const Trace& trace = output.record->trace;
   const Ranges missing = intersect(output.elements, compared.wrong);
-  if (missing.empty() || trace.ending != LaunchEnd::completed) return std::nullopt;
-  if (trace.faults.has(Family::memory, output.subject()) || trace.faults.has(Family::cores, output.subject()))
-    return std::nullopt;
-  // Stores to an address in no tensor may well have been meant for this one.
-  if (output.trace().written.empty() && trace.faults.first_of(Family::memory) >= 0) return std::nullopt;
+  if (missing.empty() || is_accounted_for(output)) return std::nullopt;
 
-  Finding finding = Gap(compared, missing).blame();
+  const std::int64_t count = total_size(missing);
+  const bool stored_is_wrong =
+      4 * (total_size(compared.wrong) - count) > compared.actual.count() - total_size(output.elements);
+  const DType dtype = compared.map.dtype();
+  Finding finding = Gap(output, dtype, compared.map.offset_of(output, missing.front().begin), byte_size(dtype, count),
+                        stored_is_wrong)
+                        .blame();
   finding.seen = "nothing writes " + compared.describe(missing);
   finding.confirmed = true;
-  finding.experiment = "no store of any launch touches these elements";
-  finding.evidence.emplace_back("elements", total_size(missing));
+  finding.experiment = kNoStore;
+  finding.evidence.emplace_back("elements", count);
+  return finding;
+}
+
+std::optional<Finding> unwritten_in(const Output& output, bool shows_poison) {
+  const LaunchTensor& tensor = output.tensor();
+  Ranges dropped;
+  for (const Store& store : output.trace().stores) dropped.push_back({store.end(), store.end() + store.dropped});
+  const Ranges unwritten = subtract({{0, tensor.addresses().size()}}, output.trace().written);
+  // Bytes that the kernel asked to store are meant to be there, whatever the test does with them.
+  Ranges missing = intersect(as_set(dropped), unwritten);
+  const bool was_asked_for = !missing.empty();
+  if (!was_asked_for && tensor.may_be_unwritten) {
+    missing = intersect(unwritten,
+                        find_word(tensor.after->data(), extent(unwritten), poison_word(output.record->options.seed)));
+  }
+  if (missing.empty() || is_accounted_for(output)) return std::nullopt;
+
+  Finding finding = Gap(output, output.dtype(), missing.front().begin, total_size(missing), false).blame();
+  finding.seen = fmt::format("nothing writes {} bytes of `{}`, from element {} on", total_size(missing), tensor.name,
+                             element_count(output.dtype(), missing.front().begin));
+  finding.confirmed = was_asked_for || shows_poison;
+  if (finding.confirmed)
+    finding.experiment =
+        was_asked_for ? kNoStore : "they still hold the poison of fresh memory, and the test's error is of that size";
   return finding;
 }
 

@@ -91,6 +91,8 @@ void judge(Report& report, const TestOutcome& outcome, const ComparisonResult* f
     report.verdict = Verdict::inconclusive;
     report.summary = sentence(why_inconclusive(report, outcome, failed));
   }
+  if (report.findings.empty() && !report.notes.empty())
+    report.summary += fmt::format(" See {} on what is risky.", counted(report.notes.size(), "note", "notes"));
 }
 
 }  // namespace tileprobe

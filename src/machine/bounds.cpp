@@ -41,9 +41,11 @@ Wording describe_overrun(const Instruction& instruction, const Local& operand, R
           .seen = fmt::format("the buffer holds {} elements of {}, and the call needs {}",
                               element_count(operand.dtype, buffer.range.size()), name(operand.dtype),
                               element_count(operand.dtype, wanted.end)),
-          .fix =
-              "InitBuffer takes bytes, while counts and tensor indices take elements; shorten the call or enlarge the "
-              "buffer",
+          .fix = instruction.pipe == Pipe::s ? "check the index"
+                 : buffer.queue != kNoQueue || instruction.core.call(buffer.site) == "InitBuffer"
+                     ? "check the count, the offset and the strides against the buffer's size; InitBuffer takes bytes, "
+                       "and counts take elements"
+                     : "check the count, the offset and the strides against the tensor's size",
           .related = {{buffer.site, fmt::format("makes the buffer {} bytes long", buffer.range.size())}}};
 }
 
@@ -56,8 +58,18 @@ void report_overrun(Instruction& instruction, const Local& operand, Range bytes,
   }
   Fault& fault =
       instruction.core.machine.trace.faults[instruction.fault(check::kBufferOverrun, buffer.subject(), describe)];
-  if (fault.count == 1) fault.suspect = fault.wording.related.front();
+  // A run of data that outgrows its buffer may be the buffer's fault; a stray index is not.
+  if (fault.count == 1 && instruction.pipe != Pipe::s && buffer.range.contains(bytes.begin))
+    fault.suspect = fault.wording.related.front();
   count_stray_access(instruction.core);
+}
+
+std::string overrun_remedy(const Region& region, const Global& operand, Range bytes) {
+  if (bytes.begin < 0) return "the offset is negative: guard it, or check how it is computed";
+  if (bytes.begin < region.size)
+    return "shorten the last tile to the data that is left, check any gaps, or allocate more";
+  return fmt::format("check the offset, which {}; a core or a tile that starts past the end has nothing to do",
+                     operand.share_site == kNoSite ? "may be in the wrong unit" : "counts elements and not bytes");
 }
 
 void report_overrun(Instruction& instruction, const Region& region, const Global& operand, Range bytes, Access access) {
@@ -71,9 +83,7 @@ void report_overrun(Instruction& instruction, const Region& region, const Global
                    .label = fmt::format("{} {}", verb(access), describe_elements(region, operand.dtype, bytes)),
                    .seen = fmt::format("`{}` has {} elements of {}", region.name,
                                        element_count(operand.dtype, region.size), name(operand.dtype)),
-                   .fix =
-                       "check the offset and the length: a GlobalTensor's index counts elements, not bytes, and the "
-                       "last tile and the last core may have less data than the others"};
+                   .fix = overrun_remedy(region, operand, bytes)};
   });
   instruction.core.last_overrun = {element, index};
   const std::int64_t share = operand.share - region.data;

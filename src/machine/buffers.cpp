@@ -50,8 +50,8 @@ Range take(Core& core, Site site, Pool& pool, std::int64_t bytes) {
   if (range.end > pool.range.end) {
     const std::int32_t fault = core.raise(check::kCapacity, site, {Subject::Kind::buffer, pool.site}, [&] {
       const std::string_view holder = pool.is_root ? "UB" : "their pool";
-      return Wording{.message = fmt::format("the buffers need {} bytes, and {} has {}", range.end - pool.range.begin,
-                                            holder, pool.range.size()),
+      return Wording{.message = fmt::format("the buffers up to here need {} bytes, and {} has {}",
+                                            range.end - pool.range.begin, holder, pool.range.size()),
                      .label = fmt::format("asks for {} bytes when {} are left", bytes,
                                           std::max<std::int64_t>(pool.range.end - range.begin, 0)),
                      .fix = "use shorter tiles or fewer buffers; InitBuffer takes bytes for each buffer, not for all",

@@ -3,7 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <new>
+
+#include "base/address.h"
 
 namespace tileprobe {
 namespace {
@@ -28,13 +31,14 @@ GuardedMemory::GuardedMemory(std::size_t bytes, std::size_t skew, Guards guards)
   for (std::size_t after = guards == Guards::wide ? kGuardAfter : kSmallestGuard; after >= kSmallestGuard;
        after /= 32) {
     const std::size_t before = after / 4 / page_size() * page_size();
-    reserved_size_ = before + skew + bytes + after;
+    reserved_size_ = before + kHugePageBytes + skew + bytes + after;
     void* mapping = mmap(nullptr, reserved_size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED) continue;
     reserved_ = static_cast<std::byte*>(mapping);
-    data_ = reserved_ + before + skew;
+    std::byte* start = reserved_ + before + (kHugePageBytes - address_of(reserved_ + before) % kHugePageBytes);
+    data_ = start + skew;
     if (make_accessible(data_, bytes)) {
-      madvise(reserved_ + before, skew + bytes, MADV_HUGEPAGE);
+      madvise(start, skew + bytes, MADV_HUGEPAGE);
       return;
     }
     munmap(reserved_, reserved_size_);
@@ -44,6 +48,23 @@ GuardedMemory::GuardedMemory(std::size_t bytes, std::size_t skew, Guards guards)
 }
 
 GuardedMemory::~GuardedMemory() { munmap(reserved_, reserved_size_); }
+
+void GuardedMemory::unshare(std::size_t offset, std::size_t bytes) {
+  if (size_ < 2 * kHugePageBytes || bytes == 0) return;
+  static std::vector<std::byte> spare(kHugePageBytes);
+  const std::size_t skew = address_of(data_) % kHugePageBytes;
+  unshared_.resize((skew + size_) / kHugePageBytes);
+  const std::size_t last = std::min((skew + offset + bytes - 1) / kHugePageBytes + 1, unshared_.size());
+  for (std::size_t page = std::max<std::size_t>((skew + offset) / kHugePageBytes, 1); page < last; ++page) {
+    if (unshared_[page]) continue;
+    unshared_[page] = true;
+    std::byte* start = data_ - skew + page * kHugePageBytes;
+    std::memcpy(spare.data(), start, kHugePageBytes);
+    madvise(start, kHugePageBytes, MADV_HUGEPAGE);
+    madvise(start, kHugePageBytes, MADV_DONTNEED);
+    std::memcpy(start, spare.data(), kHugePageBytes);
+  }
+}
 
 void GuardedMemory::open(const void* address, std::size_t bytes) const {
   if (claims(address) && claims(static_cast<const std::byte*>(address) + bytes)) make_accessible(address, bytes);

@@ -103,6 +103,13 @@ void Instruction::store(const Local& operand, const Ranges& footprint, const Val
       written.contains(target.fresh) && spoiled_ == kClean) {
     note_unread_load(*this, target);
   }
+  if (how.dropped > 0) {
+    // What lies in the part that was rounded off is not what the call meant to put there.
+    const Taint leftover = origins().add({.kind = Kind::leftover, .maker = site});
+    core.ub.taint.update(Range{written.end, written.end + how.dropped} & target.range, [&](Range, Taint& taint) {
+      if (!origins()[taint].is_undefined()) taint = leftover;
+    });
+  }
   how.site = site;
   if (how.bytes == 0) how.bytes = total_size(footprint);
   if (target.last_write.site == site && target.fresh.end == written.begin) {
@@ -165,6 +172,7 @@ void Instruction::store(Region& region, const Ranges& footprint, const Values& v
     track_gm(*this, region, inside, access,
              comparable ? values.data() + offset + (inside.begin - range.begin) : nullptr, false);
     track_cache(*this, region, inside, access);
+    if (!inside.empty()) region.storage->unshare(inside.begin, inside.size());
   });
   scatter(region, footprint, values, spoiled_);
 }

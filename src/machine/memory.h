@@ -76,9 +76,12 @@ struct Region : Memory {
   bool writable = true;
   /// Whether poison in it means "never written". Other memory holds the poison word only by chance.
   bool may_be_unwritten = false;
+  DType passed_as = DType::u8;
   std::optional<DType> viewed_as;
   std::vector<Store> stores;
   std::map<std::int64_t, CacheLine> cached;  ///< By the line's offset.
+
+  [[nodiscard]] DType dtype() const { return viewed_as.value_or(passed_as); }
 };
 
 inline constexpr std::int64_t kWordBytes = sizeof(std::uint32_t);

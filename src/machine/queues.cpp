@@ -58,13 +58,13 @@ void report_exhausted(Core& core, Site site, const Queue& queue, const Buffer& o
   core.raise(check::kDeadlock, site, queue.subject(), [&] {
     const bool in_queue = oldest.state == State::enqueued;
     return Wording{
-        .message = fmt::format(
-            "AllocTensor never returns: {} of its queue {} in use",
-            queue.buffers.size() == 1 ? "the one buffer" : fmt::format("all {} buffers", queue.buffers.size()),
-            queue.buffers.size() == 1 ? "is" : "are"),
+        .message = fmt::format("AllocTensor never returns: its queue has {} {}, and none is free", queue.buffers.size(),
+                               queue.buffers.size() == 1 ? "buffer" : "buffers"),
         .label = "waits for a buffer that nothing frees",
-        .fix = in_queue ? "DeQue the tensor, and call FreeTensor after its last use"
-                        : "call FreeTensor on this queue after the tensor's last use, or give InitBuffer more buffers",
+        .fix =
+            in_queue
+                ? "DeQue the tensor, and call FreeTensor after its last use"
+                : "call FreeTensor after the tensor's last use; to hold this many at once, InitBuffer must make more",
         .related = {{oldest.last_change,
                      in_queue ? "enqueues a tensor that is not dequeued" : "takes a tensor that is not freed"}}};
   });
@@ -153,10 +153,11 @@ BufferId dequeue(Core& core, Site site, QueueId queue_id, BufferId wanted) {
   if (queue->enqueued.empty()) {
     const BufferId last = queue->last_allocated;
     core.raise(check::kQueueState, site, queue->subject(), [&] {
-      return Wording{.message = "DeQue finds its queue empty",
-                     .label = "has no EnQue before it",
-                     .fix = "EnQue the tensor on this queue once it is filled",
-                     .related = {{core.layout.buffers[last].last_write.site, "fills a tensor that is not enqueued"}}};
+      return Wording{
+          .message = "DeQue finds its queue empty",
+          .label = "has no EnQue of its own before it",
+          .fix = "pair each DeQue with one EnQue on this queue, on every path through the loop",
+          .related = {{core.layout.buffers[last].last_write.site, "fills the last tensor that the queue handed out"}}};
     });
     core.order.order(queue->forward.from, queue->forward.to);
     return last != kNoBuffer && core.layout.buffers[last].state == State::held ? last : kVoidBuffer;

@@ -23,7 +23,7 @@ struct Touch {
   [[nodiscard]] Subject subject() const { return buffer != nullptr ? buffer->subject() : instruction.subject(*region); }
 
   [[nodiscard]] std::string describe(Range run) const {
-    if (region != nullptr) return describe_elements(*region, region->viewed_as.value_or(DType::u8), run);
+    if (region != nullptr) return describe_elements(*region, region->dtype(), run);
     return fmt::format("bytes {} to {} of the buffer", run.begin - buffer->range.begin,
                        run.end - buffer->range.begin - 1);
   }
@@ -58,8 +58,8 @@ void report_pipe_race(const Touch& touch, Range run, const Stamp& earlier) {
   instruction.remark(check::kPipeRace, touch.subject(), [&] {
     const std::string& other = instruction.core.call(earlier.site);
     return Wording{
-        .message = fmt::format("nothing makes {} wait for the {} that {} the same data", instruction.call(), other,
-                               verb(earlier.access)),
+        .message = fmt::format("nothing makes {} wait for the {} that {} the same data", instruction.call(),
+                               other == instruction.call() ? "earlier " + other : other, verb(earlier.access)),
         .label = fmt::format("{} {} on pipe {}", verb(touch.access), touch.describe(run), name(instruction.pipe)),
         .seen =
             earlier.pipe == instruction.pipe
@@ -69,7 +69,8 @@ void report_pipe_race(const Touch& touch, Range run, const Stamp& earlier) {
                 : fmt::format("pipes {} and {} run side by side, so nothing guarantees the order", name(earlier.pipe),
                               name(instruction.pipe)),
         .fix = remedy(touch, {earlier.pipe, instruction.pipe}),
-        .related = {{earlier.site, fmt::format("{} them on pipe {}", verb(earlier.access), name(earlier.pipe))}}};
+        .related = {
+            {earlier.site, fmt::format("{} those bytes first, on pipe {}", verb(earlier.access), name(earlier.pipe))}}};
   });
 }
 
@@ -88,9 +89,9 @@ void report_core_race(const Touch& touch, Range run, const Stamp& earlier) {
         .label = fmt::format("{} {} on core {}", verb(writer.access), touch.describe(run), writer.core),
         .seen = "cores run in no defined order",
         .fix = mixed ? "put SyncAll between the plain access and the atomic writes"
-                     : "give each core a share of its own, or put SyncAll between the two accesses if one core hands "
-                       "data to another",
-        .related = {{other.site, fmt::format("{} them on core {}", verb(other.access), other.core)}}};
+                     : "give each core a share of its own; put SyncAll between the two if one core hands data to "
+                       "another, or use SetAtomicAdd if they add up",
+        .related = {{other.site, fmt::format("{} the same elements on core {}", verb(other.access), other.core)}}};
   });
 }
 
@@ -103,7 +104,7 @@ void note_same_values(const Touch& touch, Range run, const Stamp& earlier) {
                                                      earlier.core, instruction.core.id, touch.region->name),
                    .label = fmt::format("writes {} again", touch.describe(run)),
                    .seen = "the values were the same, so the order did not matter in this run",
-                   .related = {{earlier.site, fmt::format("{} them too", verb(earlier.access))}}};
+                   .related = {{earlier.site, fmt::format("{} the same bytes", verb(earlier.access))}}};
   });
 }
 
@@ -206,7 +207,7 @@ bool yield_if_polling(Instruction& instruction) {
 
 std::string describe_elements(const Region& region, DType dtype, Range bytes) {
   const std::int64_t first = element_count(dtype, bytes.begin);
-  const std::int64_t last = element_count(dtype, bytes.end - 1);
+  const std::int64_t last = first + element_count(dtype, bytes.size() - 1);
   return first == last ? fmt::format("{}[{}]", region.name, first)
                        : fmt::format("{0}[{1}] to {0}[{2}]", region.name, first, last);
 }

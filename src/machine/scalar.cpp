@@ -60,7 +60,9 @@ void announce_ub_access(Instruction& instruction, const std::byte* address, std:
 
 void announce_gm_access(Instruction& instruction, Region& region, std::byte* address, std::int64_t bytes,
                         Access access) {
-  const Global place{.address = address, .share = region.data};
+  // A hook is told only the width of an access.
+  const DType dtype = region.dtype();
+  const Global place{.address = address, .share = region.data, .dtype = byte_size(dtype) == bytes ? dtype : DType::u8};
   instruction.admit(place, bytes_at(0, bytes), access);
   const Ranges footprint = bytes_at(address - region.data, bytes);
   if (!region.all().contains(footprint.front())) region.storage->open(address, bytes);

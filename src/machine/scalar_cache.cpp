@@ -26,7 +26,7 @@ void report_shared_line(Instruction& instruction, const Region& region, std::int
     return Wording{
         .message = fmt::format("cores {} and {} write to one 64-byte cache line of `{}`",
                                std::min(scalar.core, other.core), std::max(scalar.core, other.core), region.name),
-        .label = fmt::format("changes only the cache of core {}, which later writes the whole line back", scalar.core),
+        .label = "changes only its core's cache, which later writes the whole line back",
         .seen = fmt::format("the line is bytes {} to {}; whichever core writes it last undoes the other's work", line,
                             line + kCacheLineBytes - 1),
         .fix = kUseCopies,

@@ -29,7 +29,7 @@ inline constexpr Check kMisaligned{"misaligned-address", Cause::misaligned, Fami
 inline constexpr Check kImpossibleLength{"impossible-length", Cause::wrong_length, Family::memory};
 inline constexpr Check kPrecondition{"precondition", Cause::api_misuse, Family::memory};
 inline constexpr Check kCapacity{"capacity", Cause::buffer_capacity, Family::memory};
-inline constexpr Check kMissingType{"missing-type", Cause::api_misuse};
+inline constexpr Check kMissingType{"no-such-instruction", Cause::api_misuse};
 inline constexpr Check kOverlap{"operand-overlap", Cause::clobbered_source};
 inline constexpr Check kReadOnly{"read-only-argument", Cause::argument_mismatch};
 inline constexpr Check kGarbageAddress{"garbage-address", Cause::uninitialized, Family::memory};

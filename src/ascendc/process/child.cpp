@@ -27,7 +27,8 @@ std::shared_ptr<GuardedMemory> relocate(std::byte* data, std::size_t bytes, bool
   const std::int64_t page = sysconf(_SC_PAGESIZE);
   const bool is_large = bytes >= kLargeBytes;
   // A small tensor starts on a page, as aligned as a device's would be, but in step with its poison.
-  const std::int64_t skew = address_of(data) % (is_large ? page : kWordBytes);
+  const std::int64_t skew =
+      address_of(data) % (is_large ? static_cast<std::int64_t>(GuardedMemory::kHugePageBytes) : kWordBytes);
   auto memory = std::make_shared<GuardedMemory>(bytes, skew);
   const auto size = static_cast<std::int64_t>(bytes);
   Range moved{round_up(skew, page) - skew, (skew + size) / page * page - skew};
@@ -44,6 +45,7 @@ std::shared_ptr<GuardedMemory> relocate(std::byte* data, std::size_t bytes, bool
 Region region_of(const LaunchTensor& tensor, Purpose purpose) {
   Region region;
   region.name = tensor.name;
+  region.passed_as = tensor.dtype.value_or(DType::u8);
   region.writable = tensor.writable;
   region.may_be_unwritten = tensor.may_be_unwritten;
   region.storage = tensor.resident;
