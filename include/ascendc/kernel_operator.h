@@ -10,3 +10,4 @@
 #include "tileprobe/scalar.h"
 #include "tileprobe/sync.h"
 #include "tileprobe/system.h"
+#include "tileprobe/tiling.h"

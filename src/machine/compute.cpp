@@ -88,8 +88,9 @@ Values convert(Instruction& instruction, const Values& values, DType to, Round r
   if (to == values.dtype()) {
     round_to_whole(to, result.mutable_data(), values.data(), result.count(), round);
   } else {
+    const bool wraps = !is_float(to) && instruction.core.registers.casts_wrap;
     cast(to, result.mutable_data(), values.dtype(), values.data(), result.count(),
-         {round, overflow_for(instruction, to)});
+         {round, wraps ? Overflow::wrap : overflow_for(instruction, to)});
   }
   propagate(instruction, {&values, 1}, result);
   return result;

@@ -24,10 +24,12 @@ struct Registers {
   Site atomic_site = kNoSite;
   Overflow overflow = Overflow::standard;
   Site overflow_site = kNoSite;
+  bool casts_wrap = false;  ///< Casts to integers keep the low bits, and do not saturate.
   std::optional<std::uint64_t> pad_value;
   std::optional<double> dequant_scale;
   std::array<std::byte, 16> compare_mask{};
   std::uint64_t reduction_result = 0;
+  std::uint64_t extreme = 0;  ///< The last maximum or minimum, with its index in the high half.
 };
 
 /// A read of GM that is repeated while its core gets nowhere may be waiting for another core.

@@ -1,5 +1,7 @@
 #include "machine/lanes.h"
 
+#include <algorithm>
+
 #include "machine/chip.h"
 
 namespace tileprobe {
@@ -30,6 +32,12 @@ Lanes Lanes::masked(const Mask& mask, std::int64_t repeats, std::int64_t per_rep
   for (std::int64_t base = 0; base < repeats * per_repeat; base += per_repeat) {
     for (const Range run : in_repeat) append(lanes.numbers_, {base + run.begin, base + run.end});
   }
+  return lanes;
+}
+
+Lanes Lanes::rows(std::int64_t repeats, std::int64_t per_repeat) {
+  Lanes lanes = contiguous(repeats * per_repeat, std::max<std::int64_t>(per_repeat, 1));
+  lanes.contiguous_ = false;
   return lanes;
 }
 

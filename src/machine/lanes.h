@@ -30,6 +30,8 @@ class Lanes {
   /// The count form: each operand is contiguous, whatever its strides say.
   static Lanes contiguous(std::int64_t count, std::int64_t per_repeat);
   static Lanes masked(const Mask& mask, std::int64_t repeats, std::int64_t per_repeat);
+  /// Whole repeats of any length, as Copy and GatherMask have them in counter mode.
+  static Lanes rows(std::int64_t repeats, std::int64_t per_repeat);
 
   [[nodiscard]] std::int64_t per_repeat() const { return per_repeat_; }
   [[nodiscard]] std::int64_t repeats() const { return repeats_; }

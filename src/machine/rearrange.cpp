@@ -94,18 +94,46 @@ std::int64_t compress(Instruction& instruction, const Local& target, const Value
   return count;
 }
 
-void transpose_tile(Instruction& instruction, const Local& target, const Local& source) {
-  constexpr std::int64_t kSide = 16;
-  const std::int64_t bytes = byte_size(source.dtype, kSide * kSide);
+void transpose_matrices(Instruction& instruction, const Local& target, const Local& source, Matrices shape) {
+  const std::int64_t area = shape.rows * shape.columns;
+  // Whatever exceeds UB is refused alike, and the cap keeps the product from overflowing.
+  const std::int64_t bytes = byte_size(source.dtype, shape.count * std::min(area, Core::kLargestUb + 1));
+  if (bytes == 0) return;
   const Range read{source.address, source.address + bytes};
   const Range written{target.address, target.address + bytes};
   if (!instruction.admit(source, read, Access::read) || !instruction.admit(target, written, Access::write)) {
     return instruction.skip(target);
   }
   const Values values = instruction.load(source, {read});
-  Values result(source.dtype, kSide * kSide);
-  for (std::int64_t i = 0; i < result.count(); ++i) result.assign(i, values, i % kSide * kSide + i / kSide);
+  Values result(source.dtype, values.count());
+  for (std::int64_t i = 0; i < result.count(); ++i) {
+    result.assign(i, values, i / area * area + i % shape.rows * shape.columns + i % area / shape.rows);
+  }
   instruction.store(target, {written}, result);
+}
+
+void transpose_blocks(Instruction& instruction, std::span<const Local> targets, std::int64_t target_byte,
+                      std::span<const Local> sources, std::int64_t source_byte) {
+  const DType dtype = sources.front().dtype;
+  const std::int64_t rows = std::ssize(sources);
+  const std::int64_t columns = std::min(rows, element_count(dtype, kBlockBytes));
+  const auto part = [&](const Local& block, std::int64_t first) {
+    return Range{block.address + first, block.address + first + byte_size(dtype, columns)};
+  };
+  Values transposed(dtype, rows * columns);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const Range read = part(sources[row], source_byte);
+    if (!instruction.admit(sources[row], read, Access::read)) return instruction.skip(targets.front());
+    const Values values = instruction.load(sources[row], {read});
+    for (std::int64_t column = 0; column < columns; ++column) transposed.assign(column * rows + row, values, column);
+  }
+  for (std::int64_t block = 0; block < rows; ++block) {
+    const Range written = part(targets[block], target_byte);
+    if (!instruction.admit(targets[block], written, Access::write)) return instruction.skip(targets[block]);
+    Values values(dtype, columns);
+    values.assign(0, transposed, block * columns, columns);
+    instruction.store(targets[block], {written}, values);
+  }
 }
 
 }  // namespace tileprobe

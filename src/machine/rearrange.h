@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 
 #include "machine/instruction.h"
 #include "machine/lanes.h"
@@ -20,7 +21,18 @@ void gather_by_offset(Instruction& instruction, const Local& target, const Range
 std::int64_t compress(Instruction& instruction, const Local& target, const Values& values,
                       const std::function<bool(std::int64_t)>& keep);
 
-/// One tile of 16 by 16 elements.
-void transpose_tile(Instruction& instruction, const Local& target, const Local& source);
+struct Matrices {
+  std::int64_t count = 0;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+};
+
+/// The matrices lie one after another, row by row.
+void transpose_matrices(Instruction& instruction, const Local& target, const Local& source, Matrices shape);
+
+/// Block i of the sources is row i of a matrix, whose columns fill the targets in turn. Of 8-bit elements, half of each
+/// block takes part: the one that starts at that side's byte.
+void transpose_blocks(Instruction& instruction, std::span<const Local> targets, std::int64_t target_byte,
+                      std::span<const Local> sources, std::int64_t source_byte);
 
 }  // namespace tileprobe

@@ -115,11 +115,19 @@ std::int64_t lane_number(const Lanes& lanes, std::int64_t index) {
   return 0;
 }
 
-void keep_in_register(Instruction& instruction, const Values& results, std::int64_t first) {
-  std::uint64_t& kept = instruction.core.registers.reduction_result;
-  kept = 0;
-  std::memcpy(&kept, results.data(first),
-              std::min<std::int64_t>(byte_size(results.dtype(), results.count() - first), sizeof kept));
+void keep_in_register(Instruction& instruction, Reduction reduction, const Partials& partials,
+                      std::int64_t group_lanes) {
+  Registers& registers = instruction.core.registers;
+  const Values& values = partials.values;
+  std::uint64_t kept = 0;
+  const std::size_t best =
+      reduce(reduction, Order::left_to_right, values.dtype(), &kept, values.data(), values.count());
+  if (reduction == Reduction::sum) {
+    registers.reduction_result = kept;
+  } else {
+    registers.extreme = kept | static_cast<std::uint64_t>(partials.groups[best] * group_lanes + partials.winners[best])
+                                   << 32;
+  }
 }
 
 }  // namespace
@@ -142,6 +150,7 @@ void reduce_groups(Instruction& instruction, Reduction reduction, const Lanes& l
   const std::int64_t alignment = std::min(bytes * per_repeat, kBlockBytes);
   if (!instruction.admit(target, extent(written), Access::write, alignment)) return instruction.skip(target);
   instruction.store(target, written, lay_out(instruction.origins(), partials, winner));
+  if (per_repeat == 1) keep_in_register(instruction, reduction, partials, group_lanes);
 }
 
 void reduce_all(Instruction& instruction, Reduction reduction, const Lanes& lanes, const Local& target,
@@ -168,7 +177,7 @@ void reduce_all(Instruction& instruction, Reduction reduction, const Lanes& lane
   const Range written{target.address, target.address + byte_size(target.dtype, result.count())};
   if (!instruction.admit(target, written, Access::write, byte_size(target.dtype))) return instruction.skip(target);
   instruction.store(target, {written}, result);
-  keep_in_register(instruction, result, 0);
+  keep_in_register(instruction, reduction, total, 0);
   // These forms hand their result over through the scalar unit, with syncs of their own.
   if (is_running_sum || with_index) instruction.core.order.order(Pipe::v, Pipe::s);
 }

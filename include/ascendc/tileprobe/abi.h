@@ -81,6 +81,18 @@ struct Copy {
   uint64_t pad_value = 0;
 };
 
+/// TransDataTo5HD: 16 blocks in, and 16 out.
+struct BlockLists {
+  static constexpr int kLength = 16;
+  Local targets[kLength];
+  Local sources[kLength];
+  bool target_high_half = false;
+  bool source_high_half = false;
+  int64_t repeats = 0;
+  int64_t target_stride = 0;
+  int64_t source_stride = 0;
+};
+
 enum class QueueCall : uint8_t { alloc, enqueue, dequeue, free, free_events, count, vacant, idle };
 enum class PoolCall : uint8_t { open, reset, close, close_without_barrier, current };
 enum class FlagCall : uint8_t { set, wait, fetch_id, allocate_id, release_id };
@@ -91,10 +103,12 @@ enum class Register : uint8_t {
   atomic_mode,
   atomic_type,
   saturates,
+  cast_saturates,
   pad_value,
   dequant_scale,
   compare_mask,
   reduction_result,
+  extreme,  ///< The value in the low half, and its index in the high one.
   tiling_key,
   cycle,
 };
@@ -115,17 +129,21 @@ TILEPROBE_API void tileprobe_trap(const char* call, const char* condition);
 
 TILEPROBE_API uint64_t tileprobe_vector(const char* call, const Selection& selection, const Operand* operands,
                                         int count, int64_t option);
+TILEPROBE_API void tileprobe_transpose_blocks(const BlockLists& lists);
 TILEPROBE_API void tileprobe_copy_in(const char* call, const Local& target, const Global& source, const Copy& copy);
 TILEPROBE_API void tileprobe_copy_out(const char* call, const Global& target, const Local& source, const Copy& copy);
 TILEPROBE_API void tileprobe_copy_within(const char* call, const Local& target, const Local& source, const Copy& copy);
 TILEPROBE_API void tileprobe_fill_global(const char* call, const Global& target, int64_t count, uint64_t value);
 
+TILEPROBE_API uint64_t tileprobe_cast_scalar(Type from, Type to, RoundMode mode, uint64_t value);
 TILEPROBE_API uint64_t tileprobe_get_local(const Local& source);
 TILEPROBE_API void tileprobe_set_local(const Local& target, uint64_t value);
 TILEPROBE_API uint64_t tileprobe_get_global(const char* call, const Global& source, bool cached);
 TILEPROBE_API void tileprobe_set_global(const char* call, const Global& target, uint64_t value, bool cached);
 /// With `checked`, a spare element stands in for one that lies outside the buffer.
 TILEPROBE_API void* tileprobe_local_pointer(const Local& place, bool checked);
+/// The way back from such a pointer, of which kernels often keep only 32 bits. Leaves the type as it is.
+TILEPROBE_API void tileprobe_locate(uint32_t pointer, Local& place);
 /// Null for the whole cache.
 TILEPROBE_API void tileprobe_drop_cache(const void* address);
 

@@ -1,8 +1,13 @@
 // The types, variables and functions that the Ascend C compiler predefines.
 #pragma once
 
+#include <type_traits>
+
 #include "tileprobe/export.h"
 #include "tileprobe/half.h"
+
+using float16_t = half;
+using float32_t = float;
 
 enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_FIX, PIPE_ALL };
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
@@ -10,15 +15,20 @@ enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5,
 TILEPROBE_API const int64_t block_idx __asm__("tileprobe_block_idx");
 TILEPROBE_API const int64_t block_num __asm__("tileprobe_block_num");
 
-// Templates, and general ones, so that the standard library's win wherever both are visible.
+namespace tileprobe {
 template <typename A, typename B>
-constexpr auto min(A a, B b) -> decltype(a + b) {
-  return b < a ? b : a;
+using Wider = std::conditional_t<std::is_same_v<A, B>, A, decltype(A{} + B{})>;
 }
 
-template <typename A, typename B>
-constexpr auto max(A a, B b) -> decltype(a + b) {
-  return a < b ? b : a;
+// Templates, and general ones, so that the standard library's and the kernel's own win wherever both are visible.
+template <typename A, typename B, typename... None>
+constexpr auto min(A a, B b, None...) -> std::enable_if_t<sizeof...(None) == 0, tileprobe::Wider<A, B>> {
+  return b < a ? tileprobe::Wider<A, B>(b) : tileprobe::Wider<A, B>(a);
+}
+
+template <typename A, typename B, typename... None>
+constexpr auto max(A a, B b, None...) -> std::enable_if_t<sizeof...(None) == 0, tileprobe::Wider<A, B>> {
+  return a < b ? tileprobe::Wider<A, B>(b) : tileprobe::Wider<A, B>(a);
 }
 
 template <typename T, typename = decltype(T{} < 0)>

@@ -89,6 +89,10 @@ TILEPROBE_BINARY(FusedMulAdd, SAME, T)
 TILEPROBE_BINARY(FusedMulAddRelu, SAME, T)
 TILEPROBE_BINARY(MulAddRelu, SAME, T)
 TILEPROBE_BINARY(MulAddDst, MIXED, U)
+TILEPROBE_BINARY(AddReluCast, MIXED, U)
+TILEPROBE_BINARY(SubReluCast, MIXED, U)
+TILEPROBE_BINARY(MulCast, MIXED, U)
+TILEPROBE_BINARY(AddDeqRelu, MIXED, U)
 
 TILEPROBE_WITH_SCALAR(Adds, SAME, T)
 TILEPROBE_WITH_SCALAR(Muls, SAME, T)
@@ -117,6 +121,10 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, 
 
 inline void SetDeqScale(half scale) {
   tileprobe::abi::tileprobe_set_register("SetDeqScale", tileprobe::abi::Register::dequant_scale, scale.bits, 0);
+}
+
+inline void SetDeqScale(float /*scale*/, int16_t /*offset*/, bool /*is_signed*/) {
+  tileprobe::abi::tileprobe_unsupported("SetDeqScale with an offset");
 }
 
 template <typename T>
@@ -210,9 +218,15 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTe
 template <typename T, SELMODE kMode>
 void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t repeats,
             const BinaryRepeatParams& params) {
-  tileprobe::vector_call("Select", tileprobe::LaneMask(0).repeated(repeats, false),
-                         {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1)},
-                         static_cast<int64_t>(kMode));
+  if constexpr (kMode == SELMODE::VSEL_CMPMASK_SPR) {
+    tileprobe::vector_call("Select", tileprobe::LaneMask(0).repeated(repeats, false),
+                           {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1)});
+  } else {
+    LocalTensor<uint8_t> bits;
+    bits.place =
+        tileprobe::place_at<uint8_t>(tileprobe::abi::tileprobe_get_register(tileprobe::abi::Register::compare_mask));
+    Select<T, uint8_t, false>(dst, bits, src0, src1, kMode, 0, repeats, params);
+  }
 }
 
 /// The compare register holds the scalar.

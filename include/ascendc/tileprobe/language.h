@@ -18,6 +18,7 @@
 #define __host__
 #define __forceinline__ inline
 #define __BLOCK_LOCAL__
+#define __tiling_data_ptr__
 #define __gm__
 #define __ubuf__
 #define __cbuf__

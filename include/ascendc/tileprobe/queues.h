@@ -278,6 +278,9 @@ bool PopStackBuffer(LocalTensor<T>& tensor) {
 
 }  // namespace AscendC
 
+// A pool of the kernel's own making is not supported, and the unknown name says so.
+#define EXTERN_IMPL_BUFPOOL(...) AscendC::EXTERN_IMPL_BUFPOOL unsupported
+
 inline AscendC::TPipe* GetTPipePtr() {
   return reinterpret_cast<AscendC::TPipe*>(
       tileprobe::abi::tileprobe_pool("GetTPipePtr", tileprobe::abi::PoolCall::current, 0, nullptr));

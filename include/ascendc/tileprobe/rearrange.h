@@ -37,6 +37,43 @@ struct GatherMaskParams {
   uint32_t src1RepeatStride = 8;
 };
 
+enum class TransposeType : uint8_t {
+  TRANSPOSE_TYPE_NONE,
+  TRANSPOSE_ND2ND_B16,
+  TRANSPOSE_NCHW2NHWC,
+  TRANSPOSE_NHWC2NCHW
+};
+
+struct TransposeParamsExt {
+  TransposeParamsExt() = default;
+  TransposeParamsExt(uint16_t n, uint16_t c, uint16_t h, uint16_t w, TransposeType type)
+      : nSize(n), cSize(c), hSize(h), wSize(w), transposeType(type) {}
+
+  uint16_t nSize = 0;
+  uint16_t cSize = 0;
+  uint16_t hSize = 0;
+  uint16_t wSize = 0;
+  TransposeType transposeType = TransposeType::TRANSPOSE_ND2ND_B16;
+};
+
+constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = tileprobe::abi::BlockLists::kLength;
+
+struct TransDataTo5HDParams {
+  TransDataTo5HDParams() = default;
+  TransDataTo5HDParams(bool dst_high, bool src_high, uint32_t repeats, uint32_t dst_repeat, uint32_t src_repeat)
+      : dstHighHalf(dst_high),
+        srcHighHalf(src_high),
+        repeatTimes(repeats),
+        dstRepStride(dst_repeat),
+        srcRepStride(src_repeat) {}
+
+  bool dstHighHalf = false;
+  bool srcHighHalf = false;
+  uint32_t repeatTimes = 1;
+  uint32_t dstRepStride = 0;
+  uint32_t srcRepStride = 0;
+};
+
 template <typename T, bool kSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, tileprobe::LaneMask mask, int64_t repeats,
           const CopyRepeatParams& params) {
@@ -97,7 +134,40 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pa
 
 template <typename T>
 void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src) {
-  tileprobe::vector_call("Transpose", {}, {{dst.place}, {src.place}});
+  tileprobe::vector_call("Transpose", {{}, BLOCK_CUBE, BLOCK_CUBE}, {{dst.place}, {src.place}});
+}
+
+template <typename T>
+void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& /*scratch*/,
+               const TransposeParamsExt& params) {
+  if (params.transposeType == TransposeType::TRANSPOSE_TYPE_NONE) return;
+  if (params.transposeType == TransposeType::TRANSPOSE_ND2ND_B16) return Transpose(dst, src);
+  const uint64_t plane = uint64_t{params.hSize} * params.wSize;
+  const bool from_planes = params.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC;
+  tileprobe::vector_call("Transpose between layouts",
+                         {{}, from_planes ? params.cSize : plane, from_planes ? plane : params.cSize, params.nSize},
+                         {{dst.place}, {src.place}});
+}
+
+/// Each list holds 16 tensors or 16 addresses; the addresses may lie in a tensor.
+template <typename T = void, typename List>
+void TransDataTo5HD(const List& dst, const List& src, const TransDataTo5HDParams& params) {
+  const auto place = [](const List& list, int i) {
+    if constexpr (std::is_class_v<List>) {
+      return tileprobe::place_at<T>(list.GetValue(i));
+    } else if constexpr (std::is_class_v<std::remove_reference_t<decltype(list[0])>>) {
+      return list[i].place;
+    } else {
+      return tileprobe::place_at<T>((uint64_t)list[i]);
+    }
+  };
+  tileprobe::abi::BlockLists lists{
+      {}, {}, params.dstHighHalf, params.srcHighHalf, params.repeatTimes, params.dstRepStride, params.srcRepStride};
+  for (int i = 0; i < NCHW_CONV_ADDR_LIST_SIZE; ++i) {
+    lists.targets[i] = place(dst, i);
+    lists.sources[i] = place(src, i);
+  }
+  tileprobe::abi::tileprobe_transpose_blocks(lists);
 }
 
 }  // namespace AscendC

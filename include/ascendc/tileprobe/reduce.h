@@ -90,6 +90,19 @@ T GetReduceRepeatSumSpr() {
   return GetAccVal<T>();
 }
 
+/// The winner over all repeats of the last maximum or minimum. `index` holds the bits of an integer.
+template <typename T>
+void GetReduceRepeatMaxMinSpr(T& value, T& index) {
+  const uint64_t both = tileprobe::abi::tileprobe_get_register(tileprobe::abi::Register::extreme);
+  value = tileprobe::value_of_bits<T>(both);
+  index = tileprobe::value_of_bits<T>(both >> 32);
+}
+
+template <typename T>
+void GetReduceMaxMinCount(T& value, T& index) {
+  GetReduceRepeatMaxMinSpr(value, index);
+}
+
 }  // namespace AscendC
 
 #undef TILEPROBE_REDUCE

@@ -1,7 +1,7 @@
 // Helpers for the kernel's own arithmetic.
 #pragma once
 
-#include "tileprobe/types.h"
+#include "tileprobe/tensors.h"
 
 namespace AscendC {
 
@@ -9,6 +9,12 @@ constexpr uint32_t DivCeil(uint32_t value, uint32_t unit) { return (value + unit
 constexpr uint32_t AlignUp(uint32_t value, uint32_t unit) { return DivCeil(value, unit) * unit; }
 constexpr int32_t CeilDivision(int32_t value, int32_t unit) { return unit == 0 ? 0 : (value + unit - 1) / unit; }
 constexpr uint32_t Ceil(uint32_t value, uint32_t unit) { return DivCeil(value, unit); }
+
+/// The high-level API has a Ceil too.
+template <typename T, bool kReusesSource = false, typename... Rest>
+void Ceil(const LocalTensor<T>& /*dst*/, const Rest&... /*rest*/) {
+  tileprobe::abi::tileprobe_unsupported("Ceil on tensors");
+}
 
 template <typename T>
 constexpr float ToFloat(T value) {
@@ -18,6 +24,18 @@ constexpr float ToFloat(T value) {
 constexpr bfloat16_t ToBfloat16(float value) { return value; }
 constexpr bfloat16_t Cast(float value) { return value; }
 constexpr float Cast(bfloat16_t value) { return value; }
+
+template <typename From, typename To, RoundMode kMode>
+To Cast(From value) {
+  using tileprobe::kTypeOf;
+  return tileprobe::value_of_bits<To>(
+      tileprobe::abi::tileprobe_cast_scalar(kTypeOf<From>, kTypeOf<To>, kMode, tileprobe::bits_of_value(value)));
+}
+
+template <typename From, typename To, RoundMode kMode>
+To ScalarCast(From value) {
+  return Cast<From, To, kMode>(value);
+}
 
 template <int kBit>
 constexpr int64_t GetBitCount(uint64_t value) {
@@ -31,5 +49,23 @@ constexpr int64_t GetSFFValue(uint64_t value) {
 }
 
 constexpr int64_t CountLeadingZero(uint64_t value) { return value == 0 ? 64 : __builtin_clzll(value); }
+
+/// Gives -1 if all bits are alike.
+constexpr int64_t CountBitsCntSameAsSignBit(int64_t value) {
+  return value == 0 || value == -1 ? -1 : __builtin_clrsbll(value);
+}
+
+// Their names before version 9.
+template <int kBit>
+constexpr int64_t ScalarGetCountOfValue(uint64_t value) {
+  return GetBitCount<kBit>(value);
+}
+
+template <int kBit>
+constexpr int64_t ScalarGetSFFValue(uint64_t value) {
+  return GetSFFValue<kBit>(value);
+}
+
+constexpr int64_t ScalarCountLeadingZero(uint64_t value) { return CountLeadingZero(value); }
 
 }  // namespace AscendC

@@ -4,6 +4,17 @@
 #include "tileprobe/tensors.h"
 
 namespace AscendC {
+/// FLOAT governs results in the 16-bit floats, and CAST governs casts to integers.
+enum class SaturationMode : uint8_t { FLOAT, CAST };
+}  // namespace AscendC
+
+namespace tileprobe {
+constexpr abi::Register saturation_register(AscendC::SaturationMode mode) {
+  return mode == AscendC::SaturationMode::FLOAT ? abi::Register::saturates : abi::Register::cast_saturates;
+}
+}  // namespace tileprobe
+
+namespace AscendC {
 
 constexpr int32_t MIX = 0;
 constexpr int32_t AIC = 1;
@@ -34,16 +45,14 @@ inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
 inline void SetSysWorkspace(uint8_t* /*workspace*/) {}
 inline void SetSysWorkSpace(uint8_t* /*workspace*/) {}
 
-enum class SaturationMode : uint8_t { FLOAT };
-
 template <SaturationMode kMode = SaturationMode::FLOAT>
 void SetSaturationFlag(bool saturates) {
-  tileprobe::abi::tileprobe_set_register("SetSaturationFlag", tileprobe::abi::Register::saturates, saturates, 0);
+  tileprobe::abi::tileprobe_set_register("SetSaturationFlag", tileprobe::saturation_register(kMode), saturates, 0);
 }
 
 template <SaturationMode kMode = SaturationMode::FLOAT>
 bool GetSaturationFlag() {
-  return tileprobe::abi::tileprobe_get_register(tileprobe::abi::Register::saturates) != 0;
+  return tileprobe::abi::tileprobe_get_register(tileprobe::saturation_register(kMode)) != 0;
 }
 
 /// Bit 48 is the only one on this chip; it is 0 for saturation.
@@ -90,6 +99,9 @@ void WriteGmByPassDCache(T* address, tileprobe::Exactly<T> value) {
 template <typename T>
 void DataCachePreload(const GlobalTensor<uint64_t>& /*tensor*/, T /*offset*/) {}
 inline void ICachePreLoad(int64_t /*length*/) {}
+// These let one kernel overlap the next, and here each has ended before the next starts.
+inline void SetNextTaskStart() {}
+inline void WaitPreTaskEnd() {}
 
 }  // namespace AscendC
 
@@ -98,6 +110,3 @@ constexpr int32_t g_coreType = AscendC::AIV;
 #define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)
 #define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
 #define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
-
-#define TILING_KEY_VAR ::tileprobe::abi::tileprobe_get_register(::tileprobe::abi::Register::tiling_key)
-#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))

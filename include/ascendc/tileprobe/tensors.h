@@ -14,6 +14,14 @@ struct LocalHandle {
   AscendC::ShapeInfo shape;
 };
 
+/// The place in UB that GetPhyAddr gave this address for.
+template <typename T>
+abi::Local place_at(uint64_t address) {
+  abi::Local place{0, 0, kTypeOf<T>};
+  abi::tileprobe_locate(static_cast<uint32_t>(address), place);
+  return place;
+}
+
 }  // namespace tileprobe
 
 namespace AscendC {

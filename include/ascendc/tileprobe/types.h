@@ -7,6 +7,11 @@
 #include "tileprobe/abi.h"
 #include "tileprobe/builtins.h"
 
+// Kernels set it to 0 to save stack, which is plentiful here.
+#ifndef K_MAX_SHAPE_DIM
+#define K_MAX_SHAPE_DIM 8
+#endif
+
 namespace AscendC {
 
 /// Packed two to a byte.
@@ -46,7 +51,6 @@ constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024;
 constexpr uint64_t FULL_MASK = ~0ULL;
 constexpr uint64_t MASK_PLACEHOLDER = 0;
 constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
-constexpr int32_t K_MAX_SHAPE_DIM = 8;
 
 template <typename A, typename B>
 using IsSameType = std::is_same<A, B>;
@@ -84,20 +88,22 @@ constexpr T max(T a, T b) {
 }  // namespace Std
 
 struct ShapeInfo {
+  static constexpr int kMaxRank = 8;
+
   ShapeInfo() = default;
   ShapeInfo(uint8_t rank, const uint32_t sizes[], DataFormat format = DataFormat::ND)
       : ShapeInfo(rank, sizes, rank, sizes, format) {}
   ShapeInfo(uint8_t rank, const uint32_t sizes[], uint8_t original_rank, const uint32_t original_sizes[],
             DataFormat format)
       : shapeDim(rank), originalShapeDim(original_rank), dataFormat(format) {
-    for (int i = 0; i < rank && i < K_MAX_SHAPE_DIM; ++i) shape[i] = sizes[i];
-    for (int i = 0; i < original_rank && i < K_MAX_SHAPE_DIM; ++i) originalShape[i] = original_sizes[i];
+    for (int i = 0; i < rank && i < kMaxRank; ++i) shape[i] = sizes[i];
+    for (int i = 0; i < original_rank && i < kMaxRank; ++i) originalShape[i] = original_sizes[i];
   }
 
   uint8_t shapeDim = 0;
   uint8_t originalShapeDim = 0;
-  uint32_t shape[K_MAX_SHAPE_DIM] = {};
-  uint32_t originalShape[K_MAX_SHAPE_DIM] = {};
+  uint32_t shape[kMaxRank] = {};
+  uint32_t originalShape[kMaxRank] = {};
   DataFormat dataFormat = DataFormat::ND;
 };
 

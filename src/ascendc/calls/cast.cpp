@@ -1,4 +1,4 @@
-// Cast: the pairs of types that the chip converts between, and the modes of each.
+// Cast and the calls that end in one: the pairs of types that the chip converts between, and the modes of each.
 #include <fmt/core.h>
 
 #include <bit>
@@ -71,8 +71,9 @@ std::string remedy(DType from, DType to) {
 Values dequantise(Instruction& instruction, const Values& values) {
   const auto& scale = instruction.core.registers.dequant_scale;
   if (!scale) {
-    instruction.fault(check::kPrecondition, {}, [] {
-      return Wording{.message = "Cast from int32 to fp16 multiplies by a scale that nothing has set",
+    instruction.fault(check::kPrecondition, {}, [&] {
+      return Wording{.message = fmt::format("{} from int32 to fp16 multiplies by a scale that nothing has set",
+                                            instruction.call()),
                      .label = "uses whatever the register holds",
                      .fix = "call SetDeqScale(half(1.0)) first"};
     });
@@ -81,8 +82,6 @@ Values dequantise(Instruction& instruction, const Values& values) {
                             Values::scalar(DType::f64, std::bit_cast<std::uint64_t>(scale.value_or(1)))};
   return convert(instruction, compute(instruction, Op::mul, factors), DType::f16);
 }
-
-}  // namespace
 
 void run_cast(VectorCall& call) {
   const DType to = call.dtype(0);
@@ -101,6 +100,48 @@ void run_cast(VectorCall& call) {
               if (from == DType::i32 && to == DType::f16) return dequantise(call.instruction, values[0]);
               return convert(call.instruction, values[0], to, kModes[index].round);
             });
+}
+
+/// `kOp`, then Relu unless it is a product, then a cast.
+template <Op kOp>
+void compute_and_cast(VectorCall& call) {
+  Instruction& instruction = call.instruction;
+  const DType to = call.dtype(0);
+  const DType from = call.dtype(1);
+  const bool exists = bits(from) == 32 ? to == DType::f16 : to == DType::i8 || (kOp == Op::mul && to == DType::u8);
+  if (!exists) {
+    return call.report_missing(fmt::format("{} from {} to {}", instruction.call(), name(from), name(to)),
+                               "compute first, and Cast in a call of its own");
+  }
+  const auto lanes = call.lanes(from);
+  if (!lanes) return;
+  map_lanes(instruction, *lanes, call.target(), call.operands.subspan(1), [&](std::span<Values> values, const Lanes&) {
+    Values result = compute(instruction, kOp, values);
+    if (kOp != Op::mul && from != DType::i32) result = compute(instruction, Op::relu, {&result, 1});
+    if (from != DType::i32) return convert(instruction, result, to);
+    // The scale may be negative, so here Relu comes last.
+    result = dequantise(instruction, result);
+    return compute(instruction, Op::relu, {&result, 1});
+  });
+}
+
+constexpr VectorFunction kFunctions[] = {
+    {"Cast", kAnyType, run_cast},
+    {"AddReluCast", {DType::f16, DType::f32, DType::i16}, compute_and_cast<Op::add>},
+    {"SubReluCast", {DType::f16, DType::f32, DType::i16}, compute_and_cast<Op::sub>},
+    {"MulCast", {DType::f16}, compute_and_cast<Op::mul>},
+    {"AddDeqRelu", {DType::i32}, compute_and_cast<Op::add>},
+};
+
+}  // namespace
+
+std::span<const VectorFunction> cast_functions() { return kFunctions; }
+
+std::uint64_t abi::tileprobe_cast_scalar(Type from, Type to, RoundMode mode, std::uint64_t value) {
+  std::uint64_t result = 0;
+  cast(dtype_of(to), &result, dtype_of(from), &value, 1,
+       {kModes[static_cast<std::size_t>(mode) % std::size(kModes)].round});
+  return result;
 }
 
 }  // namespace tileprobe

@@ -84,9 +84,20 @@ void multiply_add(VectorCall& call) {
 }
 
 /// The bits go through unchanged, NaN included.
-void move(VectorCall& call) {
-  if (!call.operands[1].scalar) call.max_repeat_stride = 4095;
-  map(call, call.operands.subspan(1), [](std::span<Values> values, const Lanes&) { return std::move(values[0]); });
+Values unchanged(std::span<Values> values, const Lanes& /*lanes*/) { return std::move(values[0]); }
+
+void fill(VectorCall& call) { map(call, call.operands.subspan(1), unchanged); }
+
+/// Unlike other calls, it takes the count of counter mode for each repeat.
+void copy(VectorCall& call) {
+  call.max_repeat_stride = 4095;
+  auto lanes = call.lanes(call.dtype(0));
+  if (!lanes) return;
+  if (call.instruction.core.registers.mask.counts) {
+    lanes =
+        Lanes::rows(fit(call.instruction, "number of repeats", call.selection.repeats, kMaxRepeats), lanes->count());
+  }
+  map_lanes(call.instruction, *lanes, call.target(), call.operands.subspan(1), unchanged);
 }
 
 void count_up(VectorCall& call) {
@@ -158,8 +169,6 @@ void select(VectorCall& call) {
   Instruction& instruction = call.instruction;
   const bool same_bits = static_cast<abi::SelectMode>(call.option) == abi::SelectMode::VSEL_CMPMASK_SPR;
   const bool from_register = call.operands.size() == 3;
-  if (from_register && !same_bits)
-    instruction.core.unsupported(instruction.site, "Select with the address of its bits in the compare register");
   const auto lanes = call.lanes(call.dtype(0));
   if (!lanes || lanes->numbers().empty()) return;
   if (!same_bits) check_select_scratch(instruction);
@@ -220,10 +229,9 @@ constexpr VectorFunction kFunctions[] = {
     {"FusedMulAdd", kFloats, multiply_add<1, 0, 2>},
     {"FusedMulAddRelu", kFloats, multiply_add<1, 0, 2, true>},
     {"MulAddRelu", kFloats, multiply_add<1, 0, 2, true>},
-    {"Duplicate", kMovable, move},
-    {"Copy", kMovable, move},
+    {"Duplicate", kMovable, fill},
+    {"Copy", kMovable, copy},
     {"CreateVecIndex", kNumbers, count_up},
-    {"Cast", kAnyType, run_cast},
     {"Compare", kComparable, compare},
     {"CompareScalar", kComparable, compare},
     {"Compares", kComparable, compare},

@@ -64,17 +64,8 @@ void gather_by_mask(VectorCall& call) {
   }
   if (per_repeat == 0) return;
 
-  // In counter mode a repeat may be longer than the mask register.
-  const auto rows = [&](const Strided& operand, std::int64_t count) -> std::optional<Values> {
-    Ranges footprint;
-    for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {
-      Strided row{operand.place, operand.block_stride, 0};
-      row.place.address += repeat * operand.repeat_stride * kBlockBytes;
-      for (const Range range : Lanes::masked({{static_cast<std::uint64_t>(count), 0}, true}, 1, count).footprint(row))
-        append(footprint, range);
-    }
-    if (!instruction.admit(operand.place, extent(footprint), Access::read)) return std::nullopt;
-    return instruction.load(operand.place, footprint);
+  const auto rows = [&](const Strided& operand, std::int64_t count) {
+    return load_source(instruction, Lanes::rows(repeats, count), {operand});
   };
   const std::int64_t pattern_bytes = divide_up(per_repeat, 8);
   const Local pattern_place{pattern.operand.place.address, pattern.operand.place.buffer, DType::u8};
@@ -88,8 +79,11 @@ void gather_by_mask(VectorCall& call) {
   });
 }
 
+/// The selection holds the rows and the columns of each matrix, and their number.
 void transpose(VectorCall& call) {
-  transpose_tile(call.instruction, call.target().place, call.operands[1].operand.place);
+  const Matrices shape{call.selection.repeats, static_cast<std::int64_t>(call.selection.low),
+                       static_cast<std::int64_t>(call.selection.high)};
+  transpose_matrices(call.instruction, call.target().place, call.operands[1].operand.place, shape);
 }
 
 constexpr VectorFunction kFunctions[] = {
@@ -98,10 +92,40 @@ constexpr VectorFunction kFunctions[] = {
     {"Gatherb", kMovable, gather_blocks},
     {"GatherMask", kMovable, gather_by_mask},
     {"Transpose", {DType::f16, DType::i16, DType::u16}, transpose},
+    {"Transpose between layouts",
+     {DType::f16, DType::f32, DType::i8, DType::u8, DType::i16, DType::u16, DType::i32, DType::u32},
+     transpose},
 };
 
 }  // namespace
 
 std::span<const VectorFunction> rearrange_functions() { return kFunctions; }
+
+void abi::tileprobe_transpose_blocks(const BlockLists& lists) {
+  const Call call("TransDataTo5HD");
+  const auto first = operand_of(lists.sources[0]);
+  Instruction instruction(call.core, call.site, Pipe::v, {first});
+  if (bits(first.dtype) < 8 || bits(first.dtype) > 32) {
+    call.core.unsupported(call.site, fmt::format("TransDataTo5HD on {}", name(first.dtype)));
+  }
+  const auto moved = [](const auto& list, std::int64_t blocks) {
+    std::array<tileprobe::Local, BlockLists::kLength> places;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      places[i] = operand_of(list[i]);
+      places[i].address += blocks * kBlockBytes;
+    }
+    return places;
+  };
+  const std::int64_t half = bits(first.dtype) == 8 ? kBlockBytes / 2 : 0;
+  const std::int64_t repeats = fit(instruction, "number of repeats", lists.repeats, kMaxRepeats);
+  const std::int64_t target_stride = fit(instruction, "repeat stride", lists.target_stride, UINT16_MAX);
+  const std::int64_t source_stride = fit(instruction, "repeat stride", lists.source_stride, UINT16_MAX);
+  for (std::int64_t repeat = 0; repeat < repeats; ++repeat) {
+    // A single repeat starts one stride on, as the documentation says.
+    const std::int64_t steps = repeats == 1 ? 1 : repeat;
+    transpose_blocks(instruction, moved(lists.targets, steps * target_stride), lists.target_high_half ? half : 0,
+                     moved(lists.sources, steps * source_stride), lists.source_high_half ? half : 0);
+  }
+}
 
 }  // namespace tileprobe

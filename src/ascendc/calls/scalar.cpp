@@ -84,6 +84,14 @@ void* abi::tileprobe_local_pointer(const Local& place, bool checked) {
   return call.core.ub.data + element.address;
 }
 
+void abi::tileprobe_locate(std::uint32_t pointer, Local& place) {
+  const Call call("GetPhyAddr");
+  const auto start = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(call.core.ub.data));
+  place.address = static_cast<std::int32_t>(pointer - start);
+  // A bare address may be anywhere in UB, and knows no buffer that it could overrun.
+  place.buffer = place_buffer(call.core, call.site, {0, kUbBytes}, Buffer::State::declared);
+}
+
 void abi::tileprobe_drop_cache(const void* address) {
   const Call call("DataCacheCleanAndInvalid");
   if (address == nullptr) return drop_cached_lines(call.core);
@@ -109,6 +117,9 @@ void abi::tileprobe_set_register(const char* name, Register which, std::uint64_t
       registers.overflow = value != 0 ? Overflow::saturate : Overflow::standard;
       registers.overflow_site = value != 0 ? call.site : kNoSite;
       return;
+    case Register::cast_saturates:
+      registers.casts_wrap = value == 0;
+      return;
     case Register::pad_value:
       registers.pad_value = value;
       return;
@@ -127,6 +138,10 @@ std::uint64_t abi::tileprobe_get_register(Register which) {
   switch (which) {
     case Register::saturates:
       return registers.overflow == Overflow::saturate ? 1 : 0;
+    case Register::cast_saturates:
+      return registers.casts_wrap ? 0 : 1;
+    case Register::extreme:
+      return registers.extreme;
     case Register::compare_mask:
       std::memcpy(&value, registers.compare_mask.data(), sizeof value);
       return value;

@@ -12,7 +12,7 @@ using Form = abi::Selection::Form;
 const VectorFunction& find_function(std::string_view name) {
   static const auto kByName = [] {
     std::unordered_map<std::string_view, const VectorFunction*> functions;
-    for (const auto table : {elementwise_functions(), reduce_functions(), rearrange_functions()}) {
+    for (const auto table : {elementwise_functions(), cast_functions(), reduce_functions(), rearrange_functions()}) {
       for (const VectorFunction& function : table) functions[function.name] = &function;
     }
     return functions;

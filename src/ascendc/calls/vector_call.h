@@ -54,9 +54,7 @@ struct VectorFunction {
 std::span<const VectorFunction> elementwise_functions();
 std::span<const VectorFunction> reduce_functions();
 std::span<const VectorFunction> rearrange_functions();
-
-/// Cast has a table of its own, by pair.
-void run_cast(VectorCall& call);
+std::span<const VectorFunction> cast_functions();
 
 inline constexpr Types kFloats{DType::f16, DType::f32};
 inline constexpr Types kNumbers{DType::f16, DType::f32, DType::i16, DType::i32};
