@@ -94,8 +94,9 @@ void copy(VectorCall& call) {
   auto lanes = call.lanes(call.dtype(0));
   if (!lanes) return;
   if (call.instruction.core.registers.mask.counts) {
-    lanes =
-        Lanes::rows(fit(call.instruction, "number of repeats", call.selection.repeats, kMaxRepeats), lanes->count());
+    const std::int64_t repeats = fit(call.instruction, "number of repeats", call.selection.repeats, kMaxRepeats);
+    lanes = Lanes::rows(repeats, lanes->count());
+    if (!check_count(call.instruction, lanes->count())) return call.instruction.skip(call.target().place);
   }
   map_lanes(call.instruction, *lanes, call.target(), call.operands.subspan(1), unchanged);
 }

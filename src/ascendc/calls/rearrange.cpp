@@ -54,10 +54,8 @@ void gather_by_mask(VectorCall& call) {
   const Source& pattern = call.operands[2];
   const std::int64_t per_repeat =
       call.option != 0 ? static_cast<std::int64_t>(call.selection.low) : element_count(call.dtype(1), kRepeatBytes);
-  if (per_repeat * repeats > Core::kLargestUb) {
-    report_impossible_length(instruction, per_repeat, "elements");
+  if (!check_count(instruction, per_repeat) || !check_count(instruction, per_repeat * repeats))
     return instruction.skip(target);
-  }
   if (pattern.scalar && (*pattern.scalar < 1 || *pattern.scalar > 7)) {
     return call.report_missing(fmt::format("GatherMask pattern {}", *pattern.scalar),
                                "the built-in patterns are 1 to 7");

@@ -31,13 +31,13 @@ void report_missing_type(VectorCall& call, const VectorFunction& function, DType
                       fmt::format("cast to one of {} first", known));
 }
 
+}  // namespace
+
 bool check_count(Instruction& instruction, std::int64_t count) {
   if (count >= 0 && count <= Core::kLargestUb) return true;
   report_impossible_length(instruction, count, "elements");
   return false;
 }
-
-}  // namespace
 
 std::int64_t VectorCall::repeats(std::int64_t most) {
   const Mask& mask = instruction.core.registers.mask;

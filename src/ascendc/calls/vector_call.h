@@ -44,6 +44,9 @@ struct VectorCall {
   void report_missing(std::string_view what, std::string_view remedy);
 };
 
+/// Reports a number of elements that no UB could hold.
+bool check_count(Instruction& instruction, std::int64_t count);
+
 /// One vector function of Ascend C.
 struct VectorFunction {
   std::string_view name;

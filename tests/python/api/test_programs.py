@@ -43,6 +43,18 @@ def test_cores_add_into_one_place(module, rng):
     np.testing.assert_array_equal(y, 1 + x.sum(axis=0))
 
 
+def test_cores_take_turns(module):
+    digits = np.zeros(1, i32)
+    module.take_turns[CORES](digits, np.zeros(8 * CORES, i32))
+    assert digits[0] == 1234
+
+
+def test_queues_event_ids_and_registers_tell_their_state(module):
+    out = np.zeros(9, np.int64)
+    module.ask_state[1](out)
+    assert out.tolist() == [32, 64, False, 1, False, 0, 1, True, False]
+
+
 def test_printing(module, capfd):
     module.print_all[1](np.array([0.5, -1, 2.25, 4, 0, 0, 0, 0], f32))
     printed = capfd.readouterr()
