@@ -76,8 +76,10 @@ std::optional<GoldenPair> pair_up(const Output& output, const NamedTensor& candi
   bool differs = false;
   for_each_mismatch_run(actual, golden, {}, [&](std::int64_t, std::int64_t) { differs = true; });
   if (!differs) return std::nullopt;
-  return GoldenPair{actual, golden,
-                    fmt::format("the test compares by hand, so `{}` was taken as the golden", candidate.name)};
+  const char* quote = candidate.name.find(' ') == std::string::npos ? "`" : "";  // A variable, or a description.
+  return GoldenPair{
+      actual, golden,
+      fmt::format("the test compares by hand, so {0}{1}{0} was taken as the golden", quote, candidate.name)};
 }
 
 Tensor read_one(const std::string& file, const RawLayout& layout) {

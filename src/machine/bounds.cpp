@@ -14,6 +14,23 @@ void count_stray_access(Core& core) {
   if (++core.stray_accesses > kMaxStrayAccesses) core.stop();
 }
 
+/// If nothing else orders the two either, the race check reports the same line, and this note is dropped.
+void check_handover(Instruction& instruction, const Buffer& buffer) {
+  const Event forward = instruction.core.layout.queues[buffer.queue].forward;
+  if (instruction.pipe != forward.to || buffer.fresh.empty()) return;
+  const Stamp& write = instruction.core.ub.history.at(buffer.fresh.begin).write;
+  if (write.pipe != forward.from) return;
+  instruction.remark(check::kSkipsQueue, buffer.subject(), [&] {
+    return Wording{.message = fmt::format("{} reads a tensor that never went through its queue", instruction.call()),
+                   .label = "has no EnQue and DeQue of this tensor before it",
+                   .seen = fmt::format(
+                       "some other {} sync happens to order the two, since a flag covers all earlier work of its pipe",
+                       to_string(forward)),
+                   .fix = "EnQue the tensor once it is filled, and DeQue it before this line",
+                   .related = {{write.site, "fills it"}}};
+  });
+}
+
 void check_state(Instruction& instruction, const Buffer& buffer, Access access) {
   if (buffer.state == Buffer::State::free) {
     instruction.remark(check::kUseAfterFree, buffer.subject(), [&] {
@@ -29,6 +46,8 @@ void check_state(Instruction& instruction, const Buffer& buffer, Access access) 
                      .fix = "fill a tensor before EnQue, and use it after DeQue",
                      .related = {{buffer.last_change, "enqueues it"}}};
     });
+  } else if (buffer.state == Buffer::State::held && !buffer.was_enqueued && access == Access::read) {
+    check_handover(instruction, buffer);
   }
 }
 

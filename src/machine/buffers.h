@@ -37,6 +37,7 @@ struct Buffer {
   QueueId queue = kNoQueue;
   Site last_change = kNoSite;  ///< The queue call that put it in this state.
   std::optional<PendingEvent> pending;
+  bool was_enqueued = false;  ///< Since it was handed out.
 
   /// The last write since the buffer was handed out, and the bytes that it filled.
   PrecedingWrite last_write;

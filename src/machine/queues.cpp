@@ -120,6 +120,7 @@ BufferId alloc_tensor(Core& core, Site site, QueueId queue_id) {
   }
   if (buffer.last_change != kNoSite) mark_leftovers(core, site, buffer);
   take_out(core, *queue, id, site);
+  buffer.was_enqueued = false;
   buffer.last_write = {};
   buffer.fresh = {};
   return queue->last_allocated = id;
@@ -144,6 +145,7 @@ void enqueue(Core& core, Site site, QueueId queue_id, BufferId id, std::optional
   }
   buffer.pending = core.flags.set_for_queue(site, event.value_or(queue->forward));
   change(buffer, State::enqueued, site);
+  buffer.was_enqueued = true;
   queue->enqueued.push_back(id);
 }
 

@@ -54,6 +54,7 @@ inline constexpr Check kUndefinedOverlap = note("undefined-overlap", Cause::clob
 inline constexpr Check kUnreadLoad = note("unread-load", Cause::clobbered_source);
 inline constexpr Check kLeak = note("leak", Cause::queue_misuse);
 inline constexpr Check kUsedInQueue = note("used-in-queue", Cause::queue_misuse);
+inline constexpr Check kSkipsQueue = note("skips-queue", Cause::missing_sync);
 inline constexpr Check kFlagId = note("flag-id", Cause::queue_misuse);
 inline constexpr Check kOwnLine = note("copy-into-dirty-line", Cause::missing_sync);
 inline constexpr Check kStateLeft = note("state-left", Cause::api_misuse);

@@ -137,7 +137,7 @@ ORDER = [
         ("SetFlag<HardEvent::MTE2_V>(EVENT_ID0)", "PipeBarrier<PIPE_MTE2>()"),
         ("WaitFlag<HardEvent::MTE2_V>(EVENT_ID0);", ""),
     ),
-    fault("V after V", "manual", "missing-sync", "add", ("PipeBarrier<PIPE_V>();                   // @barrier", "")),
+    fault("V after V", "manual", "missing-sync", "add", ("PipeBarrier<PIPE_V>();  // @barrier", "")),
     fault(
         "S after V",
         "rows",
@@ -185,7 +185,7 @@ QUEUES = [
         "queue-misuse",
         "scale",
         ("// @dequeue", "in_.FreeTensor(x_tile_);"),
-        ("in_.FreeTensor(x_tile_);          // @free", ""),
+        ("in_.FreeTensor(x_tile_);  // @free", ""),
     ),
     fault("freed to the wrong queue", "stream", "queue-misuse", "free", ("in_.FreeTensor", "out_.FreeTensor")),
     fault(
@@ -307,6 +307,27 @@ def test_independent_faults_are_all_found_in_one_run(debug):
     )
     assert sorted(cause for cause, _ in outcome.findings) == ["misaligned", "missing-sync", "queue-misuse"]
     assert outcome.findings[-1] == ("missing-sync", "scale")  # It did no harm in this run.
+
+
+@pytest.mark.parametrize(
+    ("comparison", "edit", "finding"),
+    [
+        ("y * 2, 6 * x + 2", ("offset < length_;", "offset + kTile <= length_;"), ("unwritten-output", "loop")),
+        (
+            "y.sum(), (3 * x + 1).sum()",
+            ("offset < length_;", "offset + kTile <= length_;"),
+            ("unwritten-output", "loop"),
+        ),
+        ("y.sum(), (3 * x + 1).sum()", (STORE, "DataCopy(y_[offset], done, count)"), ("misaligned", "store")),
+    ],
+)
+def test_unwritten_output_is_found_through_post_processing(debug, comparison, edit, finding):
+    assert debug("stream", edit, ("y, 3 * x + 1", comparison)).findings == [finding]
+
+
+def test_garbage_times_zero_is_a_bug_although_the_test_passes(debug):
+    outcome = debug("stream", (SCALE, "Muls(y, y, 0.0F, count); Axpy(y, x_tile_, scale_, count)"))
+    assert (outcome.findings, outcome.report["comparisons"][0]["mismatches"]) == ([("uninitialized", "scale")], 0)
 
 
 def test_a_race_names_both_accesses(debug):

@@ -71,7 +71,7 @@ def case(name, kernel, *edits, notes=()):
             "a leak that never runs dry",
             "stream",
             ("out_.FreeTensor(done);", "if (offset + kTile < length_) out_.FreeTensor(done);"),
-            notes=[("queue-misuse", "    LocalTensor<float> done = out_.DeQue<float>();")],
+            notes=[("queue-misuse", "take-out")],
         ),
         case(
             "a load that is not used",
@@ -81,6 +81,13 @@ def case(name, kernel, *edits, notes=()):
                 "DataCopy(in, source[(i + 1) % tiles * kTile], kTile); PipeBarrier<PIPE_MTE2>();  // @spare",
             ),
             notes=[("clobbered-source", "spare")],
+        ),
+        case(
+            "another flag in place of the queue's",
+            "stream",
+            ("in_.EnQue(raw);", "SetFlag<HardEvent::MTE2_V>(1); WaitFlag<HardEvent::MTE2_V>(1);"),
+            ("x_tile_ = in_.DeQue<float>();", ""),
+            notes=[("missing-sync", "scale")],
         ),
         case("atomic mode left on", "cores", ("SetAtomicNone();", ""), notes=[("api-misuse", "atomic")]),
         case(

@@ -1,4 +1,5 @@
 // Each core takes one row. The rows are added atomically, and after a barrier each core gives row / total.
+// clang-format off: the tests edit this text.
 #include "kernel_operator.h"
 
 using namespace AscendC;
@@ -18,10 +19,10 @@ extern "C" __global__ __aicore__ void shares(GM_ADDR x, GM_ADDR total, GM_ADDR f
 
   DataCopy(row, source, kWidth);
   PipeBarrier<PIPE_ALL>();
-  SetAtomicAdd<float>();        // @atomic
+  SetAtomicAdd<float>();  // @atomic
   DataCopy(sums, row, kWidth);  // @accumulate
   SetAtomicNone();
-  SyncAll();                    // @barrier
+  SyncAll();  // @barrier
   DataCopy(all, sums, kWidth);  // @read-total
   PipeBarrier<PIPE_ALL>();
   Div(row, row, all, kWidth);  // @divide

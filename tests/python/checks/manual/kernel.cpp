@@ -1,4 +1,5 @@
 // y = half(|x| + x) with static tensors, flags written by hand, and no help from the compiler.
+// clang-format off: the tests edit this text.
 #include "kernel_operator.h"
 
 using namespace AscendC;
@@ -17,14 +18,14 @@ extern "C" __global__ __aicore__ void manual(GM_ADDR x, GM_ADDR y, uint32_t tile
 
   SetFlag<HardEvent::V_MTE2>(EVENT_ID0);  // @first-set
   for (uint32_t i = 0; i < tiles; ++i) {
-    WaitFlag<HardEvent::V_MTE2>(EVENT_ID0);      // @wait-for-space
-    DataCopy(in, source[i * kTile], kTile);      // @load
-    SetFlag<HardEvent::MTE2_V>(EVENT_ID0);       // @loaded
-    WaitFlag<HardEvent::MTE2_V>(EVENT_ID0);      // @wait-for-data
+    WaitFlag<HardEvent::V_MTE2>(EVENT_ID0);  // @wait-for-space
+    DataCopy(in, source[i * kTile], kTile);  // @load
+    SetFlag<HardEvent::MTE2_V>(EVENT_ID0);  // @loaded
+    WaitFlag<HardEvent::MTE2_V>(EVENT_ID0);  // @wait-for-data
     Abs(sum, in, 64, kTile / 64, {1, 1, 8, 8});  // @abs
-    PipeBarrier<PIPE_V>();                       // @barrier
-    Add(sum, sum, in, kTile);                    // @add
-    SetFlag<HardEvent::V_MTE2>(EVENT_ID0);       // @used
+    PipeBarrier<PIPE_V>();  // @barrier
+    Add(sum, sum, in, kTile);  // @add
+    SetFlag<HardEvent::V_MTE2>(EVENT_ID0);  // @used
     PipeBarrier<PIPE_V>();
     Cast(out, sum, RoundMode::CAST_RINT, kTile);  // @cast
     SetFlag<HardEvent::V_MTE3>(EVENT_ID1);

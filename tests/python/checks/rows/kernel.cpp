@@ -1,4 +1,5 @@
 // Softmax over rows that do not fill their last block.
+// clang-format off: the tests edit this text.
 #include "kernel_operator.h"
 
 using namespace AscendC;
@@ -26,12 +27,12 @@ extern "C" __global__ __aicore__ void softmax(GM_ADDR x, GM_ADDR y, uint32_t row
     in.EnQue(scores);
     scores = in.DeQue<float>();
     LocalTensor<float> result = out.AllocTensor<float>();
-    ReduceMax(stat, scores, work, width);            // @max
+    ReduceMax(stat, scores, work, width);  // @max
     Adds(result, scores, -stat.GetValue(0), width);  // @centre
-    Exp(result, result, width);                      // @exp
-    ReduceSum(stat, result, work, cols);             // @sum
-    const float inverse = 1.0F / stat.GetValue(0);   // @inverse
-    Muls(result, result, inverse, cols);             // @normalise
+    Exp(result, result, width);  // @exp
+    ReduceSum(stat, result, work, cols);  // @sum
+    const float inverse = 1.0F / stat.GetValue(0);  // @inverse
+    Muls(result, result, inverse, cols);  // @normalise
     in.FreeTensor(scores);
     out.EnQue(result);
     result = out.DeQue<float>();

@@ -1,4 +1,5 @@
 // The sum of each row, by scalar code. Each core writes a cache line of its own.
+// clang-format off: the tests edit this text.
 #include "kernel_operator.h"
 
 using namespace AscendC;
@@ -11,7 +12,7 @@ extern "C" __global__ __aicore__ void row_sums(GM_ADDR x, GM_ADDR y, int32_t col
   sums.SetGlobalBuffer((__gm__ float*)y);
   float sum = 0;
   for (int32_t i = 0; i < cols; ++i) {  // @loop
-    sum += row[i];                      // @read
+    sum += row[i];  // @read
   }
   sums.SetValue(GetBlockIdx() * kSlot, sum);  // @write
 }

@@ -1,4 +1,5 @@
 // y = 3x + 1 in double-buffered tiles, with a short last core and a short last tile.
+// clang-format off: the tests edit this text.
 #include "kernel_operator.h"
 
 using namespace AscendC;
@@ -12,8 +13,8 @@ class Stream {
     length_ = total - start < share ? total - start : share;
     x_.SetGlobalBuffer((__gm__ float*)x + start, length_);  // @x-share
     y_.SetGlobalBuffer((__gm__ float*)y + start, length_);  // @y-share
-    pipe_.InitBuffer(in_, 2, kTile * sizeof(float));        // @in-buffers
-    pipe_.InitBuffer(out_, 2, kTile * sizeof(float));       // @out-buffers
+    pipe_.InitBuffer(in_, 2, kTile * sizeof(float));  // @in-buffers
+    pipe_.InitBuffer(out_, 2, kTile * sizeof(float));  // @out-buffers
     scale_ = 3.0F;
   }
 
@@ -30,9 +31,9 @@ class Stream {
   __aicore__ static DataCopyExtParams Row(int32_t count) { return DataCopyExtParams(1, count * 4, 0, 0, 0); }
 
   __aicore__ void CopyIn(int32_t offset, int32_t count) {
-    LocalTensor<float> raw = in_.AllocTensor<float>();           // @alloc
+    LocalTensor<float> raw = in_.AllocTensor<float>();  // @alloc
     DataCopyPad(raw, x_[offset], Row(count), {false, 0, 0, 0});  // @load
-    in_.EnQue(raw);                                              // @enqueue
+    in_.EnQue(raw);  // @enqueue
     x_tile_ = raw;
   }
 
@@ -40,15 +41,15 @@ class Stream {
     x_tile_ = in_.DeQue<float>();  // @dequeue
     LocalTensor<float> y = out_.AllocTensor<float>();
     Muls(y, x_tile_, scale_, count);  // @scale
-    Adds(y, y, 1.0F, count);          // @shift
-    in_.FreeTensor(x_tile_);          // @free
+    Adds(y, y, 1.0F, count);  // @shift
+    in_.FreeTensor(x_tile_);  // @free
     out_.EnQue(y);
   }
 
   __aicore__ void CopyOut(int32_t offset, int32_t count) {
-    LocalTensor<float> done = out_.DeQue<float>();
+    LocalTensor<float> done = out_.DeQue<float>();  // @take-out
     DataCopyPad(y_[offset], done, Row(count));  // @store
-    out_.FreeTensor(done);                      // @free-out
+    out_.FreeTensor(done);  // @free-out
   }
 
   TPipe pipe_;
