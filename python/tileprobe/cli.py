@@ -75,7 +75,8 @@ def _run(arguments: argparse.Namespace) -> int:
         include_dirs=arguments.include_dirs,
         goldens=arguments.goldens if arguments.debug else [],
     )
-    return supervise(job, ReportOutput(arguments.json, arguments.strict) if arguments.debug else None)
+    inputs = [job.target.partition("::")[0], *(file for _, file in job.goldens)]
+    return supervise(job, ReportOutput(arguments.json, arguments.strict, inputs) if arguments.debug else None)
 
 
 def _compare(arguments: argparse.Namespace) -> int:
@@ -86,7 +87,7 @@ def _compare(arguments: argparse.Namespace) -> int:
 
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would hold Ctrl-C back until the core returns.
-    output = ReportOutput(arguments.json, arguments.strict)
+    output = ReportOutput(arguments.json, arguments.strict, [arguments.actual, arguments.golden])
     return output.deliver(
         _core.compare_files(
             arguments.actual, arguments.golden, arguments.rtol, arguments.atol, arguments.dtype, arguments.shape

@@ -29,7 +29,7 @@ void inherit_taint(LaunchTensor& tensor, const LaunchRecord& earlier, Ranges& un
       const Origin& origin = earlier.trace.origins[taint];
       if (!outlives_its_launch(origin)) continue;
       for (const Range part : intersect({{range.begin + shift, range.end + shift}}, unclaimed)) {
-        if (std::memcmp(tensor.data + part.begin, old.after->data() + part.begin - shift, part.size()) != 0) continue;
+        if (std::memcmp(tensor.data + part.begin, old.after.get() + part.begin - shift, part.size()) != 0) continue;
         tensor.inherited.emplace_back(
             part, Origin{.kind = origin.kind, .earlier_launch = earlier.number, .earlier_taint = taint});
       }
@@ -72,7 +72,10 @@ void forget_tensors(LaunchRecord& record) {
   record.is_replayable = false;
   record.launch.arguments.clear();
   record.launch.body = nullptr;
-  for (LaunchTensor& tensor : record.tensors) tensor.before = tensor.after = tensor.resident = nullptr;
+  for (LaunchTensor& tensor : record.tensors) {
+    tensor.before = tensor.after = nullptr;
+    tensor.resident = nullptr;
+  }
   for (RegionTrace& region : record.trace.regions) region.stores = {};
 }
 
@@ -142,6 +145,8 @@ LaunchResult Device::launch(const Launch& launch) {
   std::optional<LaunchProcess> process(std::in_place, *record, Intervention{}, Purpose::first_run);
   record->trace = process->receive_trace();
   if (std::vector<Site> polls = find_polls(*record); !polls.empty()) {
+    add_assumption(
+        fmt::format("`{}` waits for other cores by polling GM, which is taken to order them", launch.kernel));
     record->options.intervention.polls = std::move(polls);
     process.emplace(*record, record->options.intervention, Purpose::probe);
     record->trace = process->receive_trace();
@@ -177,6 +182,7 @@ void Device::remember(const std::shared_ptr<LaunchRecord>& record) {
          (kept_bytes_ > kKeptBytes || history_.size() - oldest_with_tensors_ > kKeptLaunches)) {
     kept_bytes_ -= kept_bytes(*history_[oldest_with_tensors_]);
     forget_tensors(*history_[oldest_with_tensors_++]);
+    add_assumption("comparisons are traced only to the last 1,024 launches, and to the last 1 GiB of their outputs");
   }
 }
 

@@ -68,11 +68,12 @@ Finding finding_of(const LaunchRecord& record, std::int32_t index) {
   if (fault.check == &check::kHang) {
     if (const auto loop = endless_loop(trace)) {
       finding.location = loop;
-      finding.label = "never ends";
+      finding.label = "was still running when the kernel was stopped";
       finding.callers.clear();
     }
   }
-  finding.confirmed = !fault.check->is_note;
+  // No finite run proves that a loop is endless.
+  finding.confirmed = !fault.check->is_note && fault.check != &check::kHang;
   if (finding.confirmed) {
     const bool went_on = trace.ending == LaunchEnd::completed;
     finding.experiment =

@@ -8,8 +8,15 @@
 namespace tileprobe {
 
 Snapshot snapshot_of(const std::byte* data, std::size_t bytes) {
-  auto snapshot = std::make_shared<GuardedMemory>(bytes, 0, GuardedMemory::Guards::narrow);
-  if (bytes > 0) std::memcpy(snapshot->data(), data, bytes);
+  Snapshot snapshot;
+  // A mapping of its own gets huge pages, but adds to the cost of every later fork.
+  if (bytes >= GuardedMemory::kHugePageBytes) {
+    const auto memory = std::make_shared<GuardedMemory>(bytes, 0, GuardedMemory::Guards::narrow);
+    snapshot = {memory, memory->data()};
+  } else {
+    snapshot = {new std::byte[bytes], std::default_delete<std::byte[]>()};
+  }
+  std::copy_n(data, bytes, snapshot.get());
   return snapshot;
 }
 
@@ -64,8 +71,8 @@ std::vector<Snapshot> replay(const LaunchRecord& record, Intervention interventi
   std::vector<Snapshot> results;
   std::vector<std::byte*> targets;
   for (const LaunchTensor& tensor : record.tensors) {
-    results.push_back(snapshot_of(tensor.before->data(), tensor.bytes));
-    targets.push_back(results.back()->data());
+    results.push_back(snapshot_of(tensor.before.get(), tensor.bytes));
+    targets.push_back(results.back().get());
   }
   process.receive_writes(trace, targets);
   return results;

@@ -11,7 +11,7 @@
 namespace tileprobe {
 
 /// The bytes of a tensor at some moment.
-using Snapshot = std::shared_ptr<GuardedMemory>;
+using Snapshot = std::shared_ptr<std::byte>;
 
 Snapshot snapshot_of(const std::byte* data, std::size_t bytes);
 

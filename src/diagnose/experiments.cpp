@@ -29,8 +29,7 @@ const Ranges& GarbageExperiments::changed(const Output& output, Site read) {
       const Snapshot& first = record.tensors[region].after;
       if (!first) continue;
       Ranges& changed = entry->second[region];
-      changed =
-          unite(changed, differences(record.trace.regions[region].written, first->data(), results[region]->data()));
+      changed = unite(changed, differences(record.trace.regions[region].written, first.get(), results[region].get()));
     }
   }
   return entry->second[output.region];

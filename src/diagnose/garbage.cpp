@@ -72,7 +72,7 @@ bool golden_keeps_old_values(const Compared& compared, const Part& part, const R
   const std::int64_t step = total_size(elements) / kSampledElements + 1;
   for (const Range run : elements) {
     for (std::int64_t i = run.begin; before && i < run.end; i += step) {
-      const double old = load(compared.map.dtype(), before->data() + compared.map.offset_of(part, i));
+      const double old = load(compared.map.dtype(), before.get() + compared.map.offset_of(part, i));
       if (!(std::abs(old - compared.golden.at(i)) <= tolerance.atol + tolerance.rtol * std::abs(old))) return false;
     }
   }
@@ -94,8 +94,11 @@ Finding confirmed(Finding finding, std::string seen, std::string experiment) {
 Finding report_leak(const Compared& compared, const Part& part, const Leak& leak, const Ranges& elements,
                     std::string experiment) {
   const Root root = root_of(*part.record, leak.taint);
-  const Exit exit{store_of(part, root, leak, compared.map.offset_of(part, elements.front().begin)),
-                  golden_keeps_old_values(compared, part, elements)};
+  const std::int64_t offset = compared.map.offset_of(part, elements.front().begin);
+  const bool keeps_old = golden_keeps_old_values(compared, part, elements);
+  const auto stores =
+      std::ranges::count_if(part.trace().stores, [&](const Store& store) { return store.covers(offset); });
+  const Exit exit{store_of(part, root, leak, offset), keeps_old, !keeps_old && stores == 1 && !leak.through_scalar};
   Finding finding =
       confirmed(blame_garbage(root, exit), "it reaches " + compared.describe(elements), std::move(experiment));
   finding.evidence.emplace_back("elements", total_size(elements));
@@ -109,7 +112,7 @@ std::optional<Finding> try_healing(const Compared& compared, const Part& part, T
   const std::vector<Snapshot> results = replay(
       *part.record, is_scratch ? Intervention{.spared_scratch = origin.maker} : Intervention{.sound_reductions = true});
   if (results.empty()) return std::nullopt;
-  const Tensor healed = compared.map.with_bytes(compared.actual, part, results[part.region]->data());
+  const Tensor healed = compared.map.with_bytes(compared.actual, part, results[part.region].get());
   Ranges still_wrong;
   for_each_mismatch_run(healed, compared.golden, compared.comparison.tolerance,
                         [&](std::int64_t begin, std::int64_t end) { still_wrong.push_back({begin, end}); });
@@ -164,8 +167,11 @@ std::vector<Finding> garbage_in(Compared& compared, GarbageExperiments& experime
       if (elements.empty()) continue;
       const bool is_plain_leftover = origin.mixer == kNoSite && origin.kind != Origin::Kind::scratch;
       if (!origin.is_undefined() && !(is_plain_leftover && coincides(compared, part, elements, all_tainted))) continue;
-      findings.push_back(
-          report_leak(compared, part, leak, elements, origin.is_undefined() ? kGarbageChanged : kErrorsCoincide));
+      // One short write makes garbage at every later step. Only memory that nothing wrote is a fault of its own.
+      const bool is_separate = origin.preceding.site == kNoSite && intersect(elements, compared.explained).empty();
+      if (compared.explained.empty() || is_separate)
+        findings.push_back(
+            report_leak(compared, part, leak, elements, origin.is_undefined() ? kGarbageChanged : kErrorsCoincide));
       compared.explained = unite(compared.explained, elements);
     }
   }

@@ -41,7 +41,7 @@ class Blamer {
     if (origin_.mixer != kNoSite && (write_.site != kNoSite || origin_.kind == Kind::beyond_tensor)) return mixed();
     if (write_.site == kNoSite) return never_written();
     if (write_.is_fill && origin_.reader != exit_.store) return short_fill();
-    return long_store();
+    return exit_.is_wanted ? short_write() : long_store();
   }
 
  private:
@@ -90,29 +90,36 @@ class Blamer {
   }
 
   [[nodiscard]] Blame rounded() const {
-    return {Cause::misaligned,
+    const bool is_copy = call(write_.site) == "DataCopy";
+    return {is_copy ? Cause::misaligned : Cause::wrong_length,
             write_.site,
             {.message = fmt::format("{} rounds its length down, and what it leaves out is used", call(write_.site)),
              .label = fmt::format("writes {} bytes of the {} that it is asked for", write_.bytes,
                                   write_.bytes + write_.dropped),
              .fix = write_.region >= 0 ? "use DataCopyPad, which takes any length in bytes"
-                                       : "round the count up, and make the buffers that long",
+                    : is_copy          ? "round the count up to 32 bytes"
+                              : "round the count up to whole repeats of 256 bytes, and make the buffers that long",
              .related = {reader()}}};
   }
 
   [[nodiscard]] Blame short_write() const {
     const bool is_load = write_.region >= 0;
-    return {Cause::wrong_length,
-            write_.site,
-            {.message = fmt::format("{} stops short, and what the buffer held before is used in place of the rest",
-                                    call(write_.site)),
-             .label = is_load ? fmt::format("loads {} bytes, and nothing reads what follows them in `{}`", write_.bytes,
-                                            tensor(write_.region))
-                              : fmt::format("writes {} bytes, and its source holds more", write_.bytes),
-             .fix = is_load ? "check the length: DataCopyPad counts bytes, DataCopyParams counts blocks, and a plain "
-                              "count is in elements"
-                            : "give it the same count as the steps before and after it",
-             .related = {reader()}}};
+    const bool leaves_data = is_load ? is_short_load(root_) : write_.source_had_more;
+    return {
+        Cause::wrong_length,
+        write_.site,
+        {.message = fmt::format("{} stops short, and what the buffer held before is used in place of the rest",
+                                call(write_.site)),
+         .label = !leaves_data ? fmt::format("writes {} bytes, and more are needed", write_.bytes)
+                  : is_load ? fmt::format("loads {} bytes, and nothing reads what follows them in `{}`", write_.bytes,
+                                          tensor(write_.region))
+                            : fmt::format("writes {} bytes, and its source holds more", write_.bytes),
+         .fix =
+             is_load
+                 ? "check the length and the gaps: DataCopyPad counts bytes, DataCopyParams counts blocks, and a plain "
+                   "count is in elements"
+                 : "make its count, mask and repeats cover as much as the steps before and after it",
+         .related = {reader()}}};
   }
 
   [[nodiscard]] Blame mixed() const {
@@ -158,7 +165,7 @@ class Blamer {
     return {
         Cause::wrong_length,
         site,
-        {.message = fmt::format("{} carries {} into the output", call(site),
+        {.message = fmt::format("{} carries {} out to GM", call(site),
                                 is_padding(origin_) ? "padding" : "leftovers from beyond the data"),
          .label = "takes more elements than hold data",
          .fix = "use this tile's own length, not the full or the rounded one; DataCopyPad stores any number of bytes",

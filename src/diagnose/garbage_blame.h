@@ -9,6 +9,8 @@ struct Exit {
   Site store = kNoSite;
   /// Whether the golden wants what GM held before: then nothing should have been stored there at all.
   bool should_not_be_stored = false;
+  /// Whether the golden wants a computed value there, and no other store offers one: then the store is right.
+  bool is_wanted = false;
   /// Whether the test passes once the reductions leave the garbage out.
   bool mixing_is_proven = false;
 };

@@ -20,7 +20,7 @@ Tensor tensor_of(const Output& output, DType dtype) {
   const LaunchTensor& tensor = output.tensor();
   const bool has_shape = tensor.dtype == dtype && tensor.contiguous && !tensor.shape.empty();
   return Tensor::over(dtype, has_shape ? tensor.shape : Shape{element_count(dtype, tensor.addresses().size())},
-                      tensor.after->data(), tensor.after);
+                      tensor.after.get(), tensor.after);
 }
 
 Tensor reshaped(const Tensor& tensor, const Shape& shape) {
@@ -82,6 +82,15 @@ std::optional<GoldenPair> pair_up(const Output& output, const NamedTensor& candi
       fmt::format("the test compares by hand, so {0}{1}{0} was taken as the golden", quote, candidate.name)};
 }
 
+/// Whether the test has a copy of the output: the sign that this is the one it looked at.
+bool is_held(const Output& output, const std::vector<NamedTensor>& candidates) {
+  return std::ranges::any_of(candidates, [&](const NamedTensor& candidate) {
+    const Tensor& tensor = candidate.tensor;
+    return tensor.contiguous() && byte_size(tensor.dtype, tensor.count()) == output.tensor().addresses().size() &&
+           std::memcmp(tensor.data, output.tensor().after.get(), output.tensor().bytes) == 0;
+  });
+}
+
 Tensor read_one(const std::string& file, const RawLayout& layout) {
   const std::vector<NamedTensor> tensors = read_tensors(file, is_raw(file) ? layout : RawLayout{});
   if (tensors.size() != 1) refuse("{} holds {} tensors, and --golden needs a file with one", file, tensors.size());
@@ -102,9 +111,12 @@ std::optional<GoldenPair> likeliest_golden(const std::vector<NamedTensor>& candi
   std::optional<GoldenPair> best;
   double best_score = -1;
   std::int64_t pairs = 0;
-  const std::vector<Output> outputs = recent_outputs();
+  std::vector<Output> outputs = recent_outputs();
+  const LaunchRecord* last = outputs.empty() ? nullptr : outputs.front().record;
+  std::erase_if(outputs, [&](const Output& output) { return output.record != last; });
+  const auto is_unheld = [&](const Output& output) { return !is_held(output, candidates); };
+  if (!std::ranges::all_of(outputs, is_unheld)) std::erase_if(outputs, is_unheld);
   for (const Output& output : outputs) {
-    if (output.record != outputs.front().record) break;
     for (const NamedTensor& candidate : candidates) {
       auto pair = pair_up(output, candidate);
       if (!pair) continue;

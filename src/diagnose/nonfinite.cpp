@@ -72,11 +72,15 @@ std::vector<Finding> nonfinite_in(const Compared& compared) {
   return findings;
 }
 
-std::vector<Finding> nonfinite_in(const Output& output, bool explains_failure) {
+std::vector<Finding> nonfinite_in(const Output& output, bool test_failed, const Comparison* failed) {
   std::vector<Finding> findings;
   for (const Taint taint : births_in(output)) {
-    findings.push_back(report_birth(root_of(*output.record, taint),
-                                    fmt::format("it reaches `{}`", output.tensor().name), explains_failure));
+    const Root root = root_of(*output.record, taint);
+    // The infinity of a pole, such as the logarithm of 0, is often meant.
+    const bool is_never_meant = root.origin.cause == Cause::overflow || std::isnan(root.origin.result);
+    const bool explains =
+        test_failed && (failed != nullptr ? failed->find(PatternKind::nonfinite) != nullptr : is_never_meant);
+    findings.push_back(report_birth(root, fmt::format("it reaches `{}`", output.tensor().name), explains));
   }
   return findings;
 }

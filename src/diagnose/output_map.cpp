@@ -99,7 +99,7 @@ bool OutputMap::agrees(const Tensor& array, const Part& part) const {
     same = offset >= 0 && offset + byte_size(dtype_, count) <= part.tensor().addresses().size();
     if (!same) return false;
     array.read(first, count, array.dtype, seen.data());
-    cast(array.dtype, left.data(), dtype_, part.tensor().after->data() + offset, count);
+    cast(array.dtype, left.data(), dtype_, part.tensor().after.get() + offset, count);
     return same = same_values(array.dtype, seen.data(), left.data(), count);
   });
   return same;

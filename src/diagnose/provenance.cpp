@@ -73,6 +73,8 @@ Provenance stored_by(const Compared& compared, const Output& output, const Store
                    {"copy_offset", elements(store.begin)},
                    {"copy_bytes", store.rows * store.row_bytes}}};
   if (const auto& lines = sites.lines(store.site); !lines.empty()) provenance.store = lines.front();
+  if (output.record != compared.map.unwritten().record)
+    provenance.sentence += fmt::format(" That was in launch {}, not the last.", output.record->number);
   explain_period(compared, output, tiling, provenance);
   return provenance;
 }

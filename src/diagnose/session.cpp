@@ -93,6 +93,7 @@ Finding tolerated(const ComparisonResult& result) {
 
 struct Session::State {
   std::vector<Judged> comparisons;
+  std::size_t of_earlier_tests = 0;  // How many of them came before the last failure.
   std::set<OutputKey> compared;
   GarbageExperiments experiments;
 
@@ -139,7 +140,6 @@ struct Session::State {
 
   /// Outputs that the test post-processed, or judged where we could not see.
   void add_uncompared(Report& report, bool has_failure, const Comparison* failed) {
-    const bool shows_nonfinite = failed == nullptr || failed->find(PatternKind::nonfinite) != nullptr;
     const bool shows_poison = failed != nullptr && failed->max_abs > kPoisonedError;
     std::size_t seen = 0;
     for (const Output& output : recent_outputs()) {
@@ -149,7 +149,7 @@ struct Session::State {
       sort_into(report, garbage_in(output, is_result, experiments));
       if (auto finding = is_result ? unwritten_in(output, shows_poison) : std::nullopt)
         sort_into(report, {std::move(*finding)});
-      sort_into(report, nonfinite_in(output, is_result && shows_nonfinite));
+      sort_into(report, nonfinite_in(output, is_result, failed));
     }
   }
 };
@@ -168,17 +168,24 @@ void Session::observe(const Observation& observation) {
 
 void Session::seek_golden(const std::vector<NamedTensor>& candidates) {
   const std::vector<Output> outputs = recent_outputs();
-  const auto explains_failure = [&](const Judged& judged) {
-    return judged.counts_as_failed({.passed = false}) &&
-           (!judged.output || judged.output->first == outputs.front().record->number);
+  const auto is_failure = [](const Judged& judged) { return judged.counts_as_failed({.passed = false}); };
+  const auto is_compared = [&](const Output& output) {
+    return output.record != outputs.front().record || output.trace().written.empty() ||
+           state_->compared.contains(key_of(output));
   };
-  if (outputs.empty() || std::ranges::any_of(state_->comparisons, explains_failure)) return;
+  // Only what this test did counts, not the tests before it in a suite.
+  const auto first = static_cast<std::ptrdiff_t>(
+      std::min(std::exchange(state_->of_earlier_tests, state_->comparisons.size()), state_->comparisons.size()));
+  if (outputs.empty() || std::any_of(state_->comparisons.begin() + first, state_->comparisons.end(), is_failure))
+    return;
+  if (state_->comparisons.size() > static_cast<std::size_t>(first) && std::ranges::all_of(outputs, is_compared)) return;
   const auto pair = likeliest_golden(candidates);
   if (!pair) return;
   Tolerance tolerance = default_tolerance(pair->actual.dtype, pair->golden.dtype);
   // The test did fail, so if this tolerance passes, the test's is tighter.
   if (compare(pair->actual, pair->golden, tolerance).mismatches == 0) tolerance = {};
   state_->add({pair->actual, pair->golden, tolerance, false}).result.golden_source = pair->source;
+  ++state_->of_earlier_tests;
 }
 
 void Session::compare_with_file(const std::string& output, const std::string& golden_file) {

@@ -10,7 +10,7 @@
 namespace tileprobe {
 namespace {
 
-constexpr const char* kNoStore = "no store touches these elements";
+constexpr const char* kNoStore = "no store of this launch touches these elements";
 
 /// What one core stored.
 struct Work {
@@ -123,8 +123,9 @@ class Gap {
         {.message = fmt::format("{} the same part of `{}`, and another part is never written",
                                 across_cores ? "several cores store" : "several tiles are stored to", name_),
          .label = is_shares_fault ? "gives every core the same share" : "stores to a place that is already written",
-         .fix =
-             across_cores ? "make the offset depend on GetBlockIdx()" : "make the offset advance by one tile each time",
+         .fix = across_cores ? "make the offset depend on GetBlockIdx()"
+                             : "check that the offset advances by one tile each time, and that each core starts where "
+                               "the last one ends",
          .related = {{nearest_->site, "stores there"}, {nearest_->share_site, "sets where the core's share starts"}}});
   }
 
@@ -140,7 +141,7 @@ class Gap {
   [[nodiscard]] Finding misplaced() const {
     return at(Cause::unwritten_output, nearest_->site,
               {.message = fmt::format("the stores of {} leave holes in `{}`", call(), name_),
-               .label = fmt::format("stores {} elements from element {} on", elements(nearest_->row_bytes),
+               .label = fmt::format("stores a run of {} from element {} on", elements(nearest_->row_bytes),
                                     elements(nearest_->begin)),
                .fix = "check its offset, its gaps and its length",
                .related = {{nearest_->share_site, "sets where the core's share starts"}}});
@@ -187,6 +188,22 @@ class Gap {
   const Store* nearest_ = nullptr;  // The last that starts before the gap, or else the first.
 };
 
+/// What an earlier run of the same kernel on the same tensor left, where the last run got all its own part right.
+Ranges left_from_earlier_runs(const Compared& compared) {
+  const Output& last = compared.map.unwritten();
+  Ranges left;
+  for (const OutputMap::Part& part : compared.map.parts()) {
+    if (part.record == last.record) {
+      if (!intersect(part.elements, compared.wrong).empty()) return {};
+    } else if (part.record->launch.kernel == last.record->launch.kernel &&
+               part.tensor().addresses() == last.tensor().addresses() &&
+               !intersect(part.trace().written, last.trace().written).empty()) {
+      left = unite(left, part.elements);
+    }
+  }
+  return left;
+}
+
 /// Whether some other fault already accounts for stores that went missing.
 bool is_accounted_for(const Output& output) {
   const Faults& faults = output.record->trace.faults;
@@ -202,7 +219,7 @@ bool is_accounted_for(const Output& output) {
 
 std::optional<Finding> unwritten_in(const Compared& compared) {
   const OutputMap::Part& output = compared.map.unwritten();
-  const Ranges missing = intersect(output.elements, compared.wrong);
+  const Ranges missing = intersect(unite(output.elements, left_from_earlier_runs(compared)), compared.wrong);
   if (missing.empty() || is_accounted_for(output)) return std::nullopt;
 
   const std::int64_t count = total_size(missing);
@@ -229,7 +246,7 @@ std::optional<Finding> unwritten_in(const Output& output, bool shows_poison) {
   const bool was_asked_for = !missing.empty();
   if (!was_asked_for && tensor.may_be_unwritten) {
     missing = intersect(unwritten,
-                        find_word(tensor.after->data(), extent(unwritten), poison_word(output.record->options.seed)));
+                        find_word(tensor.after.get(), extent(unwritten), poison_word(output.record->options.seed)));
   }
   if (missing.empty() || is_accounted_for(output)) return std::nullopt;
 

@@ -86,7 +86,8 @@ void report_overrun(Instruction& instruction, const Local& operand, Range bytes,
 std::string overrun_remedy(const Region& region, const Global& operand, Range bytes) {
   if (bytes.begin < 0) return "the offset is negative: guard it, or check how it is computed";
   if (bytes.begin < region.size)
-    return "shorten the last tile to the data that is left, check any gaps, or allocate more";
+    return "check the length and any gaps, which run from the end of a row; a last tile must be cut to the data that "
+           "is left";
   return fmt::format("check the offset, which {}; a core or a tile that starts past the end has nothing to do",
                      operand.share_site == kNoSite ? "may be in the wrong unit" : "counts elements and not bytes");
 }

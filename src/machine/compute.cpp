@@ -109,21 +109,25 @@ Values reinterpreted(const Values& values, DType dtype) {
 }
 
 bool is_unset_pattern(const void* data, std::size_t bytes) {
-  // g++ fills with 0xFE, and clang++ fills integers with 0xAA. Fewer than four such bytes are ordinary data.
-  const std::span seen(static_cast<const unsigned char*>(data), bytes);
-  return bytes >= 4 && (seen[0] == 0xFE || seen[0] == 0xAA) && std::ranges::count(seen, seen[0]) == std::ssize(seen);
+  // g++ fills with 0xFE. Narrower or wider, or as clang++'s 0xAA, such bytes are ordinary data and masks.
+  constexpr std::uint32_t kFill = 0xFEFEFEFE;
+  return bytes == sizeof kFill && std::memcmp(data, &kFill, sizeof kFill) == 0;
 }
 
 Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t pattern) {
   const Core& core = instruction.core;
-  // As an integer, 0xAAAAAAAA is a common mask.
+
   if (is_float(dtype) && is_unset_pattern(&pattern, byte_size(dtype))) {
     const Origin origin{
         .kind = Kind::unset_variable, .maker = instruction.site, .reader = instruction.site, .core = core.id};
     if (core.machine.garbage_word() != core.machine.poison) pattern = core.machine.garbage_word();
     return Values::scalar(dtype, pattern, instruction.origins().add(origin));
   }
-  return Values::scalar(dtype, pattern, std::isfinite(load(dtype, &pattern)) ? kClean : core.scalar_nonfinite);
+  // Minus infinity is a common constant, and is traced to an earlier birth only if that gave the same.
+  const double value = load(dtype, &pattern);
+  const bool may_be_born =
+      !std::isfinite(value) && (!(value < 0) || instruction.origins()[core.scalar_nonfinite].result < 0);
+  return Values::scalar(dtype, pattern, may_be_born ? core.scalar_nonfinite : kClean);
 }
 
 std::int64_t fold(Instruction& instruction, Reduction reduction, Order order, const Values& values, Range range,

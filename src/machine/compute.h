@@ -26,7 +26,7 @@ Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t patte
 std::int64_t fold(Instruction& instruction, Reduction reduction, Order order, const Values& values, Range range,
                   Values& result, std::int64_t index);
 
-/// Whether these bytes are what the compiler fills a variable with until something sets it.
+/// Whether these bytes are what g++ fills a variable with until something sets it.
 bool is_unset_pattern(const void* data, std::size_t bytes);
 
 }  // namespace tileprobe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -37,6 +38,7 @@ struct PollWatch {
   Site site = kNoSite;
   std::uint64_t progress = 0;
   std::int64_t repeats = 0;
+  std::vector<const std::byte*> places;  ///< What it has read since the core last got anywhere.
 };
 
 /// One vector core while it runs one block.
@@ -79,6 +81,7 @@ class Core {
   Taint scalar_nonfinite = kClean;
   /// Set once scalar code has read the result of a fault: any NaN or infinity from then on may follow from that.
   Taint scalar_consequence = kClean;
+  std::bitset<Scheduler::kStackBytes / kWordBytes> stack_words_written;
   std::uint32_t instructions = 0;
   std::uint64_t progress = 0;  ///< This core's part of Machine::progress.
   std::int64_t stray_accesses = 0;

@@ -157,7 +157,7 @@ Values Instruction::peek(Region& region, DType dtype, const Ranges& footprint) {
 }
 
 Values Instruction::load(Region& region, DType dtype, const Ranges& footprint) {
-  const bool is_poll = yield_if_polling(*this);
+  const bool is_poll = !footprint.empty() && yield_if_polling(*this, region.data + footprint.front().begin);
   for (const Range range : footprint) {
     track_gm(*this, region, range & region.all(), Access::read, nullptr, is_poll);
     track_cache(*this, region, range & region.all(), Access::read);

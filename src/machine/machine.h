@@ -57,7 +57,7 @@ class Machine {
   Trace trace;
   Scheduler scheduler;
   CrossCore cross_core;
-  /// Grows while the kernel touches GM that it had not touched before. A watchdog reads it.
+  /// Grows while the kernel touches memory that it had not touched before. A watchdog reads it.
   std::atomic<std::uint64_t> progress = 0;
 
  private:

@@ -7,7 +7,10 @@
 namespace tileprobe {
 namespace {
 
-constexpr std::int64_t kRepeatsBeforeYield = 256;
+// A poll goes round a few flags, one for each core at most, far more often than a loop that uses what it reads.
+constexpr std::size_t kMostPolledPlaces = 48;
+constexpr std::int64_t kRepeatsOfAPoll = 4096;
+constexpr std::int64_t kRepeatsBeforeYield = 64;
 
 /// One access, and whose memory it is: a buffer's or a region's.
 struct Touch {
@@ -173,7 +176,7 @@ void track(const Touch& touch) {
       slot_for(instruction, history, current) = current;
     }
   });
-  if (is_new && touch.region != nullptr) {
+  if (is_new) {
     ++instruction.core.progress;
     instruction.core.machine.progress.store(instruction.core.machine.progress + 1, std::memory_order_relaxed);
   }
@@ -193,16 +196,23 @@ void track_gm(Instruction& instruction, Region& region, Range bytes, Access acce
   track({instruction, region, nullptr, &region, bytes, access, incoming, is_poll});
 }
 
-bool yield_if_polling(Instruction& instruction) {
+bool yield_if_polling(Instruction& instruction, const std::byte* address) {
   Core& core = instruction.core;
+  Machine& machine = core.machine;
   auto watch = std::ranges::find(core.poll_watches, instruction.site, &PollWatch::site);
   if (watch == core.poll_watches.end()) watch = core.poll_watches.insert(watch, {.site = instruction.site});
-  watch->repeats = watch->progress == core.progress ? watch->repeats + 1 : 0;
+  const bool is_new_place = std::ranges::find(watch->places, address) == watch->places.end();
+  if (watch->progress != core.progress || (is_new_place && watch->places.size() == kMostPolledPlaces))
+    watch->places.clear();
+  if (is_new_place) watch->places.push_back(address);
+  watch->repeats = is_new_place ? 0 : watch->repeats + 1;
   watch->progress = core.progress;
-  const std::int64_t repeats = watch->repeats;
-  if (repeats > 0 && repeats % kRepeatsBeforeYield == 0) core.machine.scheduler.yield();
-  return repeats >= kRepeatsBeforeYield ||
-         std::ranges::count(core.machine.options.intervention.polls, instruction.site) > 0;
+
+  const bool is_known = std::ranges::count(machine.options.intervention.polls, instruction.site) > 0 ||
+                        std::ranges::count(machine.trace.polls, instruction.site) > 0;
+  const bool is_poll = is_known || watch->repeats >= kRepeatsOfAPoll;
+  if (is_poll && watch->repeats > 0 && watch->repeats % kRepeatsBeforeYield == 0) machine.scheduler.yield();
+  return is_poll;
 }
 
 std::string describe_elements(const Region& region, DType dtype, Range bytes) {

@@ -16,7 +16,7 @@ void track_gm(Instruction& instruction, Region& region, Range bytes, Access acce
               bool is_poll);
 
 /// Lets the other cores run if this read of GM is being repeated in vain. Returns whether it is a poll.
-bool yield_if_polling(Instruction& instruction);
+bool yield_if_polling(Instruction& instruction, const std::byte* address);
 
 /// "y[64] to y[127]"
 std::string describe_elements(const Region& region, DType dtype, Range bytes);

@@ -15,6 +15,16 @@ void forbid_in_place(Instruction& instruction, const Local& target, const Ranges
 }
 
 void report_garbage_offset(Instruction& instruction, const Local& source, const Origin& origin, std::int64_t lane) {
+  if (origin.preceding.dropped > 0) {
+    instruction.spoil_results(instruction.core.raise(check::kMisaligned, origin.preceding.site, {}, [&] {
+      return Wording{
+          .message = fmt::format("DataCopy rounds its length down, and {} takes an address from what it leaves out",
+                                 instruction.call()),
+          .label = fmt::format("writes {} bytes of the {} that it is asked for", origin.preceding.bytes,
+                               origin.preceding.bytes + origin.preceding.dropped),
+          .fix = "use DataCopyPad, which takes any length in bytes"};
+    }));
+  }
   instruction.fault(check::kGarbageAddress, instruction.buffer(source).subject(), [&] {
     return Wording{
         .message = fmt::format("{} takes an address from an offset that nothing wrote", instruction.call()),

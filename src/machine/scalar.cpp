@@ -110,8 +110,10 @@ void write_scalar(Core& core, Site site, const Global& target, std::uint64_t pat
 
 bool is_watched(Core& core, const void* address, std::size_t bytes, Access access) {
   if (core.machine.scheduler.on_stack(address)) {
-    // Longer reads copy whole objects, whose unset members may never be used.
-    return access == Access::read && bytes <= sizeof(std::uint64_t) && is_unset_pattern(address, bytes);
+    // A variable that was given the compiler's fill on purpose is set.
+    const auto word = static_cast<std::size_t>(address_of(address) / kWordBytes) % core.stack_words_written.size();
+    if (access != Access::read) core.stack_words_written.set(word);
+    return access == Access::read && is_unset_pattern(address, bytes) && !core.stack_words_written[word];
   }
   return bytes > 0 && (core.ub_storage.claims(address) || core.machine.region_at(address) != nullptr);
 }

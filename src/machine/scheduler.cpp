@@ -11,8 +11,6 @@
 namespace tileprobe {
 namespace {
 
-constexpr std::size_t kStackBytes = std::size_t{1} << 20;
-
 // makecontext passes no pointer portably.
 thread_local Scheduler* entering = nullptr;
 

@@ -14,6 +14,8 @@ namespace tileprobe {
 /// Runs blocks as fibers on a fixed number of seats, one at a time, each until it ends or gives way.
 class Scheduler {
  public:
+  static constexpr std::size_t kStackBytes = std::size_t{1} << 20;
+
   Scheduler();
   ~Scheduler();
 

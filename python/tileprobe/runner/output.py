@@ -16,11 +16,12 @@ _LEAST_WIDTH = 60
 class ReportOutput:
     """Made before the work starts, so that a path that cannot be written is refused at once."""
 
-    def __init__(self, json_path: str | None, strict: bool) -> None:
+    def __init__(self, json_path: str | None, strict: bool, inputs: list[str]) -> None:
         self._json_path = json_path
         self._strict = strict
         if json_path is not None and json_path != STANDARD_OUTPUT:
             _refuse_unwritable(json_path)
+            _refuse_input(json_path, inputs)
 
     @property
     def takes_stdout(self) -> bool:
@@ -41,6 +42,11 @@ def complain(sentence: str) -> None:
     plain = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in sentence)
     with contextlib.suppress(OSError):
         os.write(2, f"tileprobe: {plain}\n".encode())
+
+
+def _refuse_input(path: str, inputs: list[str]) -> None:
+    if os.path.isfile(path) and any(os.path.isfile(other) and os.path.samefile(path, other) for other in inputs):
+        raise _core.InputError(f"--json names {path}, which is an input and would be overwritten")
 
 
 def _refuse_unwritable(path: str) -> None:

@@ -53,11 +53,11 @@ Region region_of(const LaunchTensor& tensor, Purpose purpose) {
     region.data = tensor.data;
     if (purpose == Purpose::replay) {
       tensor.resident->open(tensor.data, tensor.bytes);
-      std::memcpy(region.data, tensor.before->data(), tensor.bytes);
+      std::memcpy(region.data, tensor.before.get(), tensor.bytes);
     }
   } else {
     region.storage =
-        relocate(purpose == Purpose::replay ? tensor.before->data() : tensor.data, tensor.bytes, tensor.writable);
+        relocate(purpose == Purpose::replay ? tensor.before.get() : tensor.data, tensor.bytes, tensor.writable);
     region.data = region.storage->data();
   }
   region.size = static_cast<std::int64_t>(tensor.bytes);

@@ -16,7 +16,7 @@ namespace {
 constexpr int kTickMicroseconds = 50'000;
 constexpr int kSampleMicroseconds = 700;
 constexpr std::size_t kSignalStackBytes = std::size_t{1} << 18;
-// A kernel that touches no new byte of GM for this long is taken to hang. A long --timeout stretches it.
+// A kernel that touches no new byte of GM or UB for this long is taken to hang. A long --timeout stretches it.
 constexpr double kStallSeconds = 20;
 constexpr double kStallsInTimeout = 15;
 // Below this, a kernel that is merely slow could not be told from one that hangs.
@@ -118,7 +118,7 @@ void handle(int signal, void (*handler)(int, siginfo_t*, void*)) {
 void start_watchdog(double seconds_left, double timeout) {
   watch.start = std::chrono::steady_clock::now();
   watch.seconds_left = seconds_left;
-  watch.stall_limit = std::max(kStallSeconds, timeout / kStallsInTimeout);
+  watch.stall_limit = timeout > 0 ? std::max(kStallSeconds, timeout / kStallsInTimeout) : seconds_left;
 
   const rlimit no_core_file{0, 0};
   setrlimit(RLIMIT_CORE, &no_core_file);
@@ -144,12 +144,13 @@ void stop_watchdog(Machine& machine) {
   Trace& trace = machine.trace;
   for (const CallStack& sample : watch.samples) trace.samples.push_back(trace.sites.intern(sample, "the kernel"));
   trace.faults.raise(check::kHang, trace.samples.back(), {}, watch.core, [] {
-    return Wording{.message = "the kernel does not end",
-                   .label = "was running when it was stopped",
-                   .seen = fmt::format("it touched no new byte of GM for {:.1f} s", watch.stalled_for),
-                   .fix =
-                       "check that the loop's variable moves, that its type can reach the bound, and that a flag which "
-                       "it polls is set"};
+    return Wording{
+        .message = "the kernel seems not to end",
+        .label = "was running when it was stopped",
+        .seen = fmt::format("it was stopped after touching no new byte of GM or UB for {:.1f} s", watch.stalled_for),
+        .fix =
+            "check that the loop's variable moves, that its type can reach the bound, and that a flag which it polls "
+            "is set; if the loop is merely long, run with --timeout 0"};
   });
 }
 

@@ -77,6 +77,7 @@ ALIGNMENT = [
 GARBAGE = [
     fault("short load", "stream", "wrong-length", "load", ("x_[offset], Row(count)", "x_[offset], Row(count / 4)")),
     fault("short compute", "stream", "wrong-length", "scale", ("scale_, count", "scale_, count / 2")),
+    fault("too few repeats", "stream", "wrong-length", "scale", (SCALE, "Brcb(y, x_tile_, count / 128, {})")),
     fault(
         "long store", "stream", "wrong-length", "store", ("done, Row(count)", "done, Row(kTile)"), ROOMY, KEEPS_THE_REST
     ),
@@ -149,6 +150,13 @@ ORDER = [
     ),
     fault(
         "no barrier between cores", "cores", "core-overlap", "accumulate", ("SyncAll();", "PipeBarrier<PIPE_ALL>();")
+    ),
+    fault(
+        "a scan is no poll",
+        "cores",
+        "core-overlap",
+        "store",
+        ("// @store", "// @store\nfor (int i = 0; i < 6000; ++i) *(volatile float*)((float*)y + i % 384);"),
     ),
     fault("not atomic", "cores", "core-overlap", "accumulate", ("SetAtomicAdd<float>();", "")),
     fault("shared cache line", "scalar", "core-overlap", "write", ("kSlot = 16", "kSlot = 1"), ("y[:, 0]", "y[0, :4]")),

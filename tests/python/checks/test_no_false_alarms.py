@@ -2,6 +2,7 @@
 
 import pytest
 
+COMPARISON = "np.testing.assert_allclose(y, 3 * x + 1, rtol=1e-5, atol=1e-6)"
 POLLING_BARRIER = (
     "PipeBarrier<PIPE_ALL>(); ready.SetValue(16 * block_idx, 1);"
     "DataCacheCleanAndInvalid<int32_t, CacheLine::ENTIRE_DATA_CACHE>(ready);"
@@ -89,6 +90,17 @@ def case(name, kernel, *edits, notes=()):
             ("x_tile_ = in_.DeQue<float>();", ""),
             notes=[("missing-sync", "scale")],
         ),
+        case(
+            "masks that look like unset variables",
+            "stream",
+            ("scale_ = 3.0F;", "odd_ = 0xFEFEFEFE; scale_ = odd_ >> 30;"),
+            ("float scale_;", "float scale_; uint32_t odd_;"),
+            (
+                "Adds(y, y, 1.0F, count);",
+                "for (uint64_t bits : {0xAAAAAAAAAAAAAAAA, 0x5555555555555555U}) { uint64_t mask[2] = {bits, 0}; Adds(y, y, 1.0F, mask, 2, {}); }",
+            ),
+            ("#include", "#include <initializer_list>\n#include"),
+        ),
         case("atomic mode left on", "cores", ("SetAtomicNone();", ""), notes=[("api-misuse", "atomic")]),
         case(
             "one launch for each half",
@@ -133,6 +145,23 @@ def test_an_unexplained_failure_is_inconclusive(debug, kernel, edits):
     assert (outcome.status, outcome.report["verdict"], outcome.findings) == (3, "inconclusive", [])
     assert outcome.report["comparisons"][0]["suspects"]
     assert not any(note["confirmed"] for note in outcome.report["notes"])
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [
+            ("Adds(y, y, 1.0F, count)", "Duplicate(y, 0.0F, count); Ln(y, y, count)"),
+            (COMPARISON, "assert y.sum() == 0"),
+        ],
+        [(COMPARISON, f"golden = 3 * x.astype(float) + 1; {COMPARISON}; assert y.dtype == np.float16")],
+    ],
+    ids=["an infinity that is meant", "a result that has passed"],
+)
+def test_an_unrelated_assertion_accuses_nothing(debug, edits):
+    report = debug("stream", *edits).report
+    assert (report["verdict"], report["findings"]) == ("inconclusive", [])
+    assert not any(comparison["mismatches"] for comparison in report["comparisons"] if not comparison["golden_source"])
 
 
 def test_a_slow_kernel_is_not_said_to_hang(debug):

@@ -54,6 +54,13 @@ def test_the_output_is_recognised_however_it_is_compared(debug, comparison):
     assert debug("stream", DROPS_THE_TAIL, (COMPARISON, comparison)).findings == [("unwritten-output", "loop")]
 
 
+def test_a_reused_output_that_the_last_launch_leaves_is_unwritten(debug):
+    launches = "module.stream[4](x + 1, y, x.size, 512); module.stream[3](x, y, x.size, 512)"
+    assert debug("stream", ("module.stream[4](x, y, x.size, 512)", launches)).findings == [
+        ("unwritten-output", "launch")
+    ]
+
+
 def test_what_an_earlier_launch_wrote_is_not_unwritten(debug):
     launches = "module.stream[2](x + 1, y, 1000, 512); module.stream[2](x[1000:], y[1000:], 971, 512)"
     outcome = debug("stream", ("module.stream[4](x, y, x.size, 512)", launches))

@@ -78,3 +78,10 @@ def test_colour_is_for_a_terminal_that_wants_it(cli, command, tmp_path, no_colou
     assert (b"\x1b[" in os.read(ours, 4096)) == coloured
     os.close(ours)
     os.close(theirs)
+
+
+def test_the_report_never_replaces_an_input(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("[1, 2]")
+    result = cli("compare", "a.txt", "a.txt", "--json", "./a.txt")
+    assert (result.status, (tmp_path / "a.txt").read_text()) == (2, "[1, 2]")
+    assert "overwritten" in result.stderr
