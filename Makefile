@@ -12,6 +12,7 @@ INSTALL = pip install --quiet --no-build-isolation --no-deps --force-reinstall -
 
 build:
 	scripts/setup build
+	@echo "Building tileprobe. The first build takes a few minutes."
 	$(INSTALL)
 
 develop:

@@ -97,7 +97,8 @@ def case(name, kernel, *edits, notes=()):
             ("float scale_;", "float scale_; uint32_t odd_;"),
             (
                 "Adds(y, y, 1.0F, count);",
-                "for (uint64_t bits : {0xAAAAAAAAAAAAAAAA, 0x5555555555555555U}) { uint64_t mask[2] = {bits, 0}; Adds(y, y, 1.0F, mask, 2, {}); }",
+                "for (uint64_t bits : {0xAAAAAAAAAAAAAAAA, 0x5555555555555555U}) {"
+                " uint64_t mask[2] = {bits, 0}; Adds(y, y, 1.0F, mask, 2, {}); }",
             ),
             ("#include", "#include <initializer_list>\n#include"),
         ),

@@ -44,7 +44,7 @@ def test_a_period_is_matched_with_the_tiling(debug, damage, unit):
         "np.testing.assert_allclose(3 * x + 1, y, rtol=1e-5, atol=1e-6)",
         "np.testing.assert_allclose(y.copy(), 3 * x + 1, rtol=1e-5, atol=1e-6)",
         "np.testing.assert_allclose(y.astype(np.float64), 3 * x + 1, rtol=1e-5, atol=1e-6)",
-        "np.testing.assert_allclose(y.reshape(27, 73).T[::-1], (3 * x + 1).reshape(27, 73).T[::-1], rtol=1e-5, atol=1e-6)",
+        "np.testing.assert_allclose(*(a.reshape(27, 73).T[::-1] for a in (y, 3 * x + 1)), rtol=1e-5, atol=1e-6)",
         "want = 3 * x + 1; assert np.abs(y - want).max() < 1e-5",
         "assert np.isclose(y, 3 * x + 1, atol=1e-6).mean() > 0.9",
     ],
