@@ -13,7 +13,7 @@
 namespace tileprobe {
 namespace {
 
-constexpr std::int64_t kSampledElements = 4096;
+constexpr std::int64_t kLikenessSamples = 4096;
 constexpr double kConvincingLikeness = 0.25;
 
 Tensor tensor_of(const Output& output, DType dtype) {
@@ -43,7 +43,7 @@ bool is_an_input(const Tensor& candidate, const LaunchRecord& record) {
 double likeness(const Tensor& actual, const Tensor& candidate) {
   double agreeing = 0, sampled = 0, product = 0, actual_squares = 0, candidate_squares = 0;
   // An odd step does not fall in with a period of tiles.
-  for (std::int64_t i = 0; i < actual.count(); i += actual.count() / kSampledElements | 1) {
+  for (std::int64_t i = 0; i < actual.count(); i += actual.count() / kLikenessSamples | 1) {
     const double a = actual.at(i);
     const double c = candidate.at(i);
     ++sampled;

@@ -32,22 +32,6 @@ constexpr Cause kRuledOutByChecks[] = {Cause::missing_sync,     Cause::core_over
 using OutputKey = std::pair<std::int32_t, std::size_t>;
 OutputKey key_of(const Output& output) { return {output.record->number, output.region}; }
 
-/// One comparison, and what it showed while its tensors were at hand.
-struct Judged {
-  ComparisonResult result;
-  std::optional<bool> passed;
-  std::optional<OutputKey> output;
-  std::vector<Finding> findings;
-
-  [[nodiscard]] bool counts_as_failed(const TestOutcome& outcome) const {
-    const Comparison& comparison = result.comparison;
-    if (passed) return !*passed;
-    if (!outcome.passed) return comparison.mismatches > 0;
-    return output &&
-           static_cast<double>(comparison.mismatches) > kLargestToleratedShare * static_cast<double>(comparison.count);
-  }
-};
-
 void append(std::vector<Finding>& findings, std::vector<Finding> more) {
   findings.insert(findings.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }
@@ -91,9 +75,25 @@ Finding tolerated(const ComparisonResult& result) {
 
 }  // namespace
 
+/// One comparison, and what it showed while its tensors were at hand.
+struct Judged {
+  ComparisonResult result;
+  std::optional<bool> passed;
+  std::size_t launches_before = Device::instance().history().size();
+  std::optional<OutputKey> output;
+  std::vector<Finding> findings;
+
+  [[nodiscard]] bool counts_as_failed(const TestOutcome& outcome) const {
+    const Comparison& comparison = result.comparison;
+    if (passed) return !*passed;
+    if (!outcome.passed) return comparison.mismatches > 0;
+    return output &&
+           static_cast<double>(comparison.mismatches) > kLargestToleratedShare * static_cast<double>(comparison.count);
+  }
+};
+
 struct Session::State {
   std::vector<Judged> comparisons;
-  std::size_t of_earlier_tests = 0;  // How many of them came before the last failure.
   std::set<OutputKey> compared;
   GarbageExperiments experiments;
 
@@ -168,24 +168,24 @@ void Session::observe(const Observation& observation) {
 
 void Session::seek_golden(const std::vector<NamedTensor>& candidates) {
   const std::vector<Output> outputs = recent_outputs();
-  const auto is_failure = [](const Judged& judged) { return judged.counts_as_failed({.passed = false}); };
   const auto is_compared = [&](const Output& output) {
     return output.record != outputs.front().record || output.trace().written.empty() ||
            state_->compared.contains(key_of(output));
   };
-  // Only what this test did counts, not the tests before it in a suite.
-  const auto first = static_cast<std::ptrdiff_t>(
-      std::min(std::exchange(state_->of_earlier_tests, state_->comparisons.size()), state_->comparisons.size()));
-  if (outputs.empty() || std::any_of(state_->comparisons.begin() + first, state_->comparisons.end(), is_failure))
-    return;
-  if (state_->comparisons.size() > static_cast<std::size_t>(first) && std::ranges::all_of(outputs, is_compared)) return;
+  const std::size_t launches = Device::instance().history().size();
+  bool has_compared = false;
+  // Only what came after the last launch counts, and not the earlier tests of a suite.
+  for (const Judged& judged : state_->comparisons) {
+    if (judged.launches_before == launches && judged.counts_as_failed({.passed = false})) return;
+    has_compared |= judged.launches_before == launches;
+  }
+  if (outputs.empty() || (has_compared && std::ranges::all_of(outputs, is_compared))) return;
   const auto pair = likeliest_golden(candidates);
   if (!pair) return;
   Tolerance tolerance = default_tolerance(pair->actual.dtype, pair->golden.dtype);
   // The test did fail, so if this tolerance passes, the test's is tighter.
   if (compare(pair->actual, pair->golden, tolerance).mismatches == 0) tolerance = {};
   state_->add({pair->actual, pair->golden, tolerance, false}).result.golden_source = pair->source;
-  ++state_->of_earlier_tests;
 }
 
 void Session::compare_with_file(const std::string& output, const std::string& golden_file) {

@@ -11,20 +11,20 @@
 namespace tileprobe::formats {
 namespace {
 
-constexpr std::size_t kSampleBytes = 1 << 16;
+constexpr std::size_t kTextSampleBytes = 1 << 16;
 
 }  // namespace
 
 bool is_text(std::string_view content) {
   std::string storage;
-  const std::string_view text = plain_text(content.substr(0, kSampleBytes), storage);
+  const std::string_view text = plain_text(content.substr(0, kTextSampleBytes), storage);
   const auto is_control = [](unsigned char c) { return c < ' ' && !is_space(static_cast<char>(c)) && c != '\x1b'; };
   return std::ranges::none_of(text, is_control);
 }
 
 bool is_mostly_numbers(std::string_view content) {
   std::string storage;
-  const Lines lines = content_lines(plain_text(content.substr(0, kSampleBytes), storage));
+  const Lines lines = content_lines(plain_text(content.substr(0, kTextSampleBytes), storage));
   if (lines.empty()) return false;
   const auto numeric = [](const Line& line) { return is_mostly_numbers(line); };
   return numeric(lines.back()) || 2 * static_cast<std::size_t>(std::ranges::count_if(lines, numeric)) >= lines.size();

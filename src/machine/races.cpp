@@ -118,14 +118,9 @@ void accept_poll(Instruction& instruction, const Stamp& write) {
   instruction.core.order.wait_for_cores(machine.orders[write.core].signal_everything());
 }
 
-bool is_ordered(const Instruction& instruction, const Stamp& earlier) {
-  return earlier.epoch == 0 ||
-         instruction.core.order.precedes(earlier.core, earlier.pipe, earlier.epoch, instruction.pipe);
-}
-
 void check_against(const Touch& touch, Range run, const Stamp& earlier, const Stamp& current) {
   Instruction& instruction = touch.instruction;
-  if (is_ordered(instruction, earlier)) return;
+  if (instruction.follows(earlier)) return;
   if (earlier.core != current.core) {
     if (touch.is_poll) return accept_poll(instruction, earlier);
     return touch.changes_nothing(run) ? note_same_values(touch, run, earlier) : report_core_race(touch, run, earlier);
@@ -147,7 +142,7 @@ Stamp& slot_for(const Instruction& instruction, History& history, const Stamp& c
     const bool alike = old.access == current.access;
     if (old.epoch != 0 && alike && old.core == current.core && old.pipe == current.pipe) return 0;
     if (old.epoch == 0) return 1;
-    if (alike && is_ordered(instruction, old)) return 2;
+    if (alike && instruction.follows(old)) return 2;
     return alike && old.core != current.core ? 3 : 4;
   };
   return *std::ranges::min_element(history.shared, {}, worth);

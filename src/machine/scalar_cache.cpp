@@ -16,10 +16,6 @@ std::uint64_t mask_of(std::int64_t line, Range bytes) {
   return Mask::first(bytes.size())[0] << (bytes.begin - line);
 }
 
-bool is_ordered(const Instruction& instruction, const Stamp& earlier) {
-  return instruction.core.order.precedes(earlier.core, earlier.pipe, earlier.epoch, instruction.pipe);
-}
-
 void report_shared_line(Instruction& instruction, const Region& region, std::int64_t line, const Stamp& scalar,
                         const Stamp& other) {
   instruction.core.raise(check::kSharedLine, scalar.site, instruction.subject(region), [&] {
@@ -67,8 +63,7 @@ void note_own_line(Instruction& instruction, const Region& region, const Stamp& 
 /// Whether another core's write-back of the line may come after this access.
 bool is_contested(const Instruction& instruction, const CacheLine& line) {
   const Stamp& scalar = line.last_scalar_write;
-  return scalar.epoch != 0 && scalar.core != instruction.core.id &&
-         (line.dirty != 0 || !is_ordered(instruction, scalar));
+  return scalar.epoch != 0 && scalar.core != instruction.core.id && (line.dirty != 0 || !instruction.follows(scalar));
 }
 
 void read_line(Instruction& instruction, const Region& region, CacheLine& line, std::uint64_t mask) {
@@ -98,7 +93,7 @@ void write_line(Instruction& instruction, const Region& region, std::int64_t off
   if (line.dirty == 0) {
     region.history.visit({offset, offset + kCacheLineBytes}, [&](Range, const History& history) {
       const Stamp& copy = history.write;
-      if (copy.epoch != 0 && copy.core != current.core && !is_ordered(instruction, copy)) {
+      if (copy.epoch != 0 && copy.core != current.core && !instruction.follows(copy)) {
         report_shared_line(instruction, region, offset, current, copy);
       }
     });

@@ -6,8 +6,6 @@
 namespace tileprobe {
 namespace {
 
-constexpr std::size_t kNone = Tokens::kNone;
-
 // Whether this word may stand before an expression without being part of it.
 bool is_keyword(std::string_view word) {
   static constexpr auto kKeywords =
@@ -21,7 +19,7 @@ std::size_t start_of_template_arguments(const Tokens& tokens, std::size_t last) 
   int depth = 0;
   for (std::size_t at = last; at < tokens.size() && tokens[at] != ";" && !tokens.opens(at); --at) {
     if (tokens.closes(at)) at = tokens.partner(at);
-    if (at == kNone) break;
+    if (at == Tokens::kNone) break;
     if (tokens[at] == ">") ++depth;
     if (tokens[at] != "<") continue;
     // `1 << 4` opens nothing.
@@ -31,7 +29,7 @@ std::size_t start_of_template_arguments(const Tokens& tokens, std::size_t last) 
       return at;
     }
   }
-  return kNone;
+  return Tokens::kNone;
 }
 
 // One link of a chain: `name`, `name<...>`, `name[...]`, `name(...)` or `(...)`.
@@ -39,29 +37,29 @@ std::size_t start_of_link(const Tokens& tokens, std::size_t last) {
   std::size_t at = last;
   while (tokens[at] == "]" || tokens[at] == ")") {
     const std::size_t open = tokens.partner(at);
-    if (open == kNone) return kNone;
+    if (open == Tokens::kNone) return Tokens::kNone;
     at = open - 1;
     if (tokens[open] == "(" && !is_name(tokens, at) && tokens[at] != ">" && tokens[at] != "]") return open;
   }
   if (tokens[at] == ">") {
     const std::size_t open = start_of_template_arguments(tokens, at);
-    if (open == kNone) return kNone;
+    if (open == Tokens::kNone) return Tokens::kNone;
     at = open - 1;
   }
-  return is_name(tokens, at) ? at : kNone;
+  return is_name(tokens, at) ? at : Tokens::kNone;
 }
 
 }  // namespace
 
 std::size_t start_of_name(const Tokens& tokens, std::size_t last) {
-  for (std::size_t start = start_of_link(tokens, last); start != kNone;) {
+  for (std::size_t start = start_of_link(tokens, last); start != Tokens::kNone;) {
     const std::size_t joint = start - (tokens[start - 1] == "template" ? 2 : 1);
     if (tokens[joint] != "::" && tokens[joint] != "." && tokens[joint] != "->") return start;
     // In `if (ready) ::scale`, the name starts at its `::`.
     if (tokens[joint] == "::" && !is_name(tokens, joint - 1) && tokens[joint - 1] != ">") return joint;
     start = start_of_link(tokens, joint - 1);
   }
-  return kNone;
+  return Tokens::kNone;
 }
 
 std::string rewrite(std::string_view preprocessed) {

@@ -10,8 +10,6 @@
 namespace tileprobe {
 namespace {
 
-constexpr std::size_t kNone = Tokens::kNone;
-
 template <std::size_t N>
 bool is_among(std::string_view word, const std::array<std::string_view, N>& words) {
   return std::ranges::find(words, word) != words.end();
@@ -66,7 +64,7 @@ std::optional<Declaration> parse_declaration(const Tokens& tokens, std::size_t m
   std::size_t body = open;
   while (!ends_declaration(body)) body = tokens.step_over(body);
   const std::size_t name = start_of_name(tokens, open - 1);
-  if (tokens[open] != "(" || name == kNone || body >= tokens.size() || tokens[body] == "}") return std::nullopt;
+  if (tokens[open] != "(" || name == Tokens::kNone || body >= tokens.size() || tokens[body] == "}") return std::nullopt;
   return Declaration{first, name, open, body};
 }
 
@@ -80,7 +78,7 @@ struct Parameters {
 
 void add_parameter(const Tokens& tokens, std::size_t first, std::size_t end, Parameters& list, Edits& edits) {
   // The name is the last word outside brackets, if a type came before it.
-  std::size_t name = kNone;
+  std::size_t name = Tokens::kNone;
   std::size_t last = first;
   bool has_type = false;
   bool is_pack = false;
@@ -90,13 +88,14 @@ void add_parameter(const Tokens& tokens, std::size_t first, std::size_t end, Par
     last = step_over_type(tokens, at) - 1;
     if (!tokens.is_word(at) || is_qualifier(tokens[at]) || is_attribute(tokens[at])) continue;
     const bool may_be_name = !is_builtin_type(tokens[at]) && tokens[at - 1] != "::" && tokens[at + 1] != "::";
-    name = has_type && may_be_name ? at : kNone;
+    name = has_type && may_be_name ? at : Tokens::kNone;
     has_type = true;
   }
-  const std::string value = name == kNone ? fmt::format("tileprobe_unnamed_{}", first) : std::string(tokens[name]);
-  if (name == kNone) edits.insert_after(last, " " + value);
+  const std::string value =
+      name == Tokens::kNone ? fmt::format("tileprobe_unnamed_{}", first) : std::string(tokens[name]);
+  if (name == Tokens::kNone) edits.insert_after(last, " " + value);
   append(list.declarations, tokens.spell(first, end));
-  append(list.names, name == kNone ? "?" : value);
+  append(list.names, name == Tokens::kNone ? "?" : value);
   append(list.types, fmt::format("decltype({}){}", value, is_pack ? "..." : ""));
   list.values += fmt::format(", {}{}", value, is_pack ? "..." : "");
 }
@@ -191,7 +190,7 @@ void rewrite_kernels(const Tokens& tokens, Edits& edits) {
       outer_scope_lengths.pop_back();
     } else if (token == "__global__" || token == "__vector__" || token == "__cube__") {
       edits.erase(at, at + 1);
-    } else if (token == "__mix__" && tokens[at + 1] == "(" && tokens.partner(at + 1) != kNone) {
+    } else if (token == "__mix__" && tokens[at + 1] == "(" && tokens.partner(at + 1) != Tokens::kNone) {
       edits.erase(at, tokens.step_over(at + 1));
     }
     if (token != "__global__" || at < parsed) continue;
@@ -199,7 +198,7 @@ void rewrite_kernels(const Tokens& tokens, Edits& edits) {
     if (!kernel) throw CompileError({.message = "__global__ must mark a function", .location = tokens.location(at)});
     parsed = tokens.step_over(kernel->body);
     // The compiler says best what is wrong with a body that is never closed.
-    if (tokens.partner(kernel->body) != kNone) rewrite_definition(tokens, *kernel, scope, edits);
+    if (tokens.partner(kernel->body) != Tokens::kNone) rewrite_definition(tokens, *kernel, scope, edits);
   }
 }
 

@@ -199,7 +199,7 @@ void set_compare_mask(VectorCall& call) {
 
 constexpr Types kComparable{DType::f16, DType::f32, DType::i32};
 
-constexpr VectorFunction kFunctions[] = {
+constexpr VectorFunction kElementwiseFunctions[] = {
     {"Abs", kFloats, plain<Op::abs>},
     {"Exp", kFloats, plain<Op::exp>},
     {"Ln", kFloats, plain<Op::log>},
@@ -243,6 +243,6 @@ constexpr VectorFunction kFunctions[] = {
 
 }  // namespace
 
-std::span<const VectorFunction> elementwise_functions() { return kFunctions; }
+std::span<const VectorFunction> elementwise_functions() { return kElementwiseFunctions; }
 
 }  // namespace tileprobe

@@ -84,7 +84,7 @@ void transpose(VectorCall& call) {
   transpose_matrices(call.instruction, call.target().place, call.operands[1].operand.place, shape);
 }
 
-constexpr VectorFunction kFunctions[] = {
+constexpr VectorFunction kRearrangeFunctions[] = {
     {"Brcb", kMovable, broadcast},
     {"Gather", kMovable, gather_elements},
     {"Gatherb", kMovable, gather_blocks},
@@ -97,7 +97,7 @@ constexpr VectorFunction kFunctions[] = {
 
 }  // namespace
 
-std::span<const VectorFunction> rearrange_functions() { return kFunctions; }
+std::span<const VectorFunction> rearrange_functions() { return kRearrangeFunctions; }
 
 void abi::tileprobe_transpose_blocks(const BlockLists& lists) {
   const Call call("TransDataTo5HD");

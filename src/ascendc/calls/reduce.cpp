@@ -48,7 +48,7 @@ void whole(VectorCall& call) {
              call.operands[2].operand.place, kReduction != Reduction::sum && call.option != 0);
 }
 
-constexpr VectorFunction kFunctions[] = {
+constexpr VectorFunction kReduceFunctions[] = {
     {"ReduceSum", kFloats, whole<Reduction::sum>},
     {"ReduceMax", kFloats, whole<Reduction::max>},
     {"ReduceMin", kFloats, whole<Reduction::min>},
@@ -70,6 +70,6 @@ constexpr VectorFunction kFunctions[] = {
 
 }  // namespace
 
-std::span<const VectorFunction> reduce_functions() { return kFunctions; }
+std::span<const VectorFunction> reduce_functions() { return kReduceFunctions; }
 
 }  // namespace tileprobe
