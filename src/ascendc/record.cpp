@@ -4,10 +4,12 @@
 
 #include "ascendc/device.h"
 #include "ascendc/process/launch_process.h"
+#include "base/parallel.h"
 
 namespace tileprobe {
 
 Snapshot snapshot_of(const std::byte* data, std::size_t bytes) {
+  constexpr std::int64_t kChunkBytes = std::int64_t{1} << 18;
   Snapshot snapshot;
   // A mapping of its own gets huge pages, but adds to the cost of every later fork.
   if (bytes >= GuardedMemory::kHugePageBytes) {
@@ -16,7 +18,10 @@ Snapshot snapshot_of(const std::byte* data, std::size_t bytes) {
   } else {
     snapshot = {new std::byte[bytes], std::default_delete<std::byte[]>()};
   }
-  std::copy_n(data, bytes, snapshot.get());
+  parallel_for(divide_up(static_cast<std::int64_t>(bytes), kChunkBytes), [&](std::int64_t chunk) {
+    const std::size_t first = chunk * kChunkBytes;
+    std::copy_n(data + first, std::min<std::size_t>(kChunkBytes, bytes - first), snapshot.get() + first);
+  });
   return snapshot;
 }
 

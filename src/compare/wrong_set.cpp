@@ -5,7 +5,7 @@
 #include <bit>
 #include <span>
 
-#include "compare/parallel.h"
+#include "base/parallel.h"
 #include "compare/sampling.h"
 
 namespace tileprobe {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <span>
 
 #include "machine/races.h"
 #include "machine/scalar_cache.h"
@@ -110,6 +111,10 @@ void Instruction::store(const Local& operand, const Ranges& footprint, const Val
       if (!origins()[taint].is_undefined()) taint = leftover;
     });
   }
+  // Work in place, on a part of the data, does not change how much data there is.
+  const bool is_in_place =
+      std::ranges::count(std::span(operands_).first(operand_count_), operand.buffer, &Local::buffer) > 0;
+  if (is_in_place && pipe == Pipe::v && !written.empty() && target.fresh.contains(written)) return;
   how.site = site;
   if (how.bytes == 0) how.bytes = total_size(footprint);
   if (target.last_write.site == site && target.fresh.end == written.begin) {

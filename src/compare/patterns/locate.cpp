@@ -7,7 +7,7 @@
 #include <span>
 #include <tuple>
 
-#include "compare/parallel.h"
+#include "base/parallel.h"
 
 namespace tileprobe {
 namespace {

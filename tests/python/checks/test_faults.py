@@ -79,6 +79,14 @@ GARBAGE = [
     fault("short compute", "stream", "wrong-length", "scale", ("scale_, count", "scale_, count / 2")),
     fault("too few repeats", "stream", "wrong-length", "scale", (SCALE, "Brcb(y, x_tile_, count / 128, {})")),
     fault(
+        "short before work in place",
+        "stream",
+        "wrong-length",
+        "scale",
+        (SCALE, "Brcb(y, x_tile_, 1, {})"),
+        ("// @scale", "// @scale\nAbs(y, y, 8);"),
+    ),
+    fault(
         "long store", "stream", "wrong-length", "store", ("done, Row(count)", "done, Row(kTile)"), ROOMY, KEEPS_THE_REST
     ),
     fault("accumulator", "stream", "uninitialized", "scale", (SCALE, "Axpy(y, x_tile_, scale_, count)")),

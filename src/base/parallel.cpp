@@ -1,4 +1,4 @@
-#include "compare/parallel.h"
+#include "base/parallel.h"
 
 #include <sched.h>
 
