@@ -7,6 +7,7 @@
 #include "ascendc/host/program.h"
 #include "ascendc/module/module.h"
 #include "base/error.h"
+#include "device/submit.h"
 #include "tensor.h"
 #include "toolchain/compile_error.h"
 

@@ -1,10 +1,14 @@
-#include "ascendc/device.h"
+#include "device/device.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
 
-#include "ascendc/module/submit.h"
+#include "device/submit.h"
+#include "machine/chip.h"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -22,6 +26,17 @@ void configure_device(const std::optional<std::string>& soc, bool auto_sync, std
   Device::instance().configure({soc.value_or(""), auto_sync, seed, timeout, keep_history, check_signals});
 }
 
+nb::tuple chip() {
+  const Chip found = find_chip(Device::instance().options().soc);
+  return nb::make_tuple(std::string(found.name), std::string(found.architecture), found.vector_cores);
+}
+
+void look_inside(const std::vector<std::pair<std::string, int>>& lines, std::uint32_t core, std::int64_t tile) {
+  std::vector<Watch> watches;
+  for (const auto& [file, line] : lines) watches.push_back({{file, line}, core, tile});
+  Device::instance().onlooker().enable(std::move(watches));
+}
+
 void poison(std::uintptr_t address, std::size_t bytes) {
   Device::instance().poison(reinterpret_cast<void*>(address), bytes);
 }
@@ -34,6 +49,18 @@ void on_launch(const std::optional<nb::callable>& callback) {
   });
 }
 
+using Lines = std::vector<std::pair<std::string, int>>;
+
+void intervene(bool one_block, bool cores_in_series, bool reverse_cores, const std::variant<bool, Lines>& barriers) {
+  Intervention intervention{.one_block = one_block, .cores_in_series = cores_in_series, .reverse_cores = reverse_cores};
+  if (const Lines* lines = std::get_if<Lines>(&barriers)) {
+    for (const auto& [file, line] : *lines) intervention.barrier_lines.push_back({file, line});
+  } else {
+    intervention.barriers_everywhere = std::get<bool>(barriers);
+  }
+  Device::instance().intervene(std::move(intervention));
+}
+
 }  // namespace
 
 void init_device(nb::module_& module) {
@@ -43,6 +70,13 @@ void init_device(nb::module_& module) {
 
   module.def("configure_device", configure_device, "soc"_a.none(), "auto_sync"_a, "seed"_a, "timeout"_a,
              "keep_history"_a, "Sets up the simulated NPU. The timeout is in seconds from now; 0 for none.");
+  module.def("intervene", intervene, nb::kw_only(), "one_block"_a = false, "cores_in_series"_a = false,
+             "reverse_cores"_a = false, "barriers"_a = false,
+             "Changes all later Ascend C launches. A full barrier comes before every instruction, or before those of "
+             "the given (file, line) pairs.");
+  module.def("chip", chip, "The simulated chip's name, its architecture and its number of vector cores.");
+  module.def("look_inside", look_inside, "lines"_a, "core"_a, "tile"_a,
+             "Reviews the values inside each kernel, and watches those at some lines.");
   module.def("poison", poison, "address"_a, "bytes"_a, "Marks fresh memory as unwritten.");
   module.def("on_launch", on_launch, "callback"_a.none(),
              "After each launch, from Python or from a program, calls back with the number of its findings.");

@@ -3,8 +3,12 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <algorithm>
+
 #include "path.h"
 #include "report/json.h"
+#include "report/lore.h"
+#include "report/markdown.h"
 #include "report/printable.h"
 #include "report/text.h"
 #include "report/verdict.h"
@@ -20,10 +24,20 @@ std::string folder_or_working(nb::handle folder) { return folder.is_none() ? wor
 }  // namespace
 
 void init_report(nb::module_& module) {
+  module.def(
+      "explain",
+      [](nb::handle cause, bool colour, std::size_t width) {
+        return explain(to_path(cause), {.colour = colour, .width = width});
+      },
+      "cause"_a, "colour"_a, "width"_a, "The story of a cause; for an empty name, a list of them all.");
   nb::class_<Report>(module, "Report", "What a command found. Files are named relative to `folder` or the working one.")
       .def_prop_ro("verdict", [](const Report& report) { return name(report.verdict); })
       .def_prop_ro("summary", [](const Report& report) { return printable(report.summary); })
       .def_prop_ro("exit_status", [](const Report& report) { return exit_status(report.verdict); })
+      .def_prop_ro("has_obstacles", [](const Report& report) { return !report.obstacles.empty(); })
+      .def_prop_ro(
+          "ran_out_of_time",
+          [](const Report& report) { return std::ranges::count(report.obstacles, "timeout", &Obstacle::kind) > 0; })
       .def(
           "to_json", [](const Report& report, nb::handle folder) { return to_json(report, folder_or_working(folder)); },
           "folder"_a = nb::none())
@@ -33,6 +47,10 @@ void init_report(nb::module_& module) {
             return to_text(report, {.colour = colour, .width = width, .folder = folder_or_working(folder)});
           },
           "colour"_a = false, "width"_a = TextOptions{}.width, "folder"_a = nb::none())
+      .def(
+          "to_markdown",
+          [](const Report& report, nb::handle folder) { return to_markdown(report, folder_or_working(folder)); },
+          "folder"_a = nb::none())
       .def_static(
           "from_json",
           [](std::string_view text, nb::handle folder) { return report_from_json(text, folder_or_working(folder)); },

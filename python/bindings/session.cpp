@@ -7,9 +7,10 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "ascendc/device.h"
 #include "base/error.h"
+#include "device/device.h"
 #include "diagnose/cut_short.h"
+#include "flow/recording.h"
 #include "path.h"
 #include "tensor.h"
 
@@ -33,8 +34,9 @@ Obstacle to_obstacle(const PythonObstacle& obstacle) {
 }
 
 void observe(Session& session, nb::handle actual, nb::handle golden, double rtol, double atol, bool equal_nan,
-             std::optional<bool> passed, const PythonLocation& location) {
-  session.observe({to_tensor(actual), to_tensor(golden), {rtol, atol, equal_nan}, passed, to_location(location)});
+             std::optional<bool> passed, const PythonLocation& location, bool is_final) {
+  session.observe(
+      {to_tensor(actual), to_tensor(golden), {rtol, atol, equal_nan}, passed, to_location(location), is_final});
 }
 
 void seek_golden(Session& session, const std::vector<std::pair<std::string, nb::object>>& arrays) {
@@ -66,11 +68,16 @@ void init_session(nb::module_& module) {
   nb::class_<Session>(module, "Session", "Gathers what one run of a test shows, and concludes from it.")
       .def(nb::init<>())
       .def("observe", observe, "actual"_a, "golden"_a, "rtol"_a, "atol"_a, "equal_nan"_a, "passed"_a.none(),
-           "location"_a.none())
+           "location"_a.none(), "is_final"_a = false)
       .def("seek_golden", seek_golden, "arrays"_a)
       .def("compare_with_file", compare_with_file, "output"_a, "golden"_a)
+      .def(
+          "needs_recording", [](Session& session, bool passed) { return session.needs_recording({.passed = passed}); },
+          "passed"_a, "Whether a comparison has failed in elements that the checks do not explain.")
       .def("conclude", conclude, "failure"_a.none(), "location"_a.none(), "obstacles"_a);
 
+  module.def("start_recording", [] { flow::start_recording(); }, "Starts a tape of how the test's numbers come about.");
+  module.def("stop_recording", flow::stop_recording);
   module.def("add_assumption", [](const std::string& text) { Device::instance().add_assumption(text); }, "text"_a);
   module.def(
       "cut_short",

@@ -35,21 +35,27 @@ std::shared_ptr<const void> keep_alive(nb::object object) {
           }};
 }
 
-DType dtype_named(std::string_view spelling, std::string_view what) {
-  const auto dtype = parse_dtype(spelling.substr(spelling.rfind('.') + 1));
-  if (!dtype) refuse("{} has elements of type {}, which tileprobe does not support", what, spelling);
-  return *dtype;
-}
-
 PythonArray as_copy(PythonArray array) {
   array.copied = true;
   array.writable = false;
   return array;
 }
 
+/// The beginning of NumPy's `PyArrayInterface`, which is the quickest way to an array's address.
+struct ArrayStruct {
+  int two;
+  int rank;
+  char kind;
+  int item_size;
+  int flags;
+  const std::intptr_t* shape;
+  const std::intptr_t* strides;
+  const std::byte* data;
+};
+
 PythonArray from_numpy(nb::handle array, std::string_view what) {
   const nb::object type = array.attr("dtype");
-  Tensor tensor{.dtype = dtype_named(text_of(type.attr("name")), what), .shape = nb::cast<Shape>(array.attr("shape"))};
+  Tensor tensor{.dtype = to_dtype(type, what), .shape = nb::cast<Shape>(array.attr("shape"))};
   // ml_dtypes spends a byte on each int4, where we pack two.
   if (tensor.dtype == DType::i4) return as_copy(from_numpy(array.attr("astype")("int8"), what));
 
@@ -61,13 +67,14 @@ PythonArray from_numpy(nb::handle array, std::string_view what) {
   }
   if (!viewable) return as_copy(from_numpy(array.attr("astype")(type.attr("newbyteorder")("="), "C"), what));
 
-  tensor.data = address_in(array.attr("ctypes").attr("data"));
+  const nb::object description = array.attr("__array_struct__");
+  tensor.data = static_cast<const ArrayStruct*>(PyCapsule_GetPointer(description.ptr(), nullptr))->data;
   tensor.owner = keep_alive(nb::borrow(array));
   return {.tensor = std::move(tensor), .writable = is_true(array.attr("flags").attr("writeable"))};
 }
 
 PythonArray from_torch(nb::handle value, std::string_view what) {
-  const DType dtype = dtype_named(text_of(value.attr("dtype")), what);
+  const DType dtype = to_dtype(value.attr("dtype"), what);
   if (dtype == DType::i4) refuse("{} is a torch.int4 tensor, whose layout PyTorch leaves open", what);
   if (text_of(value.attr("layout")) != "torch.strided") return as_copy(from_torch(value.attr("to_dense")(), what));
   if (is_true(value.attr("is_neg")())) return as_copy(from_torch(value.attr("resolve_neg")(), what));
@@ -88,6 +95,16 @@ PythonArray from_torch(nb::handle value, std::string_view what) {
 }
 
 }  // namespace
+
+DType to_dtype(nb::handle type, std::string_view what) {
+  static const nb::handle known = nb::dict().release();  // NumPy works a type's name out in Python.
+  if (const nb::handle code = PyDict_GetItem(known.ptr(), type.ptr())) return static_cast<DType>(nb::cast<int>(code));
+  const std::string spelling = text_of(nb::getattr(type, "name", type));
+  const auto dtype = parse_dtype(spelling.substr(spelling.rfind('.') + 1));
+  if (!dtype) refuse("{} has elements of type {}, which tileprobe does not support", what, spelling);
+  known[type] = static_cast<int>(*dtype);
+  return *dtype;
+}
 
 bool is_array(nb::handle object) { return is_numpy(object) || is_torch(object); }
 

@@ -16,6 +16,9 @@ struct PythonArray {
 /// Whether this is a NumPy array or a torch tensor, as opposed to a number or a list. Imports neither.
 bool is_array(nanobind::handle object);
 
+/// The element type that a name, a NumPy dtype or a torch dtype stands for.
+DType to_dtype(nanobind::handle type, std::string_view what = "the array");
+
 /// Views a NumPy array or a torch tensor in place; anything else goes through `numpy.asarray`. `what` names the
 /// object in a refusal: "the golden", "argument 2".
 PythonArray to_array(nanobind::handle object, std::string_view what = "the array");

@@ -13,7 +13,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from tileprobe import _core
+from tileprobe import _core, _stream
 from tileprobe._build import OWN_HEADERS, AnyPath, Defines, Paths, define_list, flush_output, path_list
 from tileprobe._program import build_program as build_program
 
@@ -53,7 +53,8 @@ class Kernel:
             flush_output()
             caller = sys._getframe(1)
             file = os.path.abspath(caller.f_code.co_filename)
-            self._module.launch(self.name, count, [_plain(value) for value in arguments], file, caller.f_lineno)
+            plain = [_plain(value) for value in arguments]
+            _stream.submit(self._module.launch, self.name, count, plain, file, caller.f_lineno)
 
         return launch
 

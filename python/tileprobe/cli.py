@@ -3,10 +3,12 @@
 import argparse
 import sys
 
+from tileprobe import _options as options
+from tileprobe import _reproducing_commands
+
 _WRONG_CALL = 2
 _INTERRUPTED = 130
-_DEBUG_TIMEOUT = 300.0
-_LONGEST_TIMEOUT = 1e7
+_TAKE_ARGS = ("run", "debug", "reduce", "sweep")
 
 _EXAMPLES = """\
 examples:
@@ -41,7 +43,7 @@ examples:
 
 def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
-    end = words.index("--") if "--" in words and words[0] in ("run", "debug") else len(words)
+    end = words.index("--") if "--" in words and words[0] in _TAKE_ARGS else len(words)
     arguments = _parser().parse_args(words[:end], argparse.Namespace(passed_on=words[end + 1 :]))
 
     from tileprobe import _core
@@ -59,40 +61,55 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from tileprobe.runner.job import Job
-    from tileprobe.runner.output import ReportOutput
+    from tileprobe import _core
+    from tileprobe.runner.job import Job, Watches
+    from tileprobe.runner.reproducing.places import bundle_path
     from tileprobe.runner.supervisor import supervise
+    from tileprobe.runner.vary import rewrite
 
-    job = Job(
-        target=arguments.target,
-        arguments=arguments.passed_on,
-        debug=arguments.debug,
-        soc=arguments.soc,
-        auto_sync=not arguments.no_auto_sync,
-        seed=arguments.seed,
-        timeout=arguments.timeout,
-        defines=dict(arguments.defines),
-        include_dirs=arguments.include_dirs,
-        goldens=arguments.goldens if arguments.debug else [],
-    )
+    job = Job.of(arguments)
+    if arguments.debug:
+        job = job._replace(
+            watches=Watches(tuple(arguments.watches), arguments.core, arguments.tile),
+            patch=not arguments.no_patch,
+            experiments=not arguments.no_experiments,
+            all_experiments=arguments.all_experiments,
+            vary=[rewrite.parse(option) for option in arguments.vary],
+            save=bundle_path(arguments.save, [arguments.json, arguments.markdown]),
+        )
+        if job.vary and not job.experiments:
+            raise _core.InputError("--vary is for experiment D, which --no-experiments leaves out")
     inputs = [job.target.partition("::")[0], *(file for _, file in job.goldens)]
-    return supervise(job, ReportOutput(arguments.json, arguments.strict, inputs) if arguments.debug else None)
+    return supervise(job, _report_output(arguments, inputs) if arguments.debug else None)
 
 
 def _compare(arguments: argparse.Namespace) -> int:
     import signal
 
     from tileprobe import _core
-    from tileprobe.runner.output import ReportOutput
 
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would hold Ctrl-C back until the core returns.
-    output = ReportOutput(arguments.json, arguments.strict, [arguments.actual, arguments.golden])
-    return output.deliver(
+    output = _report_output(arguments, [arguments.actual, arguments.golden])
+    status: int = output.deliver(
         _core.compare_files(
             arguments.actual, arguments.golden, arguments.rtol, arguments.atol, arguments.dtype, arguments.shape
         )
     )
+    return status
+
+
+def _explain(arguments: argparse.Namespace) -> int:
+    from tileprobe.runner.output import explain
+
+    explain(arguments.cause)
+    return 0
+
+
+def _report_output(arguments: argparse.Namespace, inputs: list[str]):  # type: ignore[no-untyped-def]  # As in _Parser.
+    from tileprobe.runner.output import ReportOutput
+
+    return ReportOutput(arguments.json, arguments.strict, inputs, arguments.markdown)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -111,21 +128,39 @@ def _parser() -> argparse.ArgumentParser:
         )
 
     debug = command("debug", "run a test on the simulated NPU, and explain what goes wrong", _DEBUG_EXAMPLES)
-    _add_target_options(debug, _DEBUG_TIMEOUT)
-    _add_report_options(debug)
+    options.add_target_options(debug, options.DEBUG_TIMEOUT)
+    options.add_report_options(debug)
     debug.set_defaults(command=_run, debug=True)
     debug.add_argument(
         "--golden",
         dest="goldens",
         action="append",
         default=[],
-        type=_golden,
+        type=options.golden,
         metavar="OUTPUT=FILE",
         help="compare a kernel parameter, or a file that TARGET writes, with FILE (repeatable)",
     )
+    debug.add_argument("--save", metavar="PATH", help="write the failing launch, or else the last, as a bundle")
+    debug.add_argument("--no-patch", action="store_true", help="try no edits of the source")
+    extent = debug.add_mutually_exclusive_group()
+    extent.add_argument("--no-experiments", action="store_true", help="leave out the experiments")
+    extent.add_argument("--all-experiments", action="store_true", help="run them even where the cause is known")
+    vary = "try other values of a constant, local or parameter of the test; without VALUES, smaller ones (repeatable)"
+    debug.add_argument(
+        "--vary", action="append", default=[], type=options.plain_text, metavar="NAME[=VALUES]", help=vary
+    )
+
+    watch = "show the values at this line of a kernel (repeatable)"
+    debug.add_argument(
+        "--watch", dest="watches", action="append", default=[], type=options.file_line, metavar="FILE:LINE", help=watch
+    )
+    debug.add_argument("--core", default=0, type=options.index, metavar="N", help="the core to watch (default: 0)")
+    debug.add_argument(
+        "--tile", default=0, type=options.index, metavar="N", help="which run of the line to watch (default: 0)"
+    )
 
     run = command("run", "run a test on the simulated NPU, and pass on its output and exit status", _RUN_EXAMPLES)
-    _add_target_options(run, 0)
+    options.add_target_options(run, 0)
     run.set_defaults(command=_run, debug=False)
 
     compare = command("compare", "analyse the error between two tensor files, or two folders", _COMPARE_EXAMPLES)
@@ -136,65 +171,16 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument("--atol", type=float, metavar="A", help="absolute tolerance (default: fits the type)")
     compare.add_argument("--dtype", metavar="T", help="element type of a raw file, such as fp16")
     compare.add_argument("--shape", metavar="4,64", help="shape of a raw file")
-    _add_report_options(compare)
-    return parser
+    options.add_report_options(compare)
 
+    _reproducing_commands.add(command)
 
-def _add_target_options(parser: argparse.ArgumentParser, timeout: float) -> None:
-    parser.usage = "%(prog)s TARGET [options] [-- ARGS]"
-    add = parser.add_argument
-    add("target", metavar="TARGET", help="a Python script, a pytest node id, a source with a main, or a project folder")
-    add("--soc", default="", type=_text, metavar="NAME", help="the chip to simulate (default: Atlas A2)")
-    add("--no-auto-sync", action="store_true", help="leave out the barriers that the vendor's compiler adds")
-    add(
-        "--seed", default=0, type=_seed, metavar="N", help="for random data, poison and the order of cores (default: 0)"
+    explain = command(
+        "explain", "tell the story of a cause, or list the causes", "example:\n  tileprobe explain padding\n"
     )
-    limit = f"time limit of the whole run; 0 for none (default: {timeout:g})"
-    add("--timeout", default=timeout, type=_seconds, metavar="SECONDS", help=limit)
-    define = "a CMake variable or a macro, for native sources"
-    add("-D", dest="defines", action="append", default=[], type=_define, metavar="NAME=VALUE", help=define)
-    add("-I", dest="include_dirs", action="append", default=[], metavar="DIR", help="a folder of headers, likewise")
-
-
-def _text(text: str) -> str:
-    if not text.isprintable():
-        raise argparse.ArgumentTypeError(f"{text!a} is not plain text")
-    return text
-
-
-def _seed(text: str) -> int:
-    if not (text.isdecimal() and int(text) < 2**64):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to 2**64 - 1")
-    return int(text)
-
-
-def _seconds(text: str) -> float:
-    try:
-        if 0 <= float(text) <= _LONGEST_TIMEOUT:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds from 0 to {_LONGEST_TIMEOUT:.0f}")
-
-
-def _define(text: str) -> tuple[str, str]:
-    name, equals, value = _text(text).partition("=")
-    name = name.partition(":")[0]  # CMake's NAME:TYPE=VALUE.
-    if not name.isidentifier():
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME or NAME=VALUE")
-    return name, value if equals else "1"
-
-
-def _golden(text: str) -> tuple[str, str]:
-    output, _, file = text.partition("=")
-    if not output or not file:
-        raise argparse.ArgumentTypeError(f"{text!r} is not OUTPUT=FILE")
-    return output, file
-
-
-def _add_report_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", metavar="FILE", help="also write the report as JSON; - prints it and no text")
-    parser.add_argument("--strict", action="store_true", help="exit with 1 when the verdict is acceptable")
+    explain.set_defaults(command=_explain)
+    explain.add_argument("cause", nargs="?", default="", metavar="CAUSE", help="as a report names it")
+    return parser
 
 
 class _Parser(argparse.ArgumentParser):

@@ -20,6 +20,8 @@ class Wire {
     (carry(values), ...);
   }
 
+  void bytes(void* data, std::size_t count) { transfer_(data, count); }
+
  private:
   template <typename T>
   void carry(T& value) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ascendc/record.h"
+#include "device/record.h"
 
 namespace tileprobe {
 

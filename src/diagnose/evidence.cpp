@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "ascendc/device.h"
+#include "device/device.h"
 
 namespace tileprobe {
 
@@ -19,6 +19,14 @@ std::string Compared::describe(const Ranges& elements) const {
                      bad == count ? "all wrong"
                      : bad == 0   ? "which match by luck"
                                   : fmt::format("{} of them wrong", bad));
+}
+
+bool Compared::is_mended_by(const OutputMap::Part& part, const std::byte* bytes,
+                            std::optional<Tolerance> tolerance) const {
+  Ranges still_wrong;
+  for_each_mismatch_run(map.with_bytes(actual, part, bytes), golden, tolerance.value_or(comparison.tolerance),
+                        [&](std::int64_t begin, std::int64_t end) { still_wrong.push_back({begin, end}); });
+  return intersect(still_wrong, part.elements).empty();
 }
 
 Ranges bytes_tainted(const Output& output, Taint taint) {

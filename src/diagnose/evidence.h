@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "compare/compare.h"
@@ -21,6 +22,10 @@ struct Compared {
 
   /// "48 elements of `y`, the first at y[0, 48], and all of them are wrong"
   [[nodiscard]] std::string describe(const Ranges& elements) const;
+
+  /// Whether all of a part's elements would match if its tensor held other bytes.
+  [[nodiscard]] bool is_mended_by(const OutputMap::Part& part, const std::byte* bytes,
+                                  std::optional<Tolerance> tolerance = {}) const;
 };
 
 /// The bytes of a tensor that carry one taint.

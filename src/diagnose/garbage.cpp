@@ -112,12 +112,8 @@ std::optional<Finding> try_healing(const Compared& compared, const Part& part, T
   const std::vector<Snapshot> results = replay(
       *part.record, is_scratch ? Intervention{.spared_scratch = origin.maker} : Intervention{.sound_reductions = true});
   if (results.empty()) return std::nullopt;
-  const Tensor healed = compared.map.with_bytes(compared.actual, part, results[part.region].get());
-  Ranges still_wrong;
-  for_each_mismatch_run(healed, compared.golden, compared.comparison.tolerance,
-                        [&](std::int64_t begin, std::int64_t end) { still_wrong.push_back({begin, end}); });
   const Ranges was_wrong = intersect(compared.wrong, part.elements);
-  if (was_wrong.empty() || !intersect(still_wrong, part.elements).empty()) return std::nullopt;
+  if (was_wrong.empty() || !compared.is_mended_by(part, results[part.region].get())) return std::nullopt;
   return confirmed(blame_garbage({*part.record, origin}, {.mixing_is_proven = true}),
                    "it reaches " + compared.describe(was_wrong),
                    fmt::format("with {}, all {} elements match",
@@ -126,6 +122,8 @@ std::optional<Finding> try_healing(const Compared& compared, const Part& part, T
 }
 
 std::optional<Finding> heal(const Compared& compared, const Part& part) {
+  // A graph reduces only what is valid.
+  if (part.record->launch.graph) return std::nullopt;
   const Origins& origins = part.record->trace.origins;
   std::set<Site> tried;
   for (Taint taint = 1; compared.map.holds_values() && taint < origins.size(); ++taint) {

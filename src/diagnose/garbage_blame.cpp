@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "diagnose/graph/blame.h"
+
 namespace tileprobe {
 namespace {
 
@@ -181,6 +183,7 @@ class Blamer {
 }  // namespace
 
 Finding blame_garbage(const Root& root, const Exit& exit) {
+  if (root.record.launch.graph) return blame_graph_garbage(root, exit.store);
   const Blame blame = Blamer(root, exit).blame();
   return root.record.finding(blame.cause, blame.site, blame.wording, root.origin.core);
 }
@@ -188,6 +191,7 @@ Finding blame_garbage(const Root& root, const Exit& exit) {
 bool displaces_data(const Root& root) {
   const Origin& origin = root.origin;
   if (origin.kind == Kind::beyond_tensor) return origin.mixer != kNoSite;
+  if (root.record.launch.graph) return (is_padding(origin) ? origin.mixer : origin.reader) != kNoSite;
   return origin.mixer != kNoSite || origin.preceding.site == kNoSite || origin.preceding.dropped > 0 ||
          is_short_load(root);
 }

@@ -26,7 +26,7 @@ std::string remedy(const Origin& origin, const std::string& call) {
     return "keep the operand inside the op's domain: add an epsilon or clamp it, as the reference does, or handle the "
            "case apart";
   }
-  if (call == "Exp") return "subtract the maximum before Exp, or clamp its argument";
+  if (call == "Exp" || call == "exp") return fmt::format("subtract the maximum before {}, or clamp its argument", call);
   return origin.largest < 1e38 ? "compute this step in fp32, or scale the values down first"
                                : "scale the values down first";
 }
@@ -44,7 +44,7 @@ Finding report_birth(const Root& root, std::string seen, bool confirmed) {
                  : operands.empty() ? std::string("scalar code divides by zero")
                                     : fmt::format("{} is used outside its domain, and gives {}", call, value),
       .label = operands.empty() ? "divides by zero" : fmt::format("turns {} into {}", operands, origin.result),
-      .seen = fmt::format("first on core {}; {}", origin.core, seen),
+      .seen = root.record.launch.graph ? seen : fmt::format("first on core {}; {}", origin.core, seen),
       .fix = remedy(origin, call)};
   Finding finding = root.record.finding(origin.cause, origin.maker, wording, origin.core);
   finding.confirmed = confirmed;

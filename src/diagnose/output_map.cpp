@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "ascendc/device.h"
+#include "device/device.h"
 #include "machine/operand.h"
 #include "numeric/cast.h"
 
@@ -46,7 +46,7 @@ std::vector<Shape> likely_strides(const Tensor& array, const LaunchTensor& tenso
 std::vector<Output> recent_outputs() {
   std::vector<Output> outputs;
   const auto& history = Device::instance().history();
-  for (auto record = history.rbegin(); record != history.rend() && (*record)->launch.body; ++record) {
+  for (auto record = history.rbegin(); record != history.rend() && (*record)->has_tensors; ++record) {
     for (std::size_t region = 0; region < (*record)->tensors.size(); ++region) {
       if ((*record)->tensors[region].after) outputs.push_back({record->get(), region});
     }

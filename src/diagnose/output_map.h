@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "ascendc/record.h"
+#include "device/record.h"
 #include "tensor/tensor.h"
 
 namespace tileprobe {

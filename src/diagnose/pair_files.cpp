@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "formats/pypto/description.h"
 #include "formats/read.h"
 #include "formats/wording.h"
 
@@ -26,6 +27,8 @@ struct Namesakes {
   std::vector<fs::path> actual;
   std::vector<fs::path> golden;
 };
+
+using ByName = std::map<std::string, Namesakes, ByVersion>;
 
 class Lister {
  public:
@@ -58,6 +61,8 @@ class Lister {
     const fs::file_status status = fs::status(root_ / entry, error);
     if (fs::is_directory(status)) {
       list(entry);
+    } else if (formats::is_description(root_ / entry)) {
+      return;
     } else if (!looks_like_tensor_file(root_ / entry)) {
       pairing_.skipped.push_back(root_ / entry);
     } else if (fs::is_other(status)) {
@@ -78,6 +83,30 @@ class Lister {
   std::vector<fs::path> files_;
 };
 
+/// PyPTO ends a file's name with the time in microseconds.
+std::string without_timestamp(const std::string& stem) {
+  constexpr std::size_t kDigits = 16;
+  const std::size_t mark = stem.find_last_not_of("0123456789");
+  const bool has_one = mark != std::string::npos && stem.size() - mark - 1 == kDigits && std::strchr("_~", stem[mark]);
+  return has_one ? stem.substr(0, mark) : stem;
+}
+
+/// A timestamped .data file that has no namesake goes by the name that `pass_verify_save` would give it here.
+void drop_timestamps(ByName& by_name, std::vector<fs::path> Namesakes::* side) {
+  std::map<std::string, int> repeats;
+  for (auto entry = by_name.begin(); entry != by_name.end();) {
+    const std::string bare = without_timestamp(entry->first);
+    const std::vector<fs::path> files = entry->second.*side;
+    const bool is_alone = entry->second.actual.size() + entry->second.golden.size() == 1 && files.size() == 1;
+    if (bare == entry->first || !is_alone || files[0].extension() != ".data") {
+      ++entry;
+      continue;
+    }
+    (by_name[formats::repeated_name(bare, repeats[bare]++)].*side).push_back(files[0]);
+    entry = by_name.erase(entry);
+  }
+}
+
 void report_unpaired(const std::vector<fs::path>& files, const fs::path& folder, const std::string& other_folder,
                      bool ambiguous, FolderPairing& pairing) {
   for (const fs::path& file : files) {
@@ -91,11 +120,13 @@ void report_unpaired(const std::vector<fs::path>& files, const fs::path& folder,
 
 FolderPairing pair_files(const std::string& actual_folder, const std::string& golden_folder) {
   FolderPairing pairing;
-  std::map<std::string, Namesakes, ByVersion> by_name;
+  ByName by_name;
   const Lister actual_side(actual_folder, pairing);
   const Lister golden_side(golden_folder, pairing);
   for (const fs::path& file : actual_side.files()) by_name[fs::path(file).replace_extension()].actual.push_back(file);
   for (const fs::path& file : golden_side.files()) by_name[fs::path(file).replace_extension()].golden.push_back(file);
+  drop_timestamps(by_name, &Namesakes::actual);
+  drop_timestamps(by_name, &Namesakes::golden);
 
   for (auto& entry : by_name) {
     Namesakes& files = entry.second;

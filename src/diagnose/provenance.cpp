@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "diagnose/graph/blame.h"
 #include "machine/operand.h"
 
 namespace tileprobe {
@@ -92,12 +93,14 @@ std::optional<Provenance> provenance_of(const Compared& compared) {
   if (compared.wrong.empty()) return std::nullopt;
   const std::int64_t first = compared.wrong.front().begin;
   for (const OutputMap::Part& part : compared.map.parts()) {
-    const Store* store =
-        contains(part.elements, first) ? last_store_at(part, compared.map.offset_of(part, first)) : nullptr;
+    if (!contains(part.elements, first)) continue;
+    if (part.record->launch.graph) return graph_provenance(compared, part, first);
+    const Store* store = last_store_at(part, compared.map.offset_of(part, first));
     if (store != nullptr) return stored_by(compared, part, *store, first);
   }
   const OutputMap::Part& output = compared.map.unwritten();
   if (!contains(output.elements, first)) return std::nullopt;
+  if (output.record->launch.graph) return graph_provenance(compared, output, first);
   Provenance provenance{.sentence = fmt::format("No core wrote {}.", compared.element(first)),
                         .evidence = {{"launch", std::int64_t{output.record->number}}}};
   if (const Store* before = last_store_at(output, compared.map.offset_of(output, first) - 1)) {

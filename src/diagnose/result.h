@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "compare/compare.h"
+#include "diagnose/reproduction.h"
+#include "review/sighting.h"
 #include "trace/finding.h"
 
 namespace tileprobe {
@@ -41,6 +43,14 @@ struct Obstacle {
   std::optional<Location> location;
 };
 
+/// A run of the test with one thing changed.
+struct Experiment {
+  std::string name;    ///< "A", "B", "C", "D", "fp32", "seeds", "schedules"
+  std::string change;  ///< "one core at a time"
+  std::string result;  ///< "passes", "fails", "mixed", "not applicable", "not run"
+  std::string conclusion;
+};
+
 /// What a command found. See docs/report.md.
 struct Report {
   Verdict verdict = Verdict::inconclusive;
@@ -51,6 +61,11 @@ struct Report {
   std::int64_t launches = 0;
   std::vector<ComparisonResult> comparisons;
   std::vector<std::string> assumptions;
+  std::vector<Experiment> experiments;
+  std::vector<Sighting> watched;
+  std::optional<Replayed> replay;
+  std::optional<Reduced> reduction;
+  std::optional<Swept> sweep;
 };
 
 }  // namespace tileprobe

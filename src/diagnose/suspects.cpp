@@ -50,7 +50,11 @@ struct Symptom {
   Cause cause;
   const char* seen;
   const char* check;
+  const char* check_in_pypto = nullptr;  ///< Where `check` is in the words of Ascend C.
 };
+
+// In PyPTO these are the compiler's business.
+constexpr Cause kOnlyInAscendC[] = {Cause::missing_sync, Cause::misaligned, Cause::stale_binary, Cause::core_overlap};
 
 using enum PatternKind;
 
@@ -70,7 +74,8 @@ constexpr auto kSymptoms = std::to_array<Symptom>({
      "See that every element which reaches the output was loaded or set first, padding included."},
 
     {zeros, always, Cause::unwritten_output, "zeros are what fresh memory holds",
-     "See that the copy out runs for every tile and core, from the output queue, to the right GM offset."},
+     "See that the copy out runs for every tile and core, from the output queue, to the right GM offset.",
+     "See that every tile is assembled into the output, at its own offsets."},
     {zeros, all_zero, Cause::stale_binary, "an old or a wrong library may be loaded",
      "Remove the build folder, build again, and see which library the test loads."},
     {zeros, always, Cause::missing_sync, "a copy out that starts early carries an empty buffer",
@@ -82,29 +87,35 @@ constexpr auto kSymptoms = std::to_array<Symptom>({
 
     {tail, always, Cause::wrong_length, "only the end is wrong",
      "Give the last tile and the last core their own length, but step offsets by the full tile; DataCopyPad counts "
-     "bytes, and vector calls count elements."},
+     "bytes, and vector calls count elements.",
+     "Give the last tile a valid_shape with its own length, but step offsets by the full tile."},
     {tail, ends_off_a_block, Cause::misaligned, "the length is not a multiple of 32 bytes",
      "DataCopy moves whole 32-byte blocks only, so use DataCopyPad for the remainder."},
-    {tail, always, Cause::unwritten_output, "the shares of the cores may stop short of the end",
-     "Add up the shares, and look for a division that drops its remainder."},
+    {tail, always, Cause::unwritten_output, "the work may stop short of the end",
+     "Add up the shares, and look for a division that drops its remainder.",
+     "Look for a number of tiles that is rounded down."},
     {tail, always, Cause::padding, "a partial tile has padding",
      "See that masks and reductions leave the padding out, or fill it with a value that does no harm."},
 
     {periodic, always, Cause::wrong_offset, "the errors repeat",
-     "If the period is a tile or a core's share, look at the offsets and strides of the copies, and at their units."},
+     "If the period is a tile or a core's share, look at the offsets and strides of the copies, and at their units.",
+     "If the period is a tile, look at the offsets of the views and the assembles."},
     {periodic, always, Cause::wrong_length, "the same part of every tile or repeat is wrong",
-     "Hold each count, mask and repeat number against the tile; a period of 256 bytes is one vector repeat."},
+     "Hold each count, mask and repeat number against the tile; a period of 256 bytes is one vector repeat.",
+     "Hold the shape and the valid_shape of each view against the step of its loop."},
     {periodic, always, Cause::missing_sync, "a buffer that is reused too early spoils every tile, or every other one",
      "Try PipeBarrier<PIPE_ALL> between the stages; if that cures it, restore the missing EnQue and DeQue."},
 
     {block, always, Cause::wrong_offset, "one range is wrong",
-     "Divide its start by a core's share and by the tile length, and look at that core's GM offset."},
+     "Divide its start by a core's share and by the tile length, and look at that core's GM offset.",
+     "Divide its start by the tile length, and look at the offsets in that iteration."},
     {block, always, Cause::core_overlap, "the shares of two cores may overlap, or leave a gap",
      "Run on one core; if that passes, see that the shares add up to the whole exactly."},
 
     {shifted, always, Cause::wrong_offset, "the right values are in the wrong place",
      "Hold the shift against the tile length and the element size: an index into a GlobalTensor counts elements, "
-     "not bytes."},
+     "not bytes.",
+     "Hold the shift against the tile length: the offsets of views and assembles count elements, not tiles."},
     {shifted, always, Cause::missing_sync, "a shift of one or two tiles is what a stale buffer gives",
      "See that each stage waits for the one before it, through EnQue and DeQue."},
 
@@ -129,7 +140,8 @@ constexpr auto kSymptoms = std::to_array<Symptom>({
     {rounding, is_narrow, Cause::round_mode, "a cast that rounds another way is off by one step",
      "PyTorch and NumPy round ties to even, which is CAST_RINT; CAST_ROUND rounds them away from zero."},
     {rounding, is_integer, Cause::round_mode, "the values are rounded the other way",
-     "Match the Cast's mode to the reference: CAST_RINT for round(), CAST_TRUNC for a conversion of type."},
+     "Match the Cast's mode to the reference: CAST_RINT for round(), CAST_TRUNC for a conversion of type.",
+     "Match the cast's mode to the reference: CAST_RINT for round(); the default truncates."},
     {rounding, is_integer, Cause::tie_break, "a value at the edge of a step may fall on either side",
      "See whether the wrong elements were within a rounding error of a half before the cast."},
     {rounding, is_float_rounding, Cause::accumulation_order, "sums in another order differ in their last bits",
@@ -145,14 +157,15 @@ constexpr auto kSymptoms = std::to_array<Symptom>({
     {scattered, mostly, Cause::wrong_offset, "an input may be read at the wrong place",
      "Try inputs that are all ones: if those pass, an offset or a stride is wrong."},
     {scattered, always, Cause::uninitialized, "leftovers in a buffer look like noise",
-     "Set every accumulator and scratch buffer before its first use."},
+     "Set every accumulator and scratch buffer before its first use.",
+     "Start every accumulator from pypto.full or pypto.zeros."},
     {scattered, in_part, Cause::formula, "only some values may take the faulty path",
      "See what the inputs of the wrong elements share: a sign, a size, a branch."},
 });
 
 }  // namespace
 
-std::vector<Suspect> suspects_of(const Comparison& comparison, std::span<const Cause> ruled_out) {
+std::vector<Suspect> suspects_of(const Comparison& comparison, std::span<const Cause> ruled_out, Dialect dialect) {
   struct Ranked {
     std::size_t rank;
     const Symptom* symptom;
@@ -164,6 +177,7 @@ std::vector<Suspect> suspects_of(const Comparison& comparison, std::span<const C
     std::size_t rank = i;
     for (const Symptom& symptom : kSymptoms) {
       if (std::ranges::count(ruled_out, symptom.cause) > 0) continue;
+      if (dialect == Dialect::pypto && std::ranges::count(kOnlyInAscendC, symptom.cause) > 0) continue;
       if (symptom.kind == pattern.kind && symptom.applies(comparison, pattern)) ranked.push_back({rank++, &symptom});
     }
   }
@@ -172,7 +186,8 @@ std::vector<Suspect> suspects_of(const Comparison& comparison, std::span<const C
   std::vector<Suspect> suspects;
   for (const auto& [rank, symptom] : ranked) {
     if (suspects.size() == kMostSuspects || std::ranges::count(suspects, symptom->cause, &Suspect::cause) > 0) continue;
-    suspects.push_back({symptom->cause, symptom->seen, symptom->check});
+    const bool is_reworded = dialect == Dialect::pypto && symptom->check_in_pypto != nullptr;
+    suspects.push_back({symptom->cause, symptom->seen, is_reworded ? symptom->check_in_pypto : symptom->check});
   }
   return suspects;
 }

@@ -4,8 +4,8 @@
 
 #include <map>
 
+#include "diagnose/graph/blame.h"
 #include "machine/operand.h"
-#include "toolchain/outline.h"
 
 namespace tileprobe {
 namespace {
@@ -167,7 +167,7 @@ class Gap {
                                      : "check the loop's bound, its step and any guard in it"});
     const std::vector<Location>& lines = output_.record->trace.sites.lines(nearest_->site);
     for (const Location& line : lines) {
-      const auto loop = enclosing_loop(line);
+      const auto loop = output_.record->launch.executable->loop_around(line);
       if (!loop) continue;
       finding.related.push_back({lines.front(), std::exchange(finding.label, "never stores the missing elements")});
       finding.location = loop;
@@ -187,6 +187,11 @@ class Gap {
   std::int64_t stored_bytes_ = 0;
   const Store* nearest_ = nullptr;  // The last that starts before the gap, or else the first.
 };
+
+Finding blame_gap(const Output& output, DType dtype, std::int64_t offset, std::int64_t bytes, bool stored_is_wrong) {
+  if (output.record->launch.graph) return blame_graph_gap(output, offset, bytes);
+  return Gap(output, dtype, offset, bytes, stored_is_wrong).blame();
+}
 
 /// What an earlier run of the same kernel on the same tensor left, where the last run got all its own part right.
 Ranges left_from_earlier_runs(const Compared& compared) {
@@ -217,18 +222,21 @@ bool is_accounted_for(const Output& output) {
 
 }  // namespace
 
+Ranges unwritten_elements(const Compared& compared) {
+  return intersect(unite(compared.map.unwritten().elements, left_from_earlier_runs(compared)), compared.wrong);
+}
+
 std::optional<Finding> unwritten_in(const Compared& compared) {
   const OutputMap::Part& output = compared.map.unwritten();
-  const Ranges missing = intersect(unite(output.elements, left_from_earlier_runs(compared)), compared.wrong);
+  const Ranges missing = unwritten_elements(compared);
   if (missing.empty() || is_accounted_for(output)) return std::nullopt;
 
   const std::int64_t count = total_size(missing);
   const bool stored_is_wrong =
       4 * (total_size(compared.wrong) - count) > compared.actual.count() - total_size(output.elements);
   const DType dtype = compared.map.dtype();
-  Finding finding = Gap(output, dtype, compared.map.offset_of(output, missing.front().begin), byte_size(dtype, count),
-                        stored_is_wrong)
-                        .blame();
+  Finding finding = blame_gap(output, dtype, compared.map.offset_of(output, missing.front().begin),
+                              byte_size(dtype, count), stored_is_wrong);
   finding.seen = "nothing writes " + compared.describe(missing);
   finding.confirmed = true;
   finding.experiment = kNoStore;
@@ -250,7 +258,7 @@ std::optional<Finding> unwritten_in(const Output& output, bool shows_poison) {
   }
   if (missing.empty() || is_accounted_for(output)) return std::nullopt;
 
-  Finding finding = Gap(output, output.dtype(), missing.front().begin, total_size(missing), false).blame();
+  Finding finding = blame_gap(output, output.dtype(), missing.front().begin, total_size(missing), false);
   finding.seen = fmt::format("nothing writes {} bytes of `{}`, from element {} on", total_size(missing), tensor.name,
                              element_count(output.dtype(), missing.front().begin));
   finding.confirmed = was_asked_for || shows_poison;

@@ -6,6 +6,9 @@
 
 namespace tileprobe {
 
+/// The wrong elements that this run never wrote.
+Ranges unwritten_elements(const Compared& compared);
+
 /// If wrong elements were never written: the store, the loop or the launch that stopped short of them.
 std::optional<Finding> unwritten_in(const Compared& compared);
 

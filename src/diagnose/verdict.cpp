@@ -5,6 +5,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "cause/root_cause.h"
+
+#include "review/review.h"
+
 namespace tileprobe {
 namespace {
 
@@ -12,6 +16,7 @@ constexpr std::size_t kMaxNotes = 20;
 
 /// What corrupts this run comes before what only hardware's timing would bring out.
 int rank(const Finding& finding) {
+  if (cause::is_harmless(finding.cause)) return 4;
   switch (finding.cause) {
     case Cause::argument_mismatch:
       return 0;
@@ -73,11 +78,22 @@ void consolidate(Report& report) {
              return mentions(finding, *note.location);
            });
   });
+  std::ranges::stable_sort(report.notes, std::greater(), risk_of);
   report.notes.resize(std::min(report.notes.size(), kMaxNotes));
 }
 
 void judge(Report& report, const TestOutcome& outcome, const ComparisonResult* failed) {
-  if (!report.findings.empty()) {
+  const auto harmless = std::ranges::find_if(report.findings, cause::is_harmless, &Finding::cause);
+  const bool is_acceptable =
+      !report.findings.empty() && harmless == report.findings.begin() && failed == nullptr && report.obstacles.empty();
+  if (!is_acceptable) {
+    report.notes.insert(report.notes.end(), harmless, report.findings.end());
+    report.findings.erase(harmless, report.findings.end());
+  }
+  if (is_acceptable) {
+    report.verdict = Verdict::acceptable;
+    report.summary = sentence(report.findings.front().message);
+  } else if (!report.findings.empty()) {
     report.verdict = Verdict::bug;
     report.summary = sentence(report.findings.front().message);
     if (report.findings.size() > 1)

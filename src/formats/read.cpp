@@ -9,6 +9,7 @@
 #include "formats/detect.h"
 #include "formats/npy.h"
 #include "formats/npz.h"
+#include "formats/pypto/data.h"
 #include "formats/raw.h"
 #include "formats/safetensors.h"
 #include "formats/text.h"
@@ -65,6 +66,7 @@ std::vector<NamedTensor> read_tensors(const std::string& path, const RawLayout& 
 std::vector<NamedTensor> parse_tensors(const std::string& path, const Bytes& file, const RawLayout& layout) {
   using namespace formats;
   try {
+    if (const auto description = find_description(path)) return {{"", read_described(file, *description, layout)}};
     std::vector<NamedTensor> tensors = read_as(detect_format(path, file.view), file, layout);
     if (tensors.empty()) refuse("it holds no tensor");
     settle_names(tensors);
@@ -80,7 +82,7 @@ bool is_raw(const std::string& path) {
   using namespace formats;
   if (!is_regular_file(path)) return format_by_extension(path) == Format::raw;
   try {
-    return detect_format(path, map_file(path).view) == Format::raw;
+    return !find_description(path) && detect_format(path, map_file(path).view) == Format::raw;
   } catch (const InputError&) {
     return false;  // Reading it will say what is wrong.
   }
@@ -89,7 +91,7 @@ bool is_raw(const std::string& path) {
 bool looks_like_tensor_file(const std::string& path) {
   using namespace formats;
   const std::optional<Format> format = format_by_extension(path);
-  if (!format || path[path.rfind('/') + 1] == '.') return false;
+  if (!format || path[path.rfind('/') + 1] == '.' || is_description(path)) return false;
   if (format != Format::text) return true;
   try {
     return is_regular_file(path) && is_mostly_numbers(map_file(path).view);

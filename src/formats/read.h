@@ -10,7 +10,7 @@
 namespace tileprobe {
 
 /// What a raw or a text file cannot say about itself. Other files ignore it, except that `dtype` tells which type
-/// of one byte an .npy array holds where NumPy did not record it.
+/// of one byte an .npy array holds where NumPy did not record it. It overrides what a CSV says of a .data file.
 struct RawLayout {
   std::optional<DType> dtype;
   std::optional<Shape> shape;  ///< One axis may be -1.

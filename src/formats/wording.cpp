@@ -1,27 +1,8 @@
 #include "formats/wording.h"
 
-#include <bit>
+#include "base/utf8.h"
 
 namespace tileprobe::formats {
-namespace {
-
-/// The length of the printable character that begins the text, or 0.
-std::size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return lead >= ' ' && lead != 0x7f ? 1 : 0;
-  const std::size_t length = std::countl_one(lead);
-  if (length < 2 || length > 4 || length > text.size()) return 0;
-  char32_t code = lead & (0x7f >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xc0) != 0x80) return 0;
-    code = code << 6 | (next & 0x3f);
-  }
-  constexpr char32_t kFirstOfLength[] = {0xa0, 0x800, 0x10000};  // Below 0xa0 lie more control characters.
-  const bool surrogate = code >= 0xd800 && code < 0xe000;
-  return code >= kFirstOfLength[length - 2] && code <= 0x10ffff && !surrogate ? length : 0;
-}
-
-}  // namespace
 
 std::string printable(std::string_view text) {
   std::string shown;

@@ -78,6 +78,21 @@ void check_sole_root(Core& core, Site site, const Pool& pool) {
 
 }  // namespace
 
+void Buffer::note_write(PrecedingWrite how, Range written) {
+  if (last_write.site == how.site && fresh.end == written.begin) {
+    how.bytes += last_write.bytes;
+    written.begin = fresh.begin;
+  }
+  last_write = how;
+  fresh = written;
+  read_since = false;
+}
+
+void Buffer::forget_writes() {
+  last_write = {};
+  fresh = {};
+}
+
 PoolId open_root_pool(Core& core, Site site) {
   return add_pool(core, {.range = {0, kUbBytes}, .is_root = true, .site = site});
 }

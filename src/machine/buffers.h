@@ -44,6 +44,13 @@ struct Buffer {
   Range fresh;
   bool read_since = true;
 
+  /// Writes of one site that continue each other count as one.
+  void note_write(PrecedingWrite how, Range written);
+  void forget_writes();
+  [[nodiscard]] bool has_unread_load_within(Range bytes) const {
+    return !read_since && last_write.region >= 0 && !fresh.empty() && bytes.contains(fresh);
+  }
+
   [[nodiscard]] Subject subject() const { return {Subject::Kind::buffer, site}; }
 };
 

@@ -8,9 +8,18 @@
 namespace tileprobe {
 namespace {
 
+constexpr std::string_view kArchitecture950 = "DAV_3510";
+
 constexpr Chip kChips[] = {
-    {"Atlas A2", 48},    {"Ascend910B", 48},  {"Ascend910B1", 48},
-    {"Ascend910B2", 48}, {"Ascend910B3", 40}, {"Ascend910B4", 40},
+    {"Atlas A2", 48},
+    {"Ascend910B", 48},
+    {"Ascend910B1", 48},
+    {"Ascend910B2", 48},
+    {"Ascend910B3", 40},
+    {"Ascend910B4", 40},
+    {"Ascend950", 56, kArchitecture950},
+    {"Ascend950PR", 56, kArchitecture950},
+    {"Ascend950DT", 64, kArchitecture950},
 };
 
 std::string essence(std::string_view name) {

@@ -17,6 +17,7 @@ constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) { return 
 struct Chip {
   std::string_view name;
   std::uint32_t vector_cores = 0;
+  std::string_view architecture = "DAV_2201";
 };
 
 /// By a name such as "Ascend910B3" or "A2", in any letter case; the default for an empty one. Refuses others.

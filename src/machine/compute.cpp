@@ -3,15 +3,13 @@
 #include <cmath>
 #include <cstring>
 
+#include "machine/scalar_flow.h"
+#include "ops/approximation.h"
+
 namespace tileprobe {
 namespace {
 
 using Kind = Origin::Kind;
-
-/// The saturation mode holds for the 16-bit floats alone.
-Overflow overflow_for(const Instruction& instruction, DType dtype) {
-  return dtype == DType::f16 || dtype == DType::bf16 ? instruction.core.registers.overflow : Overflow::standard;
-}
 
 /// The origin of a result that is not finite and inherits none: this instruction, unless it only passes on what the
 /// kernel was given.
@@ -70,29 +68,69 @@ Taint nonfinite_fold(Instruction& instruction, const Values& values, Range range
   return birth(instruction, culprit, result, values.dtype());
 }
 
-}  // namespace
+Values tainted_scalar(Instruction& instruction, DType dtype, std::uint64_t pattern) {
+  const Core& core = instruction.core;
+  if (is_float(dtype) && is_unset_pattern(&pattern, byte_size(dtype))) {
+    const Origin origin{
+        .kind = Kind::unset_variable, .maker = instruction.site, .reader = instruction.site, .core = core.id};
+    if (core.machine.garbage_word() != core.machine.poison) pattern = core.machine.garbage_word();
+    return Values::scalar(dtype, pattern, instruction.origins().add(origin));
+  }
+  // Minus infinity is a common constant, and is traced to an earlier birth only if that gave the same.
+  const double value = load(dtype, &pattern);
+  const bool may_be_born =
+      !std::isfinite(value) && (!(value < 0) || instruction.origins()[core.scalar_nonfinite].result < 0);
+  return Values::scalar(dtype, pattern, may_be_born ? core.scalar_nonfinite : kClean);
+}
 
-Values compute(Instruction& instruction, Op op, std::span<const Values> operands) {
+Values map_op(Instruction& instruction, Op op, std::span<const Values> operands, bool is_approximate) {
   const DType dtype = operands.front().dtype();
+  const Overflow overflow = overflow_for(instruction, dtype);
   Values result = result_like(operands, dtype);
   std::array<Input, 3> inputs{};
   std::ranges::transform(operands, inputs.begin(), &Values::input);
-  apply(op, dtype, result.mutable_data(), std::span(inputs).first(operands.size()), result.count(),
-        overflow_for(instruction, dtype));
+  apply(op, dtype, result.mutable_data(), std::span(inputs).first(operands.size()), result.count(), overflow);
+  if (is_approximate) approximate(dtype, result.mutable_data(), result.count(), overflow);
   propagate(instruction, operands, result);
+  if (instruction.recorder) {
+    instruction.recorder->computed(
+        {.kind = flow::Kind::map, .op = op, .overflow = overflow, .is_approximate = is_approximate}, operands, result);
+  }
   return result;
+}
+
+}  // namespace
+
+// The saturation mode holds for the 16-bit floats alone.
+Overflow overflow_for(const Instruction& instruction, DType dtype) {
+  return dtype == DType::f16 || dtype == DType::bf16 ? instruction.core.registers.overflow : Overflow::standard;
+}
+
+Values compute(Instruction& instruction, Op op, std::span<const Values> operands) {
+  return map_op(instruction, op, operands, false);
+}
+
+Values estimate(Instruction& instruction, Op op, std::span<const Values> operands) {
+  instruction.core.machine.trace.approximates = true;
+  return map_op(instruction, op, operands, true);
 }
 
 Values convert(Instruction& instruction, const Values& values, DType to, Round round) {
   Values result = result_like({&values, 1}, to);
-  if (to == values.dtype()) {
+  const bool is_whole = to == values.dtype();
+  const bool wraps = !is_float(to) && instruction.core.registers.casts_wrap;
+  const Overflow overflow = wraps ? Overflow::wrap : overflow_for(instruction, to);
+  if (is_whole) {
     round_to_whole(to, result.mutable_data(), values.data(), result.count(), round);
   } else {
-    const bool wraps = !is_float(to) && instruction.core.registers.casts_wrap;
-    cast(to, result.mutable_data(), values.dtype(), values.data(), result.count(),
-         {round, wraps ? Overflow::wrap : overflow_for(instruction, to)});
+    cast(to, result.mutable_data(), values.dtype(), values.data(), result.count(), {round, overflow});
   }
   propagate(instruction, {&values, 1}, result);
+  if (instruction.recorder) {
+    instruction.recorder->computed(
+        {.kind = is_whole ? flow::Kind::whole : flow::Kind::cast, .round = round, .overflow = overflow}, {&values, 1},
+        result);
+  }
   return result;
 }
 
@@ -101,6 +139,7 @@ Values reinterpreted(const Values& values, DType dtype) {
   Values result(dtype, elements_in(dtype, {0, bytes}).end);
   std::memset(result.mutable_data(), 0, byte_size(dtype, result.count()));
   std::memcpy(result.mutable_data(), values.data(), bytes);
+  if (values.has_ids()) result.ids() = values.ids();
   for (std::int64_t i = 0; !values.is_clean() && i < values.count(); ++i) {
     const Range own{i * bits(values.dtype()) / 8, byte_size(values.dtype(), i + 1)};
     if (values.taint(i) != kClean) result.set_taint(elements_in(dtype, own), values.taint(i));
@@ -115,19 +154,9 @@ bool is_unset_pattern(const void* data, std::size_t bytes) {
 }
 
 Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t pattern) {
-  const Core& core = instruction.core;
-
-  if (is_float(dtype) && is_unset_pattern(&pattern, byte_size(dtype))) {
-    const Origin origin{
-        .kind = Kind::unset_variable, .maker = instruction.site, .reader = instruction.site, .core = core.id};
-    if (core.machine.garbage_word() != core.machine.poison) pattern = core.machine.garbage_word();
-    return Values::scalar(dtype, pattern, instruction.origins().add(origin));
-  }
-  // Minus infinity is a common constant, and is traced to an earlier birth only if that gave the same.
-  const double value = load(dtype, &pattern);
-  const bool may_be_born =
-      !std::isfinite(value) && (!(value < 0) || instruction.origins()[core.scalar_nonfinite].result < 0);
-  return Values::scalar(dtype, pattern, may_be_born ? core.scalar_nonfinite : kClean);
+  Values scalar = tainted_scalar(instruction, dtype, pattern);
+  if (instruction.core.scalars) instruction.core.scalars->use(instruction.site, instruction.recorder.get(), scalar);
+  return scalar;
 }
 
 std::int64_t fold(Instruction& instruction, Reduction reduction, Order order, const Values& values, Range range,

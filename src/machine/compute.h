@@ -6,11 +6,14 @@
 #include "machine/instruction.h"
 #include "ops/reduction.h"
 
-// Arithmetic on Values: the op table gives the numbers, and this gives their taint.
+// Arithmetic on Values: the op table gives the numbers, and this gives their taint and their ids.
 namespace tileprobe {
 
 /// The operands are of one type. The result is a scalar only if all of them are.
 Values compute(Instruction& instruction, Op op, std::span<const Values> operands);
+
+/// The same by an instruction that only approximates the op.
+Values estimate(Instruction& instruction, Op op, std::span<const Values> operands);
 
 /// To its own type, this rounds to whole numbers.
 Values convert(Instruction& instruction, const Values& values, DType to, Round round = Round::nearest_even);
@@ -25,6 +28,9 @@ Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t patte
 /// change the result leaves it clean.
 std::int64_t fold(Instruction& instruction, Reduction reduction, Order order, const Values& values, Range range,
                   Values& result, std::int64_t index);
+
+/// What an instruction does with a result that is too large for this type.
+Overflow overflow_for(const Instruction& instruction, DType dtype);
 
 /// Whether these bytes are what g++ fills a variable with until something sets it.
 bool is_unset_pattern(const void* data, std::size_t bytes);

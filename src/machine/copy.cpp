@@ -1,7 +1,5 @@
 #include "machine/copy.h"
 
-#include <cstring>
-
 #include "machine/compute.h"
 
 namespace tileprobe {
@@ -17,11 +15,11 @@ Ranges footprint_of(std::int64_t start, std::int64_t count, std::int64_t bytes, 
 }
 
 /// Copies move bytes. Whole elements are the cheaper unit for taint, where the length allows.
-DType unit_of(DType dtype, const Rows& rows) {
+DType unit_of(DType dtype, const CopyRows& rows) {
   return bits(dtype) >= 8 && rows.bytes % byte_size(dtype) == 0 ? dtype : DType::u8;
 }
 
-Values with_padding(Instruction& instruction, const Values& data, const Rows& rows, const Padding& padding,
+Values with_padding(Instruction& instruction, const Values& data, const CopyRows& rows, const Padding& padding,
                     std::int64_t padded_bytes) {
   using Holds = Padding::Holds;
   const DType unit = data.dtype();
@@ -33,11 +31,15 @@ Values with_padding(Instruction& instruction, const Values& data, const Rows& ro
   const std::int64_t length = element_count(unit, rows.bytes);
   const std::int64_t left = element_count(unit, padding.left);
   const std::int64_t width = element_count(unit, padded_bytes);
+  Values pad = Values::scalar(unit, padding.holds == Holds::value ? padding.value : garbage, taint);
+  if (Recorder* recorder = instruction.recorder.get(); recorder != nullptr && padding.holds != Holds::first_element)
+    pad.set_ids(padding.holds == Holds::value ? recorder->ids_of(pad) : recorder->add_source(pad, flow::Role::garbage));
   Values padded(unit, rows.count * width);
   for (std::int64_t row = 0; row < rows.count; ++row) {
-    std::uint64_t pattern = padding.holds == Holds::value ? padding.value : garbage;
-    if (padding.holds == Holds::first_element) std::memcpy(&pattern, data.data(row * length), byte_size(unit));
-    const Values pad = Values::scalar(unit, pattern, taint);
+    if (padding.holds == Holds::first_element) {
+      pad.assign(0, data, row * length);
+      pad.set_taint(0, taint);
+    }
     padded.assign(row * width, pad, 0, left);
     padded.assign(row * width + left, data, row * length, length);
     padded.assign(row * width + left + length, pad, 0, width - left - length);
@@ -70,7 +72,7 @@ void log_store(Region& region, const Global& target, Store store) {
   if (region.stores.size() < kMaxLoggedStores) region.stores.push_back(store);
 }
 
-void copy_in(Instruction& instruction, const Local& target, const Global& source, const Rows& rows,
+void copy_in(Instruction& instruction, const Local& target, const Global& source, const CopyRows& rows,
              const Padding& padding) {
   const std::int64_t padded_bytes =
       rows.bytes == 0 ? 0 : round_up(padding.left + rows.bytes + padding.right, kBlockBytes);
@@ -91,7 +93,7 @@ void copy_in(Instruction& instruction, const Local& target, const Global& source
                      .next_offset = read.empty() ? start : read.back().end});
 }
 
-void copy_out(Instruction& instruction, const Global& target, const Local& source, const Rows& rows) {
+void copy_out(Instruction& instruction, const Global& target, const Local& source, const CopyRows& rows) {
   const Ranges read = footprint_of(source.address, rows.count, rows.bytes, rows.source_stride);
   if (!instruction.admit(source, extent(read), Access::read)) return instruction.skip(target);
   const Access access = instruction.core.registers.atomic ? Access::atomic : Access::write;
@@ -128,7 +130,7 @@ void fill_global(Instruction& instruction, const Global& target, std::int64_t co
             {.begin = start, .row_bytes = bytes, .site = instruction.site, .core = instruction.core.id});
 }
 
-void copy_within(Instruction& instruction, const Local& target, const Local& source, const Rows& rows) {
+void copy_within(Instruction& instruction, const Local& target, const Local& source, const CopyRows& rows) {
   const Ranges read = footprint_of(source.address, rows.count, rows.bytes, rows.source_stride);
   const Ranges written = footprint_of(target.address, rows.count, rows.bytes, rows.target_stride);
   if (!instruction.admit(source, extent(read), Access::read) ||

@@ -7,7 +7,7 @@
 namespace tileprobe {
 
 /// The shape of a copy, in bytes. Strides run from the start of one row to the start of the next.
-struct Rows {
+struct CopyRows {
   std::int64_t count = 1;
   std::int64_t bytes = 0;
   std::int64_t source_stride = 0;
@@ -24,13 +24,13 @@ struct Padding {
   std::uint64_t value = 0;
 };
 
-void copy_in(Instruction& instruction, const Local& target, const Global& source, const Rows& rows,
+void copy_in(Instruction& instruction, const Local& target, const Global& source, const CopyRows& rows,
              const Padding& padding);
 
 /// Adds, or takes the maximum or minimum, while an atomic mode is set.
-void copy_out(Instruction& instruction, const Global& target, const Local& source, const Rows& rows);
+void copy_out(Instruction& instruction, const Global& target, const Local& source, const CopyRows& rows);
 
-void copy_within(Instruction& instruction, const Local& target, const Local& source, const Rows& rows);
+void copy_within(Instruction& instruction, const Local& target, const Local& source, const CopyRows& rows);
 
 void fill_global(Instruction& instruction, const Global& target, std::int64_t count, const Values& scalar);
 

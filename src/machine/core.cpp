@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "machine/queues.h"
+#include "machine/raw_flow.h"
 #include "machine/scalar_cache.h"
+#include "machine/scalar_flow.h"
 
 namespace tileprobe {
 namespace {
@@ -30,9 +32,15 @@ Core::Core(Machine& machine, std::uint32_t id, GuardedMemory& ub_storage)
     : machine(machine), id(id), order(machine.orders[id]), ub_storage(ub_storage) {
   ub.data = ub_storage.data();
   add_unwritten(*this, kUbBytes);
+  if (!machine.habits) return;
+  scalars = std::make_unique<ScalarFlow>(*this);
+  raw = std::make_unique<RawFlow>(*this);
 }
 
+Core::~Core() = default;
+
 void Core::finish() {
+  if (raw) raw->settle();
   for (const Pool& pool : layout.pools) {
     for (const BufferId buffer : pool.buffers) retire(*this, buffer);
   }
@@ -41,6 +49,14 @@ void Core::finish() {
   note_state_left(*this, registers.mask_site, "the vector mask", "SetMaskNorm and ResetMask");
   note_state_left(*this, registers.atomic_site, "the atomic mode", "SetAtomicNone");
   note_state_left(*this, registers.overflow_site, "the saturation mode", "SetSaturationFlag(false)");
+}
+
+void Core::mark_leftovers(Site site, Range bytes) {
+  Origins& origins = machine.trace.origins;
+  const Taint leftover = origins.add({.kind = Origin::Kind::leftover, .maker = site});
+  ub.taint.update(bytes, [&](Range, Taint& taint) {
+    if (!origins[taint].is_undefined()) taint = leftover;
+  });
 }
 
 void Core::grow_ub(std::int64_t bytes, std::int32_t fault) {

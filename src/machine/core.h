@@ -11,10 +11,14 @@
 #include "machine/lanes.h"
 #include "machine/machine.h"
 #include "machine/memory.h"
+#include "machine/values.h"
 #include "numeric/cast.h"
 #include "ops/elementwise.h"
 
 namespace tileprobe {
+
+class RawFlow;
+class ScalarFlow;
 
 /// The control registers: state that outlasts the call which sets it.
 struct Registers {
@@ -27,10 +31,12 @@ struct Registers {
   Site overflow_site = kNoSite;
   bool casts_wrap = false;  ///< Casts to integers keep the low bits, and do not saturate.
   std::optional<std::uint64_t> pad_value;
-  std::optional<double> dequant_scale;
+  std::optional<Values> dequant_scale;
   std::array<std::byte, 16> compare_mask{};
+  flow::IdMap compare_mask_ids;
   std::uint64_t reduction_result = 0;
   std::uint64_t extreme = 0;  ///< The last maximum or minimum, with its index in the high half.
+  Values folded;              ///< The last of either, with its id, while scalar code is followed.
 };
 
 /// A read of GM that is repeated while its core gets nowhere may be waiting for another core.
@@ -46,6 +52,7 @@ class Core {
  public:
   /// `ub` is the physical core's memory, whatever it holds.
   Core(Machine& machine, std::uint32_t id, GuardedMemory& ub);
+  ~Core();
 
   /// The checks at the end of the kernel.
   void finish();
@@ -56,6 +63,9 @@ class Core {
   }
 
   [[nodiscard]] const std::string& call(Site site) const { return machine.trace.sites.call(site); }
+
+  /// Says that these bytes of UB, unless they are undefined anyway, hold what was meant for something else.
+  void mark_leftovers(Site site, Range bytes);
 
   /// Pretends that UB is larger, after `fault` has said that it is not. Ends the core if that is hopeless.
   void grow_ub(std::int64_t bytes, std::int32_t fault);
@@ -87,7 +97,11 @@ class Core {
   std::int64_t stray_accesses = 0;
   /// The element at which the last access that left its tensor began, and its fault.
   std::pair<std::int64_t, std::int32_t> last_overrun{0, -1};
-  void* user_data = nullptr;  ///< The front end's: for Ascend C, the TPipe.
+  // Null unless the machine has habits.
+  std::unique_ptr<ScalarFlow> scalars;
+  std::unique_ptr<RawFlow> raw;
+  std::vector<std::int64_t> executions;  ///< By site, while the launch is taped.
+  void* user_data = nullptr;             ///< The front end's: for Ascend C, the TPipe.
 };
 
 }  // namespace tileprobe

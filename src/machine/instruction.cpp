@@ -13,8 +13,6 @@ namespace {
 
 using Kind = Origin::Kind;
 
-constexpr std::int64_t kLargeRegion = std::int64_t{1} << 20;
-
 void note_unread_load(Instruction& instruction, const Buffer& buffer) {
   instruction.core.raise(check::kUnreadLoad, buffer.last_write.site, buffer.subject(), [&] {
     return Wording{.message = "data is loaded and overwritten before anything reads it",
@@ -33,8 +31,10 @@ void make_owned(Values& values) {
 }  // namespace
 
 Instruction::Instruction(Core& core, Site site, Pipe pipe, std::initializer_list<Local> sources)
-    : core(core), site(site), pipe(pipe), number_(++core.instructions) {
+    : core(core), site(site), pipe(pipe), recorder(Recorder::at(core, site)), number_(++core.instructions) {
   for (const Local& source : sources) depends_on(source);
+  const Intervention& intervention = core.machine.options.intervention;
+  if (intervention.barriers_everywhere || std::ranges::count(intervention.barriers, site) > 0) core.order.drain();
 }
 
 std::int32_t Instruction::earlier_fault() const {
@@ -80,6 +80,7 @@ Values Instruction::load(const Local& operand, const Ranges& footprint) {
   Values values = gather(core.ub, footprint, operand.dtype, core.machine.garbage_word());
   Buffer& source = buffer(operand);
   source.read_since = true;
+  if (recorder) Recorder::fetch(core.ub, footprint, values);
   walk(footprint, [&](Range range, std::int64_t offset) {
     track_ub(*this, source, range, Access::read, nullptr);
     core.ub.taint.visit(range, [&](Range run, Taint taint) {
@@ -97,33 +98,22 @@ void Instruction::store(const Local& operand, const Ranges& footprint, const Val
   walk(footprint, [&](Range range, std::int64_t offset) {
     track_ub(*this, target, range, Access::write, knows_values ? values.data() + offset : nullptr);
   });
+  if (recorder && knows_values) recorder->store(footprint, values);
   scatter(core.ub, footprint, values, spoiled_);
 
-  Range written = footprint.empty() ? Range{operand.address, operand.address} : extent(footprint);
-  if (!target.read_since && target.last_write.region >= 0 && !target.fresh.empty() && footprint.size() == 1 &&
-      written.contains(target.fresh) && spoiled_ == kClean) {
+  const Range written = footprint.empty() ? Range{operand.address, operand.address} : extent(footprint);
+  if (footprint.size() == 1 && target.has_unread_load_within(written) && spoiled_ == kClean) {
     note_unread_load(*this, target);
   }
-  if (how.dropped > 0) {
-    // What lies in the part that was rounded off is not what the call meant to put there.
-    const Taint leftover = origins().add({.kind = Kind::leftover, .maker = site});
-    core.ub.taint.update(Range{written.end, written.end + how.dropped} & target.range, [&](Range, Taint& taint) {
-      if (!origins()[taint].is_undefined()) taint = leftover;
-    });
-  }
+  // What lies in the part that was rounded off is not what the call meant to put there.
+  if (how.dropped > 0) core.mark_leftovers(site, Range{written.end, written.end + how.dropped} & target.range);
   // Work in place, on a part of the data, does not change how much data there is.
   const bool is_in_place =
       std::ranges::count(std::span(operands_).first(operand_count_), operand.buffer, &Local::buffer) > 0;
   if (is_in_place && pipe == Pipe::v && !written.empty() && target.fresh.contains(written)) return;
   how.site = site;
   if (how.bytes == 0) how.bytes = total_size(footprint);
-  if (target.last_write.site == site && target.fresh.end == written.begin) {
-    how.bytes += target.last_write.bytes;
-    written.begin = target.fresh.begin;
-  }
-  target.last_write = how;
-  target.fresh = written;
-  target.read_since = false;
+  target.note_write(how, written);
 }
 
 void Instruction::taint_garbage(Region& region, Range range, std::int64_t offset, Values& values) {
@@ -138,8 +128,7 @@ void Instruction::taint_garbage(Region& region, Range range, std::int64_t offset
   region.history.visit(range & region.all(), [&](Range run, const History& history) {
     if (history.was_written) return;
     for (const Range unwritten : find_word(region.data, run, core.machine.poison)) {
-      // Among millions of random words, one in a while is the poison by chance.
-      if (unwritten.size() <= kWordBytes && region.size > kLargeRegion) continue;
+      if (is_poison_by_chance(unwritten, region.size)) continue;
       mark(unwritten, Kind::unwritten_gm);
       if (core.machine.garbage_word() == core.machine.poison) continue;
       if (values.data() == region.data + range.begin) make_owned(values);
@@ -158,6 +147,7 @@ Values Instruction::peek(Region& region, DType dtype, const Ranges& footprint) {
       if (taint != kClean) values.set_taint(elements_in(dtype, {run.begin + shift, run.end + shift}), taint);
     });
   });
+  if (recorder) recorder->load(region, footprint, values);
   return values;
 }
 
@@ -179,6 +169,7 @@ void Instruction::store(Region& region, const Ranges& footprint, const Values& v
     track_cache(*this, region, inside, access);
     if (!inside.empty()) region.storage->unshare(inside.begin, inside.size());
   });
+  if (recorder && knows_values) recorder->store(region, footprint, values);
   scatter(region, footprint, values, spoiled_);
 }
 

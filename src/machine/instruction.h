@@ -6,12 +6,13 @@
 #include <string>
 
 #include "machine/core.h"
+#include "machine/recorder.h"
 #include "machine/values.h"
 
 namespace tileprobe {
 
-/// One instruction while it runs. It reaches memory only through these accessors, which is where the checks are, so
-/// the meaning of an instruction is plain arithmetic on Values.
+/// One instruction while it runs. It reaches memory only through these accessors, which is where the checks and the
+/// tape are, so the meaning of an instruction is plain arithmetic on Values.
 class Instruction {
  public:
   Instruction(Core& core, Site site, Pipe pipe, std::initializer_list<Local> sources = {});
@@ -80,6 +81,7 @@ class Instruction {
   Core& core;
   const Site site;
   const Pipe pipe;
+  std::unique_ptr<Recorder> recorder;  ///< Null unless the launch is being recorded.
   /// Whether what a store writes is known; a write through a raw pointer is announced before it happens.
   bool knows_values = true;
   bool is_cached = pipe == Pipe::s;  ///< Whether it reaches GM through the scalar cache.

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "machine/core.h"
+#include "machine/recorder.h"
 
 namespace tileprobe {
 

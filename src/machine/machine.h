@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "machine/chip.h"
 #include "machine/cross_core.h"
 #include "machine/memory.h"
+#include "machine/scalar_habits.h"
 #include "machine/scheduler.h"
 #include "trace/intervention.h"
 #include "trace/trace.h"
@@ -16,6 +18,7 @@
 namespace tileprobe {
 
 class Core;
+struct Taping;
 
 struct MachineOptions {
   Chip chip;
@@ -57,6 +60,9 @@ class Machine {
   Trace trace;
   Scheduler scheduler;
   CrossCore cross_core;
+  /// Both runs of a recorded launch have habits: the first learns them, and only the second is taped.
+  std::optional<Habits> habits;
+  std::unique_ptr<Taping> taping;
   /// Grows while the kernel touches memory that it had not touched before. A watchdog reads it.
   std::atomic<std::uint64_t> progress = 0;
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/interval_map.h"
+#include "flow/id_map.h"
 #include "machine/guarded_memory.h"
 #include "machine/order.h"
 #include "numeric/dtype.h"
@@ -53,6 +54,7 @@ struct Memory {
   std::int64_t size = 0;
   IntervalMap<History> history;
   IntervalMap<Taint> taint;
+  flow::IdMap ids;  ///< While the launch is recorded.
 
   [[nodiscard]] Range all() const { return {0, size}; }
 };
@@ -94,5 +96,10 @@ void fill_with_word(std::byte* data, std::size_t bytes, std::uint32_t word);
 
 /// The parts of a range that hold nothing but the word.
 Ranges find_word(const std::byte* data, Range range, std::uint32_t word);
+
+/// Among millions of random words, one in a while is the poison.
+inline bool is_poison_by_chance(Range found, std::int64_t tensor_bytes) {
+  return found.size() <= kWordBytes && tensor_bytes > (std::int64_t{1} << 20);
+}
 
 }  // namespace tileprobe

@@ -81,15 +81,6 @@ void report_wrong_state(Core& core, Site site, const Buffer& buffer, std::string
   });
 }
 
-/// What the buffer holds from its last round is not this round's data.
-void mark_leftovers(Core& core, Site site, const Buffer& buffer) {
-  Origins& origins = core.machine.trace.origins;
-  const Taint leftover = origins.add({.kind = Origin::Kind::leftover, .maker = site});
-  core.ub.taint.update(buffer.range, [&](Range, Taint& taint) {
-    if (!origins[taint].is_undefined()) taint = leftover;
-  });
-}
-
 }  // namespace
 
 QueueId make_queue(Core& core, Site site, PoolId pool, Event forward, std::int64_t depth, std::int64_t count,
@@ -118,11 +109,11 @@ BufferId alloc_tensor(Core& core, Site site, QueueId queue_id) {
     report_exhausted(core, site, *queue, buffer);
     core.order.order(queue->forward.to, queue->forward.from);
   }
-  if (buffer.last_change != kNoSite) mark_leftovers(core, site, buffer);
+  // What the buffer holds from its last round is not this round's data.
+  if (buffer.last_change != kNoSite) core.mark_leftovers(site, buffer.range);
   take_out(core, *queue, id, site);
   buffer.was_enqueued = false;
-  buffer.last_write = {};
-  buffer.fresh = {};
+  buffer.forget_writes();
   return queue->last_allocated = id;
 }
 

@@ -123,6 +123,7 @@ void check_against(const Touch& touch, Range run, const Stamp& earlier, const St
   if (instruction.follows(earlier)) return;
   if (earlier.core != current.core) {
     if (touch.is_poll) return accept_poll(instruction, earlier);
+    if (instruction.core.machine.options.intervention.cores_in_series) return;
     return touch.changes_nothing(run) ? note_same_values(touch, run, earlier) : report_core_race(touch, run, earlier);
   }
   if (earlier.instruction == current.instruction) return;

@@ -85,15 +85,17 @@ void gather_by_offset(Instruction& instruction, const Local& target, const Range
   for (std::int64_t i = 0; !offsets.is_clean() && i < result.count(); ++i) {
     result.set_taint(i, origins.worse(result.taint(i), offsets.taint(i / per_lane)));
   }
+  if (instruction.recorder) instruction.recorder->gathered(offsets, result);
   instruction.store(target, written, result);
 }
 
 std::int64_t compress(Instruction& instruction, const Local& target, const Values& values,
                       const std::function<bool(std::int64_t)>& keep) {
-  Values kept(values.dtype(), values.count());
   std::int64_t count = 0;
-  for (std::int64_t i = 0; i < values.count(); ++i) {
-    if (keep(i)) kept.assign(count++, values, i);
+  for (std::int64_t i = 0; i < values.count(); ++i) count += keep(i) ? 1 : 0;
+  Values kept(values.dtype(), count);
+  for (std::int64_t i = 0, next = 0; next < count; ++i) {
+    if (keep(i)) kept.assign(next++, values, i);
   }
   const Range written{target.address, target.address + byte_size(target.dtype, count)};
   if (instruction.admit(target, written, Access::write)) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "machine/compute.h"
+#include "machine/reduce_flow.h"
 #include "machine/vector.h"
 
 namespace tileprobe {
@@ -12,6 +13,7 @@ struct Partials {
   Values values;
   std::vector<std::int64_t> groups;
   std::vector<std::int64_t> winners;  ///< Lanes within the group.
+  flow::Ids winner_ids;
 };
 
 /// The selected lanes of one group, as runs of lane numbers, and where their values start.
@@ -70,6 +72,21 @@ std::int64_t result_bytes(DType dtype, Winner winner) {
   return byte_size(dtype, winner == Winner::value ? 1 : 2);
 }
 
+DType index_type(DType dtype, Winner winner) {
+  return winner == Winner::index || bits(dtype) == 32 ? DType::u32 : DType::u16;
+}
+
+void record(Instruction& instruction, flow::Recipe recipe, const Lanes& lanes, std::int64_t group_lanes,
+            const Values& operand, Partials& results, Winner winner) {
+  if (!instruction.recorder) return;
+  recipe.overflow = overflow_for(instruction, operand.dtype());
+  FoldIds ids = record_fold(*instruction.recorder, std::move(recipe), lanes, group_lanes, operand, results.values,
+                            std::span(results.winners).first(winner == Winner::value ? 0 : results.winners.size()),
+                            index_type(operand.dtype(), winner));
+  results.values.set_ids(ids.values);
+  results.winner_ids = std::move(ids.places);
+}
+
 Values lay_out(const Origins& origins, const Partials& partials, Winner winner) {
   const DType dtype = partials.values.dtype();
   const std::int64_t width = element_count(dtype, result_bytes(dtype, winner));
@@ -81,6 +98,10 @@ Values lay_out(const Origins& origins, const Partials& partials, Winner winner) 
       std::memcpy(results.mutable_data(first), &partials.winners[i], byte_size(dtype, place.size()));
       const Taint taint = partials.values.taint(i);
       results.set_taint(place, origins[taint].kind == Origin::Kind::nonfinite ? kClean : taint);
+      if (partials.winner_ids.size() > 0) {
+        results.ids().assign(byte_size(dtype, first), index_type(dtype, winner),
+                             flow::Ids({partials.winner_ids.at(i), 1, 1}));
+      }
     }
     if (winner != Winner::index)
       results.assign(i * width + (winner == Winner::index_then_value ? 1 : 0), partials.values, i);
@@ -122,6 +143,11 @@ void keep_in_register(Instruction& instruction, Reduction reduction, const Parti
   std::uint64_t kept = 0;
   const std::size_t best =
       reduce(reduction, Order::left_to_right, values.dtype(), &kept, values.data(), values.count());
+  if (instruction.core.scalars) {
+    registers.folded = Values::scalar(values.dtype(), kept);
+    if (reduction != Reduction::sum || values.count() == 1)
+      registers.folded.assign(0, values, static_cast<std::int64_t>(best));
+  }
   if (reduction == Reduction::sum) {
     registers.reduction_result = kept;
   } else {
@@ -137,7 +163,8 @@ void reduce_groups(Instruction& instruction, Reduction reduction, const Lanes& l
   if (lanes.numbers().empty()) return;
   const auto values = load_source(instruction, lanes, {source});
   if (!values) return instruction.skip(target);
-  const Partials partials = fold_groups(instruction, reduction, lanes, group_lanes, *values);
+  Partials partials = fold_groups(instruction, reduction, lanes, group_lanes, *values);
+  record(instruction, {.reduction = reduction}, lanes, group_lanes, *values, partials, winner);
 
   const std::int64_t bytes = result_bytes(target.dtype, winner);
   const std::int64_t per_repeat = lanes.per_repeat() / group_lanes;
@@ -173,7 +200,10 @@ void reduce_all(Instruction& instruction, Reduction reduction, const Lanes& lane
   if (!is_running_sum)
     spill(instruction, work, lanes, lay_out(origins, partials, is_sum ? Winner::value : Winner::value_then_index),
           with_index);
-  const Values result = lay_out(origins, total, with_index ? Winner::value_then_index : Winner::value);
+  const Winner winner = with_index ? Winner::value_then_index : Winner::value;
+  record(instruction, {.reduction = reduction, .order = order, .chunk = is_sum ? lanes.per_repeat() : 0}, lanes,
+         lanes.numbers().back().end, *values, total, winner);
+  const Values result = lay_out(origins, total, winner);
   const Range written{target.address, target.address + byte_size(target.dtype, result.count())};
   if (!instruction.admit(target, written, Access::write, byte_size(target.dtype))) return instruction.skip(target);
   instruction.store(target, {written}, result);

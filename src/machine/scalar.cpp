@@ -5,6 +5,8 @@
 
 #include "machine/compute.h"
 #include "machine/copy.h"
+#include "machine/raw_flow.h"
+#include "machine/scalar_flow.h"
 
 namespace tileprobe {
 namespace {
@@ -30,11 +32,19 @@ void disturb(const Core& core, const void* address, std::size_t bytes) {
                  core.machine.options.intervention.garbage.value_or(0));
 }
 
-std::uint64_t hand_over(Core& core, Site site, const Values& value) {
+std::uint64_t hand_over(Instruction& instruction, const Values& value) {
+  Core& core = instruction.core;
+  if (core.scalars) core.scalars->read(instruction.site, instruction.recorder.get(), value);
   std::uint64_t pattern = 0;
   std::memcpy(&pattern, value.data(), byte_size(value.dtype()));
-  if (escape(core, site, value)) disturb(core, &pattern, byte_size(value.dtype()));
+  if (escape(core, instruction.site, value)) disturb(core, &pattern, byte_size(value.dtype()));
   return pattern;
+}
+
+void hand_over_raw(Instruction& instruction, const std::byte* address, const Values& bytes) {
+  Core& core = instruction.core;
+  if (core.raw) core.raw->read(instruction, bytes);
+  if (escape(core, instruction.site, bytes)) disturb(core, address, bytes.count());
 }
 
 Ranges bytes_at(std::int64_t address, std::int64_t bytes) { return {{address, address + bytes}}; }
@@ -54,8 +64,9 @@ void announce_ub_access(Instruction& instruction, const std::byte* address, std:
                     DType::u8};
   const Ranges footprint = bytes_at(place.address, bytes);
   if (!instruction.admit(place, footprint.front(), access, 1)) return core.ub_storage.open(address, bytes);
-  if (access != Access::read) return instruction.store(place, footprint, Values::over(DType::u8, bytes, address));
-  if (escape(core, instruction.site, instruction.load(place, footprint))) disturb(core, address, bytes);
+  if (access == Access::read) return hand_over_raw(instruction, address, instruction.load(place, footprint));
+  instruction.store(place, footprint, Values::over(DType::u8, bytes, address));
+  if (core.raw) core.raw->announce_write(instruction, nullptr, footprint.front());
 }
 
 void announce_gm_access(Instruction& instruction, Region& region, std::byte* address, std::int64_t bytes,
@@ -66,10 +77,10 @@ void announce_gm_access(Instruction& instruction, Region& region, std::byte* add
   instruction.admit(place, bytes_at(0, bytes), access);
   const Ranges footprint = bytes_at(address - region.data, bytes);
   if (!region.all().contains(footprint.front())) region.storage->open(address, bytes);
-  if (access != Access::read) return store_in_gm(instruction, region, place, Values::over(DType::u8, bytes, address));
-  if (escape(instruction.core, instruction.site, instruction.load(region, DType::u8, footprint))) {
-    disturb(instruction.core, address, bytes);
-  }
+  if (access == Access::read)
+    return hand_over_raw(instruction, address, instruction.load(region, DType::u8, footprint));
+  store_in_gm(instruction, region, place, Values::over(DType::u8, bytes, address));
+  if (instruction.core.raw) instruction.core.raw->announce_write(instruction, &region, footprint.front());
 }
 
 }  // namespace
@@ -78,7 +89,7 @@ std::uint64_t read_scalar(Core& core, Site site, const Local& source) {
   Instruction instruction(core, site, Pipe::s, {source});
   const Ranges footprint = bytes_at(source.address, byte_size(source.dtype));
   if (!instruction.admit(source, footprint.front(), Access::read, 1)) return core.machine.garbage_word();
-  return hand_over(core, site, instruction.load(source, footprint));
+  return hand_over(instruction, instruction.load(source, footprint));
 }
 
 std::uint64_t read_scalar(Core& core, Site site, const Global& source, bool cached) {
@@ -87,9 +98,8 @@ std::uint64_t read_scalar(Core& core, Site site, const Global& source, bool cach
   if (region == nullptr) return core.machine.garbage_word();
   if (!region->viewed_as) region->viewed_as = source.dtype;
   instruction.is_cached = cached;
-  return hand_over(
-      core, site,
-      instruction.load(*region, source.dtype, bytes_at(source.address - region->data, byte_size(source.dtype))));
+  return hand_over(instruction, instruction.load(*region, source.dtype,
+                                                 bytes_at(source.address - region->data, byte_size(source.dtype))));
 }
 
 void write_scalar(Core& core, Site site, const Local& target, std::uint64_t pattern) {

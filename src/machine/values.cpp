@@ -35,12 +35,30 @@ void Values::set_taint(Range indices, Taint taint) {
   if (!indices.empty()) std::fill(taint_.begin() + indices.begin, taint_.begin() + indices.end, taint);
 }
 
+const flow::IdMap& Values::ids() const {
+  static const flow::IdMap kNone;
+  return has_ids() ? *ids_ : kNone;
+}
+
+flow::IdMap& Values::ids() {
+  if (!has_ids()) ids_ = std::make_unique<flow::IdMap>();
+  return *ids_;
+}
+
+void Values::assign_ids(std::int64_t index, const Values& from, std::int64_t first, std::int64_t count) {
+  if (!from.is_scalar()) return ids().copy(offset(index), from.ids(), {from.offset(first), from.offset(first + count)});
+  flow::Ids one;
+  from.ids().read(0, dtype_, 1, one);
+  ids().assign(offset(index), dtype_, flow::Ids({one.at(0), 0, count}));
+}
+
 void Values::assign(std::int64_t index, const Values& from, std::int64_t first, std::int64_t count) {
   if (from.is_scalar()) {
     for (std::int64_t i = 0; i < count; ++i) std::memcpy(mutable_data(index + i), from.data(), width_ / 8);
   } else {
     std::memcpy(mutable_data(index), from.data(first), count * width_ / 8);
   }
+  if (from.has_ids()) assign_ids(index, from, first, count);
   if (is_clean() && from.is_clean()) return;
   for (std::int64_t i = 0; i < count; ++i) set_taint(index + i, from.taint(first + i));
 }

@@ -38,10 +38,17 @@ class Values {
   void set_taint(Range indices, Taint taint);
   void set_taint(std::int64_t index, Taint taint) { set_taint({index, index + 1}, taint); }
 
-  /// Copies whole-byte elements of the same width, with their taint.
+  /// Which elements of the tape its bytes hold. It has none unless the launch is being recorded.
+  [[nodiscard]] bool has_ids() const { return ids_ != nullptr; }
+  [[nodiscard]] const flow::IdMap& ids() const;
+  flow::IdMap& ids();
+  void set_ids(const flow::Ids& of_all) { ids().assign(0, dtype_, of_all); }
+
+  /// Copies whole-byte elements of the same width, with their taint and their ids.
   void assign(std::int64_t index, const Values& from, std::int64_t first, std::int64_t count = 1);
 
  private:
+  void assign_ids(std::int64_t index, const Values& from, std::int64_t first, std::int64_t count);
   [[nodiscard]] std::int64_t offset(std::int64_t index) const { return is_scalar_ ? 0 : index * width_ / 8; }
 
   DType dtype_ = DType::u8;
@@ -51,6 +58,7 @@ class Values {
   const std::byte* data_ = nullptr;
   std::unique_ptr<std::byte[]> owned_;
   std::vector<Taint> taint_;  // Empty while all are clean.
+  std::unique_ptr<flow::IdMap> ids_;
 };
 
 /// The bytes of a footprint, without their taint; borrowed where they lie in one piece. What lies outside the memory

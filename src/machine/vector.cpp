@@ -152,23 +152,29 @@ std::optional<Values> compare_lanes(Instruction& instruction, Relation relation,
     if (origins[taint].kind > Origin::Kind::nonfinite)
       bits.set_taint(lane / 8, origins.worse(bits.taint(lane / 8), taint));
   }
+  if (instruction.recorder) instruction.recorder->compared(relation, *first, *second, lanes.count(), bits);
   return bits;
 }
 
 void select_lanes(Instruction& instruction, const Lanes& lanes, const Strided& target, const Values& bits,
                   bool same_bits, const Source& left, const Source& right) {
   const Source sources[] = {left, right};
+  Recorder* recorder = instruction.recorder.get();
+  const flow::Ids bit_ids = recorder != nullptr ? recorder->ids_of_bits(bits) : flow::Ids();
   map_lanes(instruction, lanes, target, sources, [&](std::span<Values> operands, const Lanes& part) {
     Values result(target.place.dtype, part.count());
+    flow::Ids conditions;
     std::int64_t index = 0;
     for (const Range run : part.numbers()) {
       for (std::int64_t number = run.begin; number < run.end; ++number, ++index) {
         const std::int64_t bit = same_bits ? number % part.per_repeat() : number;
         result.assign(index, operands[bit_at(bits, bit) ? 0 : 1], index);
+        if (recorder != nullptr) conditions.append(bit_ids.at(bit));
         if (!bits.is_clean())
           result.set_taint(index, instruction.origins().worse(result.taint(index), bits.taint(bit / 8)));
       }
     }
+    if (recorder != nullptr) recorder->selected(std::move(conditions), operands[0], operands[1], result);
     return result;
   });
 }

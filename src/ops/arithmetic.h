@@ -3,12 +3,10 @@
 // The ops whose meaning takes more than an operator. Each serves plain numbers and vectors alike.
 
 #include "numeric/lanes.h"
+#include "ops/rare/functions.h"
 
 namespace tileprobe::simd {
 inline namespace TILEPROBE_LEVEL {
-
-/// The slow definitions compute on integers in this type, and wrap or saturate afterwards.
-__extension__ using Wide = __int128;
 
 template <typename V>
 TILEPROBE_INLINE V absolute(V x) {
@@ -17,6 +15,30 @@ TILEPROBE_INLINE V absolute(V x) {
   } else {
     return x > 0 ? x : -x;
   }
+}
+
+/// -1, 0 or 1. A NaN gives 0, as in PyTorch.
+template <typename V>
+TILEPROBE_INLINE V signum(V x) {
+  const V one = splat<V>(1);
+  return x > 0 ? one : x < V{} ? -one : V{};
+}
+
+/// 1 for a negative number or -0. The sign of a NaN depends on the CPU that made it, so a NaN gives 0.
+template <typename V>
+TILEPROBE_INLINE V sign_bit(V x) {
+  const V one = splat<V>(1);
+  if constexpr (Real<V>) {
+    return bits_of(with_one_nan(x)) >= kSignBit<V> ? one : V{};
+  } else {
+    return x < V{} ? one : V{};
+  }
+}
+
+/// A NaN counts as positive, for the same reason.
+template <Real V>
+TILEPROBE_INLINE V copy_sign(V x, V sign) {
+  return with_sign_of(with_one_nan(sign), magnitude(x));
 }
 
 /// A NaN wins, and +0 is above -0.

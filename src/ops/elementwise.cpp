@@ -1,5 +1,6 @@
 #include "ops/elementwise.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/error.h"
@@ -12,7 +13,21 @@
 namespace tileprobe {
 namespace {
 
-constexpr auto kFacts = simd::for_every_op([](auto definition) { return definition.kFacts; });
+constexpr auto kFacts = [] {
+  std::array<OpFacts, simd::kOpCount + std::size(kRareOps)> all{};
+  std::ranges::copy(simd::for_every_op([](auto definition) { return definition.kFacts; }), all.begin());
+  std::ranges::transform(kRareOps, all.begin() + simd::kOpCount, &RareOp::facts);
+  return all;
+}();
+
+constexpr auto kAllOps = [] {
+  std::array<Op, kFacts.size()> all{};
+  std::ranges::transform(kFacts, all.begin(), &OpFacts::op);
+  return all;
+}();
+
+static_assert(std::ranges::is_sorted(kAllOps) && static_cast<std::size_t>(kAllOps.back()) + 1 == kAllOps.size(),
+              "the rows of kRareOps follow the order of Op");
 
 /// Stores `result(codes of the inputs)` for each element.
 template <typename Result>
@@ -65,6 +80,25 @@ void map_in_blocks(DType to, void* dst, DType from, std::span<const Input> input
   std::memcpy(static_cast<std::byte*>(dst) + done * to_size, results.bytes(), (count - done) * to_size);
 }
 
+/// Runs a rare op on floats, a piece at a time, between casts that have SIMD loops.
+void map_in_double(const RareOp& op, DType dtype, void* dst, std::span<const Input> inputs, std::size_t count,
+                   Overflow overflow) {
+  constexpr std::size_t kPiece = 128;
+  std::array<double, kPiece> operands[2]{}, results{};
+  for (std::size_t n = 0; n < inputs.size(); ++n) {
+    if (inputs[n].broadcast) operands[n].fill(load(dtype, inputs[n].data));
+  }
+  for (std::size_t done = 0; done < count; done += kPiece) {
+    const std::size_t size = std::min(kPiece, count - done), at = bytes_of(dtype, done);
+    for (std::size_t n = 0; n < inputs.size(); ++n) {
+      if (inputs[n].broadcast) continue;
+      cast(DType::f64, operands[n].data(), dtype, static_cast<const std::byte*>(inputs[n].data) + at, size);
+    }
+    for (std::size_t i = 0; i < size; ++i) results[i] = simd::with_one_nan(op.of_reals(operands[0][i], operands[1][i]));
+    cast(dtype, static_cast<std::byte*>(dst) + at, DType::f64, results.data(), size, {.overflow = overflow});
+  }
+}
+
 /// In the order of `Relation`.
 constexpr Outcomes kRelations[] = {
     {.less = 1},
@@ -79,23 +113,29 @@ constexpr Outcomes kRelations[] = {
 
 const OpFacts& facts(Op op) { return kFacts[static_cast<int>(op)]; }
 
-std::span<const Op> all_ops() {
-  static constexpr auto kAll = simd::for_every_op([](auto definition) { return definition.kFacts.op; });
-  return kAll;
+const RareOp* find_rare(Op op) {
+  const auto index = static_cast<std::size_t>(op);
+  return index < simd::kOpCount ? nullptr : &kRareOps[index - simd::kOpCount];
 }
+
+std::span<const Op> all_ops() { return kAllOps; }
 
 std::string_view name(Op op) { return facts(op).name; }
 
 int arity(Op op) { return facts(op).arity; }
 
-bool accepts(Op op, DType dtype) { return facts(op).domain != Domain::floats || is_float(dtype); }
+bool accepts(Op op, DType dtype) { return facts(op).domain != (is_float(dtype) ? Domain::integers : Domain::floats); }
 
 void apply(Op op, DType dtype, void* dst, std::span<const Input> inputs, std::size_t count, Overflow overflow) {
   invariant(std::ssize(inputs) == arity(op), "an op gets as many inputs as it has operands");
-  if (!accepts(op, dtype)) refuse("{} is defined for floats, not for {}", name(op), name(dtype));
+  if (!accepts(op, dtype)) {
+    refuse("{} is defined for {}, not for {}", name(op), is_float(dtype) ? "integers" : "floats", name(dtype));
+  }
   if (count == 0) return;
+  const RareOp* rare = find_rare(op);
+  if (rare && is_float(dtype)) return map_in_double(*rare, dtype, dst, inputs, count, overflow);
   const bool saturates = overflow == Overflow::saturate && facts(op).domain != Domain::bits;
-  const OpLoop loop = at_simd_level([&](auto level) { return op_loop<level>(op, dtype); });
+  const OpLoop loop = rare ? nullptr : at_simd_level([&](auto level) { return op_loop<level>(op, dtype); });
   if (!loop || simd_level() == SimdLevel::plain || (saturates && !is_float(dtype))) {
     return map_plainly(dtype, dst, dtype, inputs, count,
                        [&](const plain::Operands& operands) { return plain::evaluate(op, dtype, operands, overflow); });

@@ -31,6 +31,41 @@ enum class Op : std::uint8_t {
   shift_right,
   leaky_relu,  ///< (x, slope)
   mul_add,     ///< a * b + c, rounded once
+  neg,
+  sign,
+  signbit,  ///< 1 or 0, in the operand's type
+  copysign,
+  bit_xor,
+  tanh,
+  erf,
+
+  // The rare ops, which have no SIMD loop.
+  exp2,
+  expm1,
+  log2,
+  log10,
+  log1p,
+  cbrt,
+  sin,
+  cos,
+  tan,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  asinh,
+  acosh,
+  atanh,
+  erfc,
+  atan2,  ///< (y, x)
+  hypot,
+  pow,
+  fmod,       ///< With the sign of the dividend.
+  remainder,  ///< With the sign of the divisor.
+  floor_div,
+  ceil_div,
+  gcd,
 };
 
 std::span<const Op> all_ops();
@@ -38,7 +73,7 @@ std::span<const Op> all_ops();
 std::string_view name(Op op);
 int arity(Op op);
 
-/// False only for ops such as `exp` on integers, which `apply` refuses.
+/// False only for ops such as `exp` on integers and `gcd` on floats, which `apply` refuses.
 bool accepts(Op op, DType dtype);
 
 /// Contiguous elements, or one element that stands for all.

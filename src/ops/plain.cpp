@@ -8,8 +8,6 @@
 namespace tileprobe::plain {
 namespace {
 
-using simd::Wide;
-
 static_assert(std::tuple_size_v<Operands> == kMaxArity);
 
 double real_value(DType dtype, std::uint64_t code) { return to_double(decode(dtype, code)); }
@@ -51,11 +49,17 @@ std::uint64_t result(DType dtype, const Operands& operands, Overflow overflow) {
   __builtin_unreachable();
 }
 
+std::uint64_t rare_result(const RareOp& op, DType dtype, const Operands& operands, Overflow overflow) {
+  const Wide value = op.of_integers(whole_value(dtype, operands[0]), whole_value(dtype, operands[1]));
+  return whole_code(dtype, value, overflow == Overflow::saturate);
+}
+
 }  // namespace
 
 std::uint64_t evaluate(Op op, DType dtype, const Operands& operands, Overflow overflow) {
   static constexpr auto kResults = simd::for_every_op([](auto definition) { return &result<decltype(definition)>; });
   if (op == Op::bit_not && dtype == DType::boolean) return operands[0] == 0;
+  if (const RareOp* rare = find_rare(op)) return rare_result(*rare, dtype, operands, overflow);
   return kResults[static_cast<int>(op)](dtype, operands, overflow);
 }
 

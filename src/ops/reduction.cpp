@@ -44,6 +44,12 @@ struct PlainFold {
   }
 };
 
+/// Null where the plain definition must serve.
+ReductionLoop fast_loop(Reduction reduction, DType dtype) {
+  if (simd_level() == SimdLevel::plain) return nullptr;
+  return at_simd_level([&](auto level) { return reduction_loop<level>(reduction, dtype); });
+}
+
 }  // namespace
 
 std::string_view name(Reduction reduction) { return facts(reduction).name; }
@@ -54,10 +60,10 @@ std::size_t reduce(Reduction reduction, Order order, DType dtype, void* dst, con
                    Overflow overflow) {
   invariant(count > 0, "a reduction has at least one element");
   const ReductionFacts& row = facts(reduction);
-  const ReductionLoop loop = at_simd_level([&](auto level) { return reduction_loop<level>(reduction, dtype); });
-  if (loop && simd_level() != SimdLevel::plain) {
+  if (const ReductionLoop loop = fast_loop(reduction, dtype)) {
     std::uint64_t code = 0;
-    const std::size_t index = loop(order, &code, static_cast<const std::byte*>(src), count);
+    std::size_t index = 0;
+    loop(order, &code, static_cast<const std::byte*>(src), count, &index);
     // Infinities and NaNs last to the end of a sum, so a finite one never had cause to saturate.
     if (overflow != Overflow::saturate || all_finite(dtype, &code, 1)) {
       write_code(dtype, dst, 0, code);
@@ -69,6 +75,14 @@ std::size_t reduce(Reduction reduction, Order order, DType dtype, void* dst, con
   const std::size_t index = row.selects ? fold.index_of(result) : 0;
   write_code(dtype, dst, 0, encode(dtype, decode(dtype, result), {.overflow = overflow}));
   return index;
+}
+
+void reduce_to_value(Reduction reduction, DType dtype, void* dst, const void* src, std::size_t count) {
+  if (const ReductionLoop loop = fast_loop(reduction, dtype)) {
+    loop(Order::tree, dst, static_cast<const std::byte*>(src), count, nullptr);
+  } else {
+    reduce(reduction, Order::tree, dtype, dst, src, count);
+  }
 }
 
 }  // namespace tileprobe

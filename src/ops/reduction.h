@@ -8,7 +8,7 @@
 
 namespace tileprobe {
 
-enum class Reduction : std::uint8_t { sum, max, min };
+enum class Reduction : std::uint8_t { sum, max, min, prod };
 
 enum class Order : std::uint8_t {
   tree,  ///< Neighbours in pairs, level by level; an odd one out is carried up.
@@ -25,5 +25,8 @@ double identity(Reduction reduction);
 /// every step; a maximum or a minimum, once it has been found.
 std::size_t reduce(Reduction reduction, Order order, DType dtype, void* dst, const void* src, std::size_t count,
                    Overflow overflow = Overflow::standard);
+
+/// As `reduce` in the order of the tree, but spares the search for the winner.
+void reduce_to_value(Reduction reduction, DType dtype, void* dst, const void* src, std::size_t count);
 
 }  // namespace tileprobe

@@ -7,8 +7,8 @@
 
 namespace tileprobe {
 
-/// As `reduce`, with no saturation.
-using ReductionLoop = std::size_t (*)(Order order, void* dst, const std::byte* src, std::size_t count);
+/// As `reduce`, with no saturation. `winner` may be null.
+using ReductionLoop = void (*)(Order order, void* dst, const std::byte* src, std::size_t count, std::size_t* winner);
 
 /// Null where there is none.
 template <SimdLevel>

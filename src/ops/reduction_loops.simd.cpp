@@ -11,12 +11,13 @@ using namespace simd;
 template <Reduction kReduction, typename T>
 class Fold {
  public:
-  [[gnu::flatten]] static std::size_t run(Order order, void* dst, const std::byte* src, std::size_t count) {
+  [[gnu::flatten]] static void run(Order order, void* dst, const std::byte* src, std::size_t count,
+                                   std::size_t* winner) {
     const Fold fold(src, count);
-    const V result = order == Order::tree || kFacts.selects ? fold.tree() : fold.chain();
+    const V result = kFacts.selects ? fold.selection() : order == Order::tree ? fold.tree() : fold.chain();
     const typename T::Stored stored = pack<T>(result)[0];
     write(dst, stored);
-    return kFacts.selects ? fold.index_of(result[0]) : 0;
+    if (kFacts.selects && winner) *winner = fold.index_of(result[0]);
   }
 
  private:
@@ -68,6 +69,28 @@ class Fold {
     V level = nodes(0, span);
     for (std::size_t width = kWidth; width > 1; width /= 2) level = pair_up(level, level);
     return level;
+  }
+
+  /// A bare comparison is several times faster than `combine`, and is wrong only about NaNs and the signs of zeros.
+  [[nodiscard]] V selection() const {
+    const auto better = [](V a, V b) { return kFacts.combine == Op::max ? greater(a, b) : lesser(a, b); };
+    V best = splat<V>(kPadding), total{};  // A NaN lasts to the end of a sum.
+    std::size_t first = 0;
+    for (; first + 4 * kWidth <= count_; first += 4 * kWidth) {
+      const V a = whole_vector(first), b = whole_vector(first + kWidth);
+      const V c = whole_vector(first + 2 * kWidth), d = whole_vector(first + 3 * kWidth);
+      best = better(best, better(better(a, b), better(c, d)));
+      total += (a + b) + (c + d);
+    }
+    for (; first < count_; first += kWidth) {
+      const V rest = padded_vector(first);
+      best = better(best, rest);
+      total += rest;
+    }
+    for (std::size_t width = kWidth; width > 1; width /= 2) {
+      best = better(pick<kWidth, 0, 2>(best, best), pick<kWidth, 1, 2>(best, best));
+    }
+    return best[0] == 0 || any(is_nan(total)) ? tree() : best;
   }
 
   [[nodiscard]] V chain() const {

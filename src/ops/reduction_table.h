@@ -20,6 +20,7 @@ inline constexpr ReductionFacts kReductions[] = {
     {.name = "sum", .combine = Op::add, .identity = 0.0, .selects = false},
     {.name = "max", .combine = Op::max, .identity = -std::numeric_limits<double>::infinity(), .selects = true},
     {.name = "min", .combine = Op::min, .identity = std::numeric_limits<double>::infinity(), .selects = true},
+    {.name = "prod", .combine = Op::mul, .identity = 1.0, .selects = false},
 };
 
 [[gnu::always_inline]] constexpr const ReductionFacts& facts(Reduction reduction) {

@@ -109,6 +109,13 @@ class Excerpt {
 
 }  // namespace
 
+std::vector<Label> labels_of(const Finding& finding) {
+  std::vector<Label> labels;
+  if (finding.location) labels.push_back({*finding.location, finding.label, true});
+  for (const Related& related : finding.related) labels.push_back({related.location, related.role});
+  return labels;
+}
+
 void add_excerpt(Page& page, std::vector<Label> labels, Ink ink) {
   for (auto first = labels.begin(); first != labels.end();) {
     const Location lead = first->location;

@@ -13,6 +13,9 @@ struct Label {
   bool primary = false;  ///< The line at fault, which is underlined.
 };
 
+/// The line at fault, and those related to it.
+std::vector<Label> labels_of(const Finding& finding);
+
 /// Quotes the labelled lines, file by file in the order of the labels. A file that cannot be read is only named.
 void add_excerpt(Page& page, std::vector<Label> labels, Ink ink);
 

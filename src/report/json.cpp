@@ -22,6 +22,10 @@ class Writer {
   explicit Writer(const std::string& folder) : folder_(folder) {}
 
   void operator()(const char* key, const auto& member) { object_[key] = write(member); }
+  void unless_empty(const char* key, const std::string& text) { object_[key] = text.empty() ? Json() : Json(text); }
+  void if_present(const char* key, const auto& member) {
+    if (member) (*this)(key, member);
+  }
   void derived(const char* key, const auto& value) { object_[key] = write(value); }
   void path(const char* key, const std::string& file) { object_[key] = shorten_path(file, folder_); }
 
@@ -77,6 +81,8 @@ class Reader {
     key_ = key;
     if (const auto found = object_.find(key); found != object_.end()) read(*found, member);
   }
+  void unless_empty(const char* key, std::string& text) { (*this)(key, text); }
+  void if_present(const char* key, auto& member) { (*this)(key, member); }
   void derived(const char* /*key*/, const auto& /*value*/) {}
   void path(const char* key, std::string& file) {
     (*this)(key, file);

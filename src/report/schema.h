@@ -30,6 +30,7 @@ void fields(auto& io, Finding& finding) {
   io("confirmed", finding.confirmed);
   io("experiment", finding.experiment);
   io("evidence", finding.evidence);
+  io.unless_empty("patch", finding.patch);
 }
 
 void fields(auto& io, Obstacle& obstacle) {
@@ -122,6 +123,79 @@ void fields(auto& io, ComparisonResult& result) {
   io("suspects", result.suspects);
 }
 
+void fields(auto& io, Experiment& experiment) {
+  io("name", experiment.name);
+  io("change", experiment.change);
+  io("result", experiment.result);
+  io("conclusion", experiment.conclusion);
+}
+
+void fields(auto& io, Glimpse& glimpse) {
+  io("dtype", glimpse.dtype);
+  io("count", glimpse.count);
+  io("least", glimpse.least);
+  io("greatest", glimpse.greatest);
+  io("nonfinite", glimpse.nonfinite);
+  io("values", glimpse.values);
+}
+
+void fields(auto& io, Sighting& sighting) {
+  io("location", sighting.location);
+  io("call", sighting.call);
+  io("launch", sighting.launch);
+  io("core", sighting.core);
+  io("tile", sighting.tile);
+  io("operands", sighting.operands);
+  io("result", sighting.result);
+}
+
+void fields(auto& io, Replayed::Output& output) {
+  io("name", output.name);
+  io("saved_hash", output.saved_hash);
+  io("hash", output.hash);
+}
+
+void fields(auto& io, Replayed& replay) {
+  io("kernel", replay.kernel);
+  io("same_bits", replay.same_bits);
+  io("outputs", replay.outputs);
+}
+
+void fields(auto& io, Reduced::Change& change) {
+  io("name", change.name);
+  io("before", change.before);
+  io("after", change.after);
+}
+
+void fields(auto& io, Reduced& reduction) {
+  io("changes", reduction.changes);
+  io("extent", reduction.extent);
+  io("command", reduction.command);
+  io("bundle", reduction.bundle);
+  io("verified", reduction.is_verified);
+  io("cut_bundle", reduction.cut_bundle);
+  io("cut", reduction.cut);
+}
+
+void fields(auto& io, Swept::Run& run) {
+  io("value", run.value);
+  io("why", run.why);
+  io("result", run.result);
+  io("detail", run.detail);
+}
+
+void fields(auto& io, Swept::Axis& axis) {
+  io("name", axis.name);
+  io("runs", axis.runs);
+  io("begins", axis.begins);
+  io("in_common", axis.in_common);
+}
+
+void fields(auto& io, Swept& sweep) {
+  io("axes", sweep.axes);
+  io("diagnosed", sweep.diagnosed);
+}
+
 void fields(auto& io, Report& report) {
   io.derived("schema", kVersion);
   io("verdict", report.verdict);
@@ -132,6 +206,11 @@ void fields(auto& io, Report& report) {
   io("launches", report.launches);
   io("comparisons", report.comparisons);
   io("assumptions", report.assumptions);
+  io("experiments", report.experiments);
+  io("watched", report.watched);
+  io.if_present("replay", report.replay);
+  io.if_present("reduction", report.reduction);
+  io.if_present("sweep", report.sweep);
 }
 
 }  // namespace tileprobe::schema

@@ -4,6 +4,9 @@
 
 #include "report/analysis.h"
 #include "report/excerpt.h"
+#include "report/experiments.h"
+#include "report/reproduction.h"
+#include "report/sightings.h"
 #include "report/verdict.h"
 
 namespace tileprobe {
@@ -29,10 +32,7 @@ Ink ink_of(Verdict verdict) {
 
 void add_finding(Page& page, const Finding& finding, std::string_view severity, Ink ink) {
   page.heading(fmt::format("{}[{}]", severity, name(finding.cause)), ink, finding.message);
-  std::vector<Label> labels;
-  if (finding.location) labels.push_back({*finding.location, finding.label, true});
-  for (const Related& related : finding.related) labels.push_back({related.location, related.role});
-  if (!labels.empty()) {
+  if (std::vector<Label> labels = labels_of(finding); !labels.empty()) {
     add_excerpt(page, std::move(labels), ink);
     for (const Location& caller : finding.callers)
       page.line(page.paint(Ink::faint, "  called from " + page.place(caller)));
@@ -47,12 +47,26 @@ void add_finding(Page& page, const Finding& finding, std::string_view severity, 
   }
 }
 
+/// One patch mends all the findings, so it is shown once.
+void add_patch(Page& page, std::string_view patch) {
+  if (patch.empty()) return;
+  page.heading("patch", Ink::green, "with this edit, the whole test passes and the checks find no fault");
+  for (std::size_t end = 0; (end = patch.find('\n')) != patch.npos; patch.remove_prefix(end + 1)) {
+    std::string_view line = patch.substr(0, end);
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    const bool is_head = line.starts_with("--- ") || line.starts_with("+++ ") || line.starts_with('@');
+    const Ink ink = line.starts_with('+') ? Ink::green : line.starts_with('-') ? Ink::red : Ink::plain;
+    page.line("  " + page.paint(is_head ? Ink::faint : ink, line));
+  }
+}
+
 void add_findings(Page& page, const Report& report) {
   const bool harmless = report.verdict == Verdict::acceptable;
   for (const Finding& finding : report.findings) {
     const std::string_view severity = harmless ? "acceptable" : report.verdict == Verdict::bug ? "bug" : "suspected";
     add_finding(page, finding, severity, ink_of(report.verdict));
   }
+  if (!report.findings.empty()) add_patch(page, report.findings.front().patch);
 }
 
 void add_comparisons(Page& page, const std::vector<ComparisonResult>& results) {
@@ -94,10 +108,13 @@ void add_assumptions(Page& page, const std::vector<std::string>& assumptions) {
 
 std::string to_text(const Report& report, const TextOptions& options) {
   Page page(options);
+  add_sightings(page, report.watched);
   add_findings(page, report);
   add_comparisons(page, report.comparisons);
+  add_experiments(page, report);
   for (const Obstacle& obstacle : report.obstacles) add_obstacle(page, obstacle);
   for (const Finding& note : report.notes) add_finding(page, note, "note", Ink::yellow);
+  add_reproduction(page, report);
   add_assumptions(page, report.assumptions);
   page.gap();
   page.line("verdict: " + page.paint(ink_of(report.verdict), name(report.verdict)));

@@ -7,22 +7,10 @@
 #include "numeric/cast.h"
 #include "numeric/dtype_table.h"
 #include "numeric/exact.h"
+#include "tensor/layout.h"
 
 namespace tileprobe {
 namespace {
-
-/// The product of the extents, refused if its size in bits would not fit 63 bits.
-std::int64_t count_of(const Shape& shape) {
-  constexpr std::int64_t kMost = INT64_MAX / 64;
-  std::int64_t nonzero = 1;
-  for (const std::int64_t extent : shape) {
-    if (extent < 0) refuse("the shape {} has a negative extent", to_string(shape));
-    if (__builtin_mul_overflow(nonzero, std::max<std::int64_t>(extent, 1), &nonzero) || nonzero > kMost) {
-      refuse("the shape {} has too many elements", to_string(shape));
-    }
-  }
-  return std::ranges::count(shape, 0) > 0 ? 0 : nonzero;
-}
 
 /// The last axes, as far as they step through memory evenly.
 struct Run {

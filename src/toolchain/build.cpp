@@ -12,6 +12,7 @@
 #include "toolchain/cache.h"
 #include "toolchain/compiler.h"
 #include "toolchain/diagnostics.h"
+#include "toolchain/probes.h"
 #include "toolchain/rewrite.h"
 #include "trace/user_code.h"
 
@@ -23,12 +24,13 @@ using Words = std::vector<std::string>;
 
 constexpr std::uintmax_t kLargestText = std::uintmax_t{64} << 20;
 
+// Stands for the probes in a cache key: the last step, whose number changes with the table.
+constexpr std::string_view kProbeSample = "\tcall fmod@PLT";
+
 Words operator+(Words words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
   return words;
 }
-
-std::string full_path(const fs::path& path) { return tidy_path(fs::absolute(path).string()); }
 
 void check_source(const fs::path& source) {
   std::error_code error;
@@ -87,10 +89,16 @@ class Build {
 
   Binary finish() {
     Binary binary{.own_headers = own_headers_};
-    for (const fs::path& source : request_.sources) binary.texts.push_back(rewrite(preprocess(source)));
+    SourceFiles files{.defines = request_.defines};
+    for (const fs::path& source : request_.sources) {
+      std::string text = preprocess(source);
+      files.add(source, request_.include_dirs, text, own_headers_);
+      binary.texts.push_back(rewrite(outside_mirror(std::move(text))));
+    }
+    binary.files = std::make_shared<const SourceFiles>(std::move(files));
     // The texts hold every header, ours too, and every define that matters.
     Digest digest;
-    const Words recipe = {compiler_.identity, renamings(request_.routed), linker_script()};
+    const Words recipe = {compiler_.identity, renamings(request_.routed), linker_script(), with_probes(kProbeSample)};
     for (const std::string& part : compiler_.command + compiler_.code_flags() + link_flags() + recipe) digest.add(part);
     for (const std::string& text : binary.texts) digest.add(text);
     binary.key = digest.hex();
@@ -138,9 +146,12 @@ class Build {
 
   [[nodiscard]] std::string compile(const std::string& text, std::size_t number) const {
     std::string object = scratch_ / fmt::format("{}.o", number);
+    const std::string assembly = scratch_ / "compiled.s";
     run_tool(compiler_.command + compiler_.message_flags() + compiler_.code_flags() +
-                 Words{"-c", write("rewritten.ii", text), "-o", object},
+                 Words{"-S", write("rewritten.ii", text), "-o", assembly},
              text);
+    run_tool(compiler_.command +
+             Words{"-c", kHasProbes ? write("probed.s", with_probes(read_file(assembly))) : assembly, "-o", object});
     run_tool({"objcopy", "--redefine-syms", write("renamings", renamings(request_.routed)), object});
     return object;
   }

@@ -2,8 +2,11 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
+
+#include "toolchain/source_files.h"
 
 namespace tileprobe {
 
@@ -25,6 +28,7 @@ struct Binary {
   std::string image;
   std::string own_headers;
   std::vector<std::string> texts;  ///< What was compiled, for each source.
+  std::shared_ptr<const SourceFiles> files;
 };
 
 /// The bounds of the table of a Binary's static initialisers. The loader does not run them, so that we can.

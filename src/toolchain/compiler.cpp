@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "toolchain/probes.h"
 
 namespace tileprobe {
 namespace {
@@ -64,12 +65,14 @@ std::vector<std::string> Compiler::code_flags() const {
   add({"-std=c++17", "-O0", "-fPIC", "-fno-plt", "-pipe"});
   // Lines and call stacks, also when the stack overflows.
   add({"-gdwarf-4", "-g1", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer", "-fstack-clash-protection"});
+  add({"-fno-builtin-printf"});  // We note its calls in kernels, which must not become `puts`.
   // The same results on every host, even where the source is careless.
   add({"-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv"});
   if (version >= (is_clang ? 8 : 12)) add({"-ftrivial-auto-var-init=pattern"});
   // Calls at each access through a pointer and each division by zero. No sanitizer is linked: we take the calls.
   add({"-fsanitize=thread,float-divide-by-zero,integer-divide-by-zero"});
   add({"-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset"});
+  if (kHasProbes) add({"-mno-red-zone"});
   if (is_clang) {
     add({"-fno-sanitize-thread-func-entry-exit", "-fno-sanitize-thread-atomics", "-fno-strict-return"});
     return flags;

@@ -46,6 +46,8 @@ class Tokens {
   [[nodiscard]] std::size_t offset(std::size_t at) const { return tokens_.at(at).text.data() - text_.data(); }
   [[nodiscard]] int line(std::size_t at) const { return tokens_.at(at).line; }
   [[nodiscard]] Location location(std::size_t at) const;
+  /// Every file that a line marker names.
+  [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
 
   /// The tokens from `first` up to, but not including, `end`, on one line.
   [[nodiscard]] std::string spell(std::size_t first, std::size_t end) const;

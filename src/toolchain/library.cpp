@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <map>
+#include <mutex>
 
 #include "base/error.h"
 #include "toolchain/diagnostics.h"
@@ -17,6 +19,9 @@
 
 namespace tileprobe {
 namespace {
+
+std::mutex loaded_files_mutex;
+std::map<std::string, std::shared_ptr<const SourceFiles>> loaded_files;  // By the name of the shared object.
 
 // Python loads extensions privately, but the user's code must see our `tileprobe_*` functions.
 void publish_own_symbols() {
@@ -73,6 +78,8 @@ Library::Library(const Binary& binary) {
     refuse_to_load(binary, reason);
   }
   register_user_code(handle_, binary.own_headers);
+  const std::lock_guard lock(loaded_files_mutex);
+  loaded_files[file] = binary.files;
 }
 
 void Library::initialize() const {
@@ -82,5 +89,16 @@ void Library::initialize() const {
 }
 
 void* Library::find(const char* symbol) const { return dlsym(handle_, symbol); }
+
+std::shared_ptr<const SourceFiles> source_files_at(const void* code) {
+  Dl_info place{};
+  const std::lock_guard lock(loaded_files_mutex);
+  return dladdr(code, &place) != 0 ? loaded_files[place.dli_fname] : nullptr;
+}
+
+std::string symbol_at(const void* code) {
+  Dl_info place{};
+  return dladdr(code, &place) != 0 && place.dli_saddr == code ? place.dli_sname : "";
+}
 
 }  // namespace tileprobe

@@ -21,4 +21,10 @@ class Library {
   void* handle_ = nullptr;
 };
 
+/// Those of the Library that holds this code; null for any other.
+std::shared_ptr<const SourceFiles> source_files_at(const void* code);
+
+/// Empty unless a Library exports what begins here.
+std::string symbol_at(const void* code);
+
 }  // namespace tileprobe

@@ -18,6 +18,14 @@ std::int32_t Faults::count(const Check& check, Site site, Subject subject, std::
   return static_cast<std::int32_t>(all_.size() - 1);
 }
 
+void Faults::absorb(const Faults& later) {
+  for (const Fault& fault : later.all_) {
+    const std::int32_t index =
+        raise(*fault.check, fault.site, fault.subject, fault.core, [&] { return fault.wording; });
+    all_[index].count += fault.count - 1;
+  }
+}
+
 std::int32_t Faults::earlier_on(const Check& check, Subject subject) const {
   if (subject.kind == Subject::Kind::none) return -1;
   const auto found = std::ranges::find_if(all_, [&](const Fault& old) {

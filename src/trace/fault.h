@@ -65,6 +65,9 @@ class Faults {
     return index;
   }
 
+  /// Counts the faults of a later part of the same run.
+  void absorb(const Faults& later);
+
   /// Records that a fault has harmed another subject too, so that what follows there is folded into it.
   void implicate(std::int32_t fault, Subject subject) { count(*all_[fault].check, kNoSite, subject, 0, fault); }
 

@@ -76,6 +76,7 @@ struct Finding {
   bool confirmed = false;
   std::string experiment;  ///< What confirmed it.
   Evidence evidence;
+  std::string patch;  ///< A unified diff with which the whole test was seen to pass.
 };
 
 }  // namespace tileprobe

@@ -18,7 +18,14 @@ struct Intervention {
   bool sound_reductions = false;
   /// This op leaves its work buffer as it was.
   Site spared_scratch = kNoSite;
+  bool one_block = false;
+  /// Each core counts as ordered after those that ran before it, so that no two race.
+  bool cores_in_series = false;
   bool reverse_cores = false;
+  /// A full barrier comes before every instruction, or before those of some lines.
+  bool barriers_everywhere = false;
+  std::vector<Location> barrier_lines;
+  std::vector<Site> barriers;  ///< The sites on those lines.
   /// Reads that wait for another core's write: they order the two cores, and do not race.
   std::vector<Site> polls;
 };

@@ -19,6 +19,20 @@ Site Sites::intern(const CallStack& stack, std::string_view call) {
   return static_cast<Site>(stacks_.size() - 1);
 }
 
+Site Sites::intern(std::vector<Location> lines, std::string_view call) {
+  CallStack key{};
+  for (const Location& line : lines) key[0] = (key[0] * 31 + std::hash<std::string>()(line.file)) * 31 + line.line;
+  lines_.resize(stacks_.size());
+  for (auto found = index_.find(key); found != index_.end() && found->first == key; ++found) {
+    if (calls_[found->second] == call && lines_[found->second] == lines) return found->second;
+  }
+  index_.emplace(key, size());
+  stacks_.emplace_back();
+  calls_.emplace_back(call);
+  lines_.push_back(std::move(lines));
+  return size() - 1;
+}
+
 const std::vector<Location>& Sites::lines(Site site) const {
   if (lines_.size() != stacks_.size()) lines_ = resolve(stacks_);
   return lines_[site];

@@ -18,6 +18,10 @@ inline constexpr Site kNoSite = 0;
 class Sites {
  public:
   Site intern(const CallStack& stack, std::string_view call);
+  /// For a language whose lines are known outright. One table holds sites of one kind.
+  Site intern(std::vector<Location> lines, std::string_view call);
+
+  [[nodiscard]] Site size() const { return static_cast<Site>(stacks_.size()); }
 
   [[nodiscard]] bool has(Site site) const { return site < stacks_.size(); }
 

@@ -71,9 +71,12 @@ struct Trace {
   std::vector<Site> polls;    ///< Reads that were seen to spin until another core wrote.
   std::vector<Site> samples;  ///< Where a kernel that did not end was, at several moments.
   LaunchEnd ending = LaunchEnd::completed;
-  RelatedSite obstacle;  ///< What was not supported.
+  RelatedSite obstacle;       ///< What was not supported.
+  bool approximates = false;  ///< It ran an instruction whose error is only a model.
 
-  void carry(Wire& wire) { wire(sites, faults, origins, regions, escapes, polls, samples, ending, obstacle); }
+  void carry(Wire& wire) {
+    wire(sites, faults, origins, regions, escapes, polls, samples, ending, obstacle, approximates);
+  }
 };
 
 }  // namespace tileprobe

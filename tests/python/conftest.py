@@ -12,6 +12,8 @@ import pytest
 
 COMMAND = Path(sysconfig.get_path("scripts"), "tileprobe")
 SHARED = Path(__file__).resolve().parents[3] / "shared"
+QUICK = ("--no-patch", "--no-experiments")
+EXTENT_FLAGS = {*QUICK, "--all-experiments", "--vary"}
 
 
 @dataclass
@@ -49,13 +51,16 @@ def cli(tmp_path, tmp_path_factory):
     """`cli("debug", "test.py")` runs the installed command, in `tmp_path` unless `cwd=` is given.
 
     `debug` and `compare` are given a `--json` file, outside that folder, unless the call has its own. `env=` adds
-    to the environment, and `stdin=` is text.
+    to the environment, and `stdin=` is text. `debug` tries no patches and no experiments, which take many runs, unless
+    the call says `full=True` or has one of `EXTENT_FLAGS`.
     """
 
-    def run(*arguments, cwd=tmp_path, env=None, stdin=""):
+    def run(*arguments, cwd=tmp_path, env=None, stdin="", full=False):
         words = [str(argument) for argument in arguments]
         if words[:1] in (["debug"], ["compare"]) and "--json" not in words:
             words[1:1] = ["--json", str(tmp_path_factory.mktemp("report") / "report.json")]
+        if words[:1] == ["debug"] and not full and EXTENT_FLAGS.isdisjoint(words):
+            words[1:1] = QUICK
         done = subprocess.run(
             [COMMAND, *words],
             cwd=cwd,

@@ -174,14 +174,16 @@ def test_fields_work_by_key_and_by_attribute():
     assert json.loads(json.dumps(result)) == pickle.loads(pickle.dumps(result)) == result
 
 
-def test_threads_change_nothing_and_do_not_stay():
+def test_threads_change_nothing_and_are_reused():
     script = """if True:
         import os, sys, numpy as np, tileprobe
         golden = np.random.default_rng(0).standard_normal(1_500_000, np.float32)
         before = len(os.listdir("/proc/self/task"))
         print(dict(tileprobe.compare(np.roll(golden, 400_000), golden)))
-        import time; time.sleep(0.05)  # The kernel lists a joined thread a moment longer.
-        assert len(os.listdir("/proc/self/task")) == before and "torch" not in sys.modules
+        threads = set(os.listdir("/proc/self/task"))
+        assert len(threads) - before < int(os.environ["TILEPROBE_THREADS"])
+        tileprobe.compare(golden, golden)
+        assert set(os.listdir("/proc/self/task")) == threads and "torch" not in sys.modules
     """
     outputs = {
         subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"TILEPROBE_THREADS": threads})

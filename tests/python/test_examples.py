@@ -4,6 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -18,7 +20,7 @@ def test_the_demo_shows_the_report_of_the_readme(command):
 
 def test_a_race_is_a_bug_although_the_numbers_are_right(cli, tmp_path):
     source = ROOT / "examples/missing_sync/main.asc"
-    faulty = cli("debug", source)
+    faulty = cli("debug", source, full=True)
     (finding,) = faulty.report["findings"]
     assert "0 of 1024 elements are wrong" in faulty.stdout
     assert finding["cause"] == "missing-sync"
@@ -30,9 +32,10 @@ def test_a_race_is_a_bug_although_the_numbers_are_right(cli, tmp_path):
     assert cli("debug", "main.asc").report["verdict"] == "pass"
 
 
-def test_the_shared_cases_raise_no_false_alarm(shared, command):
+@pytest.mark.parametrize("language", ["ascendc", "pypto"])
+def test_the_shared_cases_are_solved(shared, command, language):
     score = subprocess.run(
-        [shared / "tools/score", "--only", "ascendc", "--need", "0.75"],
+        [shared / "tools/score", "--only", language],
         env=os.environ | {"PATH": f"{Path(command).parent}{os.pathsep}{os.environ['PATH']}"},
         capture_output=True,
         text=True,

@@ -3,10 +3,16 @@
 
 #include <stdint.h>
 
+#include "tileprobe/export.h"
+
+/// Tells the simulator of a conversion, which it could not see otherwise.
+TILEPROBE_API void tileprobe_narrowed(double value, int fraction_bits);
+
 namespace tileprobe {
 
 /// Rounds to nearest even, into a 16-bit format with so many fraction bits.
 constexpr uint16_t narrow_float(double value, int fraction_bits) {
+  if (!__builtin_is_constant_evaluated()) tileprobe_narrowed(value, fraction_bits);
   const auto wide = __builtin_bit_cast(uint64_t, value);
   const uint64_t sign = wide >> 63 << 15;
   const uint64_t infinity = 0x7FFFULL >> fraction_bits << fraction_bits;

@@ -3,6 +3,7 @@
 import time
 
 TIMED_OUT = 124  # The exit status of timeout(1).
+MOST_MARGIN = 3.0  # Seconds by which a kernel gives up early.
 
 
 class Clock:
@@ -10,7 +11,10 @@ class Clock:
         """Starts now. A limit of 0 is none."""
         self._limit = limit
         self._end = time.monotonic() + limit
-        self._margin = min(limit / 5, 3.0)
+        self._margin = min(limit / 5, MOST_MARGIN)
+
+    def is_up(self) -> bool:
+        return bool(self._limit) and time.monotonic() >= self._end
 
     def left(self) -> float | None:
         return self._left(0)

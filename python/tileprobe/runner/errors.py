@@ -6,6 +6,7 @@ import sys
 import traceback
 
 from tileprobe import _core
+from tileprobe._unsupported import UnsupportedError
 from tileprobe.runner import frames
 from tileprobe.runner.mailbox import printable
 
@@ -37,8 +38,8 @@ def obstacles(error: BaseException) -> list[Obstacle]:
     if _is_ascendc(error, "CompileError"):
         found = getattr(error, "obstacles", None) or [("compile-error", describe(error), None, None)]
         return [(kind, message, (file, line or 0) if file else where) for kind, message, file, line in found]
-    if _is_ascendc(error, "KernelError"):
-        return []  # The device has recorded it.
+    if _is_ascendc(error, "KernelError") or any(isinstance(cause, UnsupportedError) for cause in chain(error)):
+        return []  # It was recorded as it happened.
     return [("exception", describe(error), where)]
 
 
@@ -70,7 +71,9 @@ def describe(error: BaseException) -> str:
 
 def show(error: BaseException, brief: bool) -> None:
     """Prints what Python would, less our own frames. `brief` leaves out what the report is about to say."""
-    ours = _is_ascendc(error, "CompileError") or _is_ascendc(error, "KernelError")
+    ours = (
+        _is_ascendc(error, "CompileError") or _is_ascendc(error, "KernelError") or isinstance(error, UnsupportedError)
+    )
     if is_refusal(error) or isinstance(error, BrokenPipeError) or (brief and ours):
         return
     if isinstance(error, SystemExit):

@@ -24,6 +24,13 @@ _MOST_MEMBERS = 64  # Of one container, searched for arrays.
 _MOST_ARRAYS = 256
 
 _originals: dict[str, str] = {}
+_floor: FrameType | None = None
+
+
+def ignore_callers_of(frame: FrameType) -> None:
+    """The code that started the test is not the test's, whoever wrote it."""
+    global _floor
+    _floor = frame
 
 
 def treat_as_copy(copy: str, original: str) -> None:
@@ -49,7 +56,7 @@ def acts_for_user(caller: FrameType) -> bool:
 def on_stack(frame: FrameType | None) -> list[FrameType]:
     """The user's frames, innermost first."""
     found = []
-    while frame:
+    while frame and frame is not _floor:
         if is_users(frame.f_code.co_filename):
             found.append(frame)
         frame = frame.f_back

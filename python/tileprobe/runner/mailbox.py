@@ -13,6 +13,7 @@ STOP_SIGNAL = signal.SIGRTMIN + 3
 class Slot(enum.Enum):
     REPORT = "report"  # The final report, as JSON.
     PROVISIONAL = "provisional"  # The report so far.
+    FACTS = "facts"  # What goes with the final report, as JSON.
     REFUSAL = "refusal"  # The sentence that goes with exit status 2.
     STAGE = "stage"  # What the worker is busy with, where no Python line tells.
     CONCLUDING = "concluding"  # Present once the test has ended.

@@ -1,4 +1,4 @@
-"""Where a command's report goes: the terminal, and the file that --json names."""
+"""Where a command's report goes: the terminal, and the files that --json and --markdown name."""
 
 import contextlib
 import os
@@ -16,12 +16,21 @@ _LEAST_WIDTH = 60
 class ReportOutput:
     """Made before the work starts, so that a path that cannot be written is refused at once."""
 
-    def __init__(self, json_path: str | None, strict: bool, inputs: list[str]) -> None:
+    def __init__(
+        self, json_path: str | None, strict: bool, inputs: list[str], markdown_path: str | None = None
+    ) -> None:
         self._json_path = json_path
+        self._markdown_path = markdown_path
         self._strict = strict
+        self.folder: str | None = None  # The report names files relative to it, or else to the working folder.
         if json_path is not None and json_path != STANDARD_OUTPUT:
-            _refuse_unwritable(json_path)
-            _refuse_input(json_path, inputs)
+            refuse_unwritable(json_path)
+            _refuse_input("--json", json_path, inputs)
+        if markdown_path is not None:
+            refuse_unwritable(markdown_path)
+            _refuse_input("--markdown", markdown_path, inputs)
+            if json_path is not None and os.path.realpath(json_path) == os.path.realpath(markdown_path):
+                raise _core.InputError("--json and --markdown name the same file")
 
     @property
     def takes_stdout(self) -> bool:
@@ -31,10 +40,20 @@ class ReportOutput:
         """Shows and saves the report, and gives the command's exit status."""
         try:
             if self._json_path is not None and not self.takes_stdout:
-                _core.write_file(self._json_path, report.to_json())
+                _core.write_file(self._json_path, report.to_json(self.folder))
+            if self._markdown_path is not None:
+                _core.write_file(self._markdown_path, report.to_markdown(self.folder))
         finally:
-            _show(report.to_json() if self.takes_stdout else report.to_text(_wants_colour(sys.stdout), _width()))
+            _show(
+                report.to_json(self.folder)
+                if self.takes_stdout
+                else report.to_text(_wants_colour(sys.stdout), _width(), self.folder)
+            )
         return 1 if self._strict and report.verdict == "acceptable" else report.exit_status
+
+
+def explain(cause: str) -> None:
+    _show(_core.explain(cause, _wants_colour(sys.stdout), _width()))
 
 
 def complain(sentence: str) -> None:
@@ -44,12 +63,12 @@ def complain(sentence: str) -> None:
         os.write(2, f"tileprobe: {plain}\n".encode())
 
 
-def _refuse_input(path: str, inputs: list[str]) -> None:
+def _refuse_input(flag: str, path: str, inputs: list[str]) -> None:
     if os.path.isfile(path) and any(os.path.isfile(other) and os.path.samefile(path, other) for other in inputs):
-        raise _core.InputError(f"--json names {path}, which is an input and would be overwritten")
+        raise _core.InputError(f"{flag} names {path}, which is an input and would be overwritten")
 
 
-def _refuse_unwritable(path: str) -> None:
+def refuse_unwritable(path: str, what: str = "the report") -> None:
     folder = os.path.dirname(os.path.realpath(path))
     if not path:
         reason = "the name is empty"
@@ -65,7 +84,7 @@ def _refuse_unwritable(path: str) -> None:
         reason = "its folder is read-only"
     else:
         return
-    raise _core.InputError(f"cannot write the report to {path!r}: {reason}")
+    raise _core.InputError(f"cannot write {what} to {path!r}: {reason}")
 
 
 def _wants_colour(stream: TextIO | None) -> bool:

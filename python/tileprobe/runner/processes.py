@@ -43,6 +43,13 @@ def end_descendants() -> None:
         time.sleep(0.01)
 
 
+def silence() -> None:
+    """From now on this process reads nothing, and what it prints is lost."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in range(3):
+        os.dup2(nothing, descriptor)
+
+
 def flush_c_streams() -> None:
     _libc.fflush(None)
 

@@ -3,10 +3,12 @@
 import os
 import sys
 import time
+from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
 from tileprobe import _core
+from tileprobe._unsupported import UnsupportedError, on_unsupported
 from tileprobe.runner import errors, frames
 from tileprobe.runner.clock import Clock
 from tileprobe.runner.mailbox import Mailbox, Slot, printable
@@ -20,10 +22,12 @@ _REST_PER_SAVE = 10  # Provisional reports take at most a tenth of the time.
 class Recorder(Witness):
     diagnoses = True
 
-    def __init__(self, mailbox: Mailbox, clock: Clock) -> None:
+    def __init__(self, mailbox: Mailbox, clock: Clock, is_trial: bool) -> None:
         super().__init__(mailbox, clock)
-        self.launched = False
-        self._session = _core.Session()
+        self.launches = 0
+        self.is_trial = is_trial
+        self.amend: Callable[[_core.Report], _core.Report] = lambda report: report
+        self.session = _core.Session()
         self._home = os.getcwd()
         self._process = os.getpid()
         self._launch_log = mailbox.open_log(Slot.LAUNCHES)
@@ -32,13 +36,21 @@ class Recorder(Witness):
         self._obstacles: list[errors.Obstacle] = []
         self._explained: set[frames.Location | None] = set()
         self._unsaved_findings = False
-        self._next_save = 0.0
+        self._next_save = float("inf") if is_trial else 0.0
         _core.on_launch(self._after_launch)
+        on_unsupported(self._lacks)
 
     def observe(
-        self, actual: Any, golden: Any, tolerance: Tolerance, passed: bool | None, where: frames.Location | None
+        self,
+        actual: Any,
+        golden: Any,
+        tolerance: Tolerance,
+        passed: bool | None,
+        where: frames.Location | None,
+        is_final: bool = False,
     ) -> None:
-        self._session.observe(actual, golden, *tolerance, passed, where)
+        """No later comparison overrules one that `is_final`."""
+        self.session.observe(actual, golden, *tolerance, passed, where, is_final)
 
     def explain(self, where: frames.Location | None) -> None:
         """A failure at this line is not about wrong values, so it has no golden to seek."""
@@ -65,7 +77,7 @@ class Recorder(Witness):
 
     def offer(self, arrays: frames.NamedArrays) -> None:
         if self.launched:
-            self._session.seek_golden(arrays)
+            self.session.seek_golden(arrays)
 
     def blocked(self, obstacle: errors.Obstacle) -> None:
         kind, message, where = obstacle
@@ -77,20 +89,36 @@ class Recorder(Witness):
 
     def compare_with_file(self, output: str, golden: str) -> None:
         try:
-            self._session.compare_with_file(output, golden)
+            self.session.compare_with_file(output, golden)
         except _core.InputError:
             if self._failure is None:  # A test that stopped early has its own reason for the missing output.
                 raise
 
-    def conclude(self, slot: Slot = Slot.REPORT) -> None:
+    @property
+    def launched(self) -> bool:
+        return self.launches > 0
+
+    @property
+    def passed(self) -> bool:
+        return self._failure is None
+
+    def needs_recording(self) -> bool:
+        return self.session.needs_recording(self.passed)
+
+    def conclude(self, slot: Slot = Slot.REPORT) -> _core.Report:
         failure, where = self._failure or (None, None)
-        report = self._session.conclude(failure, where, list(dict.fromkeys(self._obstacles)))
+        report = self.amend(self.session.conclude(failure, where, list(dict.fromkeys(self._obstacles))))
         self.mailbox.post(slot, report.to_json(self._home))
+        return report
+
+    def _lacks(self, error: UnsupportedError) -> None:
+        self._obstacles.append(("unsupported", printable(error.sentence), error.where))
+        self.explain(error.where)
 
     def _after_launch(self, findings: int) -> None:
         if os.getpid() != self._process:
             return
-        self.launched = True
+        self.launches += 1
         os.write(self._launch_log, b".")
         # A frame that is held keeps its locals, which `sys.exit(main())` would lose. A file must still close on time.
         self._launch_frames = [

@@ -19,6 +19,7 @@ class Witness:
         self.refusal: str | None = None
         self.saw_exception = False
         self.subject = "the test"
+        self.pytest_plugins: list[object] = []
 
     def log_crashes(self) -> None:
         """Has Python's stack written down at a crash, and at the stop signal even where no Python code can run."""

@@ -10,19 +10,22 @@ from types import FrameType
 from typing import NoReturn
 
 from tileprobe import _core
-from tileprobe.runner import errors, frames, hooks, processes, script, targets
+from tileprobe.runner import cases, errors, frames, hooks, libraries, processes, script, targets
 from tileprobe.runner.clock import Clock
+from tileprobe.runner.hooks import inputs
 from tileprobe.runner.job import Job
 from tileprobe.runner.mailbox import STOP_SIGNAL, Mailbox, Slot
 from tileprobe.runner.recorder import Recorder
+from tileprobe.runner.trial import Facts, Trial
 from tileprobe.runner.witness import Witness
 
 _exit_now = os._exit
 
 
-def work(job: Job, mailbox: Mailbox, clock: Clock) -> NoReturn:
+def work(job: Job, mailbox: Mailbox, clock: Clock, trial: Trial | None = None) -> NoReturn:
+    frames.ignore_callers_of(sys._getframe())
     try:
-        _Worker(job, mailbox, clock).run()
+        _Worker(job, mailbox, clock, trial).run()
     except _core.InputError as error:
         _refuse(mailbox, str(error))
     except OSError as error:
@@ -35,18 +38,28 @@ def work(job: Job, mailbox: Mailbox, clock: Clock) -> NoReturn:
 
 
 class _Worker:
-    def __init__(self, job: Job, mailbox: Mailbox, clock: Clock) -> None:
-        _core.configure_device(job.soc, job.auto_sync, job.seed, clock.left_for_kernels() or 0, job.debug)
+    def __init__(self, job: Job, mailbox: Mailbox, clock: Clock, trial: Trial | None) -> None:
         self._job = job
+        self._trial = trial or Trial(save=job.save)
+        self._keeper: _core.bundle.Keeper | None = None
+        seed = job.seed if self._trial.device_seed is None else self._trial.device_seed
+        _core.configure_device(job.soc, job.auto_sync, seed, clock.left_for_kernels() or 0, job.debug)
+        if job.debug and (trial is None or trial.record):
+            _core.look_inside(list(job.watches.lines), job.watches.core, job.watches.tile)
+        self._earlier_modules = dict(sys.modules)
+        self._inputs: inputs.Replacement | None = None
+        self._roll: cases.Roll | None = None
         self._process = os.getpid()
-        self._witness = Recorder(mailbox, clock) if job.debug else Witness(mailbox, clock)
+        self._witness = Recorder(mailbox, clock, trial is not None) if job.debug else Witness(mailbox, clock)
         # A golden that does not exist yet may be one that the test writes, in its own folder.
         self._goldens = [(name, os.path.abspath(file) if os.path.exists(file) else file) for name, file in job.goldens]
 
     def run(self) -> NoReturn:
         self._guard()
-        hooks.install(self._witness, self._job.seed)
-        status = targets.run(self._job, self._witness)
+        hooks.install(self._witness, self._job)
+        if isinstance(self._witness, Recorder):
+            self._prepare(self._witness)
+        status = self._job.program(self._witness) if self._job.program else targets.run(self._job, self._witness)
         if os.getpid() != self._process:  # The test forked, and its child has run to the end too.
             sys.exit(status)
         _shut_down_test()
@@ -54,6 +67,43 @@ class _Worker:
         if not self._job.debug:
             sys.exit(status)
         _exit_now(0)  # Taking PyTorch apart would only delay the report.
+
+    def _prepare(self, recorder: Recorder) -> None:
+        trial = self._trial
+        self._roll = cases.Roll(trial.only, lambda: recorder.launches)
+        recorder.pytest_plugins.append(self._roll)
+        if trial.save:
+            self._keeper = _core.bundle.Keeper(recorder.session)
+        if trial.interventions:
+            _core.intervene(**trial.interventions)
+        if trial.inputs:
+            self._inputs = inputs.Replacement(trial.inputs)
+        if trial.record:
+            from tileprobe.runner import taping
+
+            taping.install()
+        if trial.before:
+            trial.before()
+
+    def _facts(self, recorder: Recorder) -> Facts:
+        return Facts(
+            passed=recorder.passed,
+            needs_recording=recorder.needs_recording(),
+            libraries=libraries.imported(),
+            sources=libraries.users_files(self._earlier_modules),
+            launches=cases.launches_since(0),
+            cases=self._roll.cases if self._roll else (),
+            draws=self._inputs.draws if self._inputs else 0,
+            answer=self._trial.after() if self._trial.after else None,
+        )
+
+    def _save(self, report: _core.Report, facts: Facts) -> Facts:
+        if not (self._keeper and self._trial.save):
+            return facts
+        try:
+            return facts._replace(saved=self._keeper.save(self._trial.save_for or report, self._trial.save))
+        except _core.InputError as error:
+            return facts._replace(unsaved=str(error))
 
     def _guard(self) -> None:
         """Prepares for a test that does not come back."""
@@ -93,7 +143,8 @@ class _Worker:
             script.flush_open_files()
             for output, golden in self._goldens:
                 witness.compare_with_file(output, golden)
-            witness.conclude()
+            report = witness.conclude()
+            witness.mailbox.post(Slot.FACTS, self._save(report, self._facts(witness)).to_json())
         except _core.InputError as error:
             _refuse(witness.mailbox, str(error))
         except Exception as error:

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "machine/compute.h"
+#include "machine/raw_flow.h"
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -32,8 +33,15 @@ void enter_kernel(const Core& core) {
   running.in_simulator = 0;
 }
 
-Call::Call(std::string_view name, const void* frame)
-    : core(enter_simulator(name)), site(core.machine.trace.sites.intern(stack_above(frame), name)) {}
+Call::Call(std::string_view name, const void* frame, const void* read)
+    : core(enter_simulator(name)), site(core.machine.trace.sites.intern(stack_above(frame), name)) {
+  if (!core.raw) return;
+  if (read == nullptr) {
+    core.raw->settle();
+  } else {
+    core.raw->settle_before_read(static_cast<const std::byte*>(read));
+  }
+}
 
 DType dtype_of(abi::Type type) {
   constexpr DType kTypes[] = {DType::f64, DType::f32, DType::f16, DType::bf16, DType::i64, DType::i32, DType::i16,

@@ -25,7 +25,8 @@ void enter_kernel(const Core& core);
 class Call {
  public:
   /// Refuses a call from host code.
-  explicit Call(std::string_view name, const void* frame = __builtin_frame_address(0));
+  /// `read` is the address, if the call announces a read through a raw pointer.
+  explicit Call(std::string_view name, const void* frame = __builtin_frame_address(0), const void* read = nullptr);
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() { enter_kernel(core); }

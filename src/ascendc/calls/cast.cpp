@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "ascendc/calls/arithmetic.h"
 #include "ascendc/calls/vector_call.h"
 #include "machine/compute.h"
 
@@ -78,8 +79,9 @@ Values dequantise(Instruction& instruction, const Values& values) {
                      .fix = "call SetDeqScale(half(1.0)) first"};
     });
   }
-  const Values factors[] = {convert(instruction, values, DType::f64),
-                            Values::scalar(DType::f64, std::bit_cast<std::uint64_t>(scale.value_or(1)))};
+  const Values factors[] = {
+      convert(instruction, values, DType::f64),
+      scale ? convert(instruction, *scale, DType::f64) : Values::scalar(DType::f64, std::bit_cast<std::uint64_t>(1.0))};
   return convert(instruction, compute(instruction, Op::mul, factors), DType::f16);
 }
 
@@ -139,8 +141,9 @@ std::span<const VectorFunction> cast_functions() { return kFunctions; }
 
 std::uint64_t abi::tileprobe_cast_scalar(Type from, Type to, RoundMode mode, std::uint64_t value) {
   std::uint64_t result = 0;
-  cast(dtype_of(to), &result, dtype_of(from), &value, 1,
-       {kModes[static_cast<std::size_t>(mode) % std::size(kModes)].round});
+  const Round round = kModes[static_cast<std::size_t>(mode) % std::size(kModes)].round;
+  cast(dtype_of(to), &result, dtype_of(from), &value, 1, {round});
+  follow_conversion(__builtin_frame_address(0), dtype_of(from), load(dtype_of(from), &value), dtype_of(to), round);
   return result;
 }
 

@@ -15,7 +15,7 @@ constexpr std::int64_t kMaxRowBytes = 2'097'151;
 
 enum class Side : std::uint8_t { gm, ub };
 
-void note_rounding(Instruction& instruction, std::int64_t count, DType dtype, const Rows& rows) {
+void note_rounding(Instruction& instruction, std::int64_t count, DType dtype, const CopyRows& rows) {
   instruction.remark(check::kRoundedDown, {}, [&] {
     return Wording{.message = fmt::format("DataCopy moves {} of the {} elements that it is given",
                                           element_count(dtype, rows.bytes), count),
@@ -36,7 +36,7 @@ bool check_whole_elements(Instruction& instruction, std::int64_t bytes, DType dt
 }
 
 /// Empty if the copy cannot run.
-std::optional<Rows> rows_of(Instruction& instruction, const abi::Copy& copy, DType dtype, Side from, Side to) {
+std::optional<CopyRows> rows_of(Instruction& instruction, const abi::Copy& copy, DType dtype, Side from, Side to) {
   const std::int64_t longest = copy.unit == Unit::elements ? INT32_MAX : kMaxRowBytes;
   if (copy.length > longest) {
     report_impossible_length(instruction, copy.length,
@@ -45,7 +45,7 @@ std::optional<Rows> rows_of(Instruction& instruction, const abi::Copy& copy, DTy
                                                          : "blocks");
     return std::nullopt;
   }
-  Rows rows{.count = fit(instruction, "number of rows", copy.rows, kMaxRows)};
+  CopyRows rows{.count = fit(instruction, "number of rows", copy.rows, kMaxRows)};
   if (copy.unit == Unit::elements) {
     rows.dropped = byte_size(dtype, copy.length) % kBlockBytes;
     rows.bytes = byte_size(dtype, copy.length) - rows.dropped;

@@ -29,6 +29,12 @@ void plain(VectorCall& call) {
   });
 }
 
+template <Op kOp>
+void approximated(VectorCall& call) {
+  map(call, call.operands.subspan(1),
+      [&](std::span<Values> values, const Lanes&) { return estimate(call.instruction, kOp, values); });
+}
+
 /// On 32-bit data the instruction still counts 16-bit lanes.
 template <Op kOp>
 void bitwise(VectorCall& call) {
@@ -101,6 +107,18 @@ void copy(VectorCall& call) {
   map_lanes(call.instruction, *lanes, call.target(), call.operands.subspan(1), unchanged);
 }
 
+void record_count(Recorder& recorder, const Lanes& lanes, const Values& first, Values& indices) {
+  std::vector<std::int64_t> numbers;
+  for (const Range run : lanes.numbers()) {
+    for (std::int64_t number = run.begin; number < run.end; ++number) numbers.push_back(number);
+  }
+  Values terms[] = {Values::scalar(first.dtype(), 0),
+                    Values::over(DType::i64, lanes.count(), reinterpret_cast<const std::byte*>(numbers.data()))};
+  terms[0].assign(0, first, 0);
+  terms[1].set_ids(recorder.add_source(terms[1], flow::Role::scalar));
+  recorder.computed({.kind = flow::Kind::map, .op = Op::add}, terms, indices);
+}
+
 void count_up(VectorCall& call) {
   map(call, call.operands.subspan(1), [&](std::span<Values> first, const Lanes& lanes) {
     Values indices(call.dtype(0), lanes.count());
@@ -110,8 +128,23 @@ void count_up(VectorCall& call) {
               {.overflow = Overflow::wrap});
       }
     });
+    if (call.instruction.recorder) record_count(*call.instruction.recorder, lanes, first[0], indices);
     return indices;
   });
+}
+
+Values read_compare_mask(const Instruction& instruction) {
+  const Registers& registers = instruction.core.registers;
+  Values bytes = Values::over(DType::u8, std::ssize(registers.compare_mask), registers.compare_mask.data());
+  if (instruction.recorder) bytes.ids() = registers.compare_mask_ids;
+  return bytes;
+}
+
+void write_compare_mask(Instruction& instruction, const Values& bytes) {
+  Registers& registers = instruction.core.registers;
+  const std::int64_t count = std::min(bytes.count(), std::ssize(registers.compare_mask));
+  std::memcpy(registers.compare_mask.data(), bytes.data(), count);
+  if (instruction.recorder) registers.compare_mask_ids.copy(0, bytes.ids(), {0, count});
 }
 
 void compare(VectorCall& call) {
@@ -139,10 +172,8 @@ void compare(VectorCall& call) {
   }
   const auto sources = call.operands.last(2);
   const auto result = compare_lanes(instruction, relation, lanes, sources[0], sources[1]);
-  auto& compare_mask = instruction.core.registers.compare_mask;
   if (call.operands.size() == 2) {
-    if (result)
-      std::memcpy(compare_mask.data(), result->data(), std::min<std::size_t>(result->count(), compare_mask.size()));
+    if (result) write_compare_mask(instruction, *result);
     return;
   }
   const Local target{call.target().place.address, call.target().place.buffer, DType::u8};
@@ -173,9 +204,8 @@ void select(VectorCall& call) {
   const auto lanes = call.lanes(call.dtype(0));
   if (!lanes || lanes->numbers().empty()) return;
   if (!same_bits) check_select_scratch(instruction);
-  const auto& compare_mask = instruction.core.registers.compare_mask;
   const std::int64_t end = lanes->numbers().back().end;
-  const auto bits = from_register ? Values::over(DType::u8, std::ssize(compare_mask), compare_mask.data())
+  const auto bits = from_register ? read_compare_mask(instruction)
                                   : load_bytes(instruction, call.operands[3].operand.place,
                                                divide_up(same_bits ? std::min(end, lanes->per_repeat()) : end, 8));
   if (!bits) return instruction.skip(call.target().place);
@@ -183,18 +213,17 @@ void select(VectorCall& call) {
 }
 
 void get_compare_mask(VectorCall& call) {
-  const auto& compare_mask = call.instruction.core.registers.compare_mask;
+  const Values compare_mask = read_compare_mask(call.instruction);
   const Local& target = call.target().place;
-  const Range written{target.address, target.address + std::ssize(compare_mask)};
+  const Range written{target.address, target.address + compare_mask.count()};
   if (!call.instruction.admit(target, written, Access::write)) return;
-  call.instruction.store(target, {written}, Values::over(DType::u8, written.size(), compare_mask.data()));
+  call.instruction.store(target, {written}, compare_mask);
 }
 
 void set_compare_mask(VectorCall& call) {
-  auto& compare_mask = call.instruction.core.registers.compare_mask;
-  if (const auto bytes = load_bytes(call.instruction, call.target().place, std::ssize(compare_mask))) {
-    std::memcpy(compare_mask.data(), bytes->data(), compare_mask.size());
-  }
+  const std::int64_t count = std::ssize(call.instruction.core.registers.compare_mask);
+  if (const auto bytes = load_bytes(call.instruction, call.target().place, count))
+    write_compare_mask(call.instruction, *bytes);
 }
 
 constexpr Types kComparable{DType::f16, DType::f32, DType::i32};
@@ -204,8 +233,8 @@ constexpr VectorFunction kElementwiseFunctions[] = {
     {"Exp", kFloats, plain<Op::exp>},
     {"Ln", kFloats, plain<Op::log>},
     {"Sqrt", kFloats, plain<Op::sqrt>},
-    {"Rsqrt", kFloats, plain<Op::rsqrt>},
-    {"Reciprocal", kFloats, plain<Op::reciprocal>},
+    {"Rsqrt", kFloats, approximated<Op::rsqrt>},
+    {"Reciprocal", kFloats, approximated<Op::reciprocal>},
     {"Relu", kComparable, plain<Op::relu>},
     {"LeakyRelu", kFloats, plain<Op::leaky_relu>},
     {"Add", kNumbers, plain<Op::add>},

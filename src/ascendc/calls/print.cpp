@@ -1,6 +1,7 @@
 // printf and DumpTensor. Neither orders any pipe nor trips any check, so adding them never hides a fault.
 #include <fmt/core.h>
 
+#include <cstdarg>
 #include <cstdio>
 #include <cstring>
 #include <span>
@@ -84,11 +85,19 @@ std::string shaped_text(const Values& values, std::span<const std::uint32_t> sha
   return text + nested_text(values, shape, next);
 }
 
+void note_debug_output(const Call& call) {
+  call.core.raise(check::kDebugOutput, call.site, {}, [&] {
+    return Wording{.message = fmt::format("{} is left in the kernel", call.core.call(call.site)),
+                   .label = "costs time on a device, and changes the timing",
+                   .fix = "remove it when done; `--watch` shows a line's values with no edit"};
+  });
+}
+
 }  // namespace
 
 void abi::tileprobe_print(const char* format, const PrintArgument* arguments, int count) {
   std::optional<Call> call;
-  if (in_kernel()) call.emplace("printf", __builtin_frame_address(0));
+  if (in_kernel()) note_debug_output(call.emplace("printf", __builtin_frame_address(0)));
   std::span rest(arguments, static_cast<std::size_t>(count));
   for (const char* at = format; *at != '\0';) {
     if (*at != '%' || at[1] == '%' || rest.empty()) {
@@ -105,9 +114,21 @@ void abi::tileprobe_print(const char* format, const PrintArgument* arguments, in
   }
 }
 
+/// C's printf, which is what a kernel gets unless it names the namespace.
+TILEPROBE_API int tileprobe_printf(const char* format, ...) {
+  std::optional<Call> call;
+  if (in_kernel()) note_debug_output(call.emplace("printf", __builtin_frame_address(0)));
+  std::va_list arguments;
+  va_start(arguments, format);
+  const int written = std::vprintf(format, arguments);
+  va_end(arguments);
+  return written;
+}
+
 void abi::tileprobe_dump(const Local* local, const Global* global, std::uint32_t desc, std::uint32_t count,
                          const std::uint32_t* shape, int rank) {
   const Call call("DumpTensor");
+  note_debug_output(call);
   Core& core = call.core;
   const DType dtype = dtype_of(local != nullptr ? local->type : global->type);
   const Memory* memory = local != nullptr ? &core.ub : core.machine.region_at(global->address);

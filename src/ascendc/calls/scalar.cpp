@@ -7,7 +7,9 @@
 
 #include "ascendc/calls/vector_call.h"
 #include "base/error.h"
+#include "machine/raw_flow.h"
 #include "machine/scalar_cache.h"
+#include "machine/scalar_flow.h"
 
 namespace tileprobe {
 namespace {
@@ -29,6 +31,18 @@ void set_mask(const Call& call, const Mask& mask) {
   registers.mask = mask;
   const bool is_default = !mask.counts && mask.bits == Mask{}.bits;
   if (is_default || registers.mask_site == kNoSite) registers.mask_site = is_default ? kNoSite : call.site;
+}
+
+void set_dequant_scale(const Call& call, std::uint64_t pattern) {
+  Values& scale = call.core.registers.dequant_scale.emplace(Values::scalar(DType::f16, pattern));
+  if (call.core.scalars) call.core.scalars->use(call.site, Recorder::at(call.core, call.site).get(), scale);
+}
+
+/// The register holds the result of the last reduction.
+std::uint64_t read_fold(const Call& call, std::uint64_t contents) {
+  const Values& folded = call.core.registers.folded;
+  if (folded.count() > 0) call.core.scalars->read(call.site, Recorder::at(call.core, call.site).get(), folded);
+  return contents;
 }
 
 }  // namespace
@@ -81,6 +95,7 @@ void* abi::tileprobe_local_pointer(const Local& place, bool checked) {
   Instruction instruction(call.core, call.site, Pipe::s, {element});
   const Range bytes{element.address, element.address + byte_size(element.dtype)};
   if (checked && !instruction.admit(element, bytes, Access::read, 1)) return &spare;
+  if (call.core.raw) call.core.raw->point_at(element);
   return call.core.ub.data + element.address;
 }
 
@@ -124,8 +139,7 @@ void abi::tileprobe_set_register(const char* name, Register which, std::uint64_t
       registers.pad_value = value;
       return;
     case Register::dequant_scale:
-      registers.dequant_scale = load(DType::f16, &value);
-      return;
+      return set_dequant_scale(call, value);
     default:
       invariant(false, "a header sets a register that can only be read");
   }
@@ -141,12 +155,12 @@ std::uint64_t abi::tileprobe_get_register(Register which) {
     case Register::cast_saturates:
       return registers.casts_wrap ? 0 : 1;
     case Register::extreme:
-      return registers.extreme;
+      return read_fold(call, registers.extreme);
     case Register::compare_mask:
       std::memcpy(&value, registers.compare_mask.data(), sizeof value);
       return value;
     case Register::reduction_result:
-      return registers.reduction_result;
+      return read_fold(call, registers.reduction_result);
     case Register::tiling_key:
       return running.tiling_key;
     case Register::cycle:

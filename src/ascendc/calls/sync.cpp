@@ -78,7 +78,14 @@ int abi::tileprobe_flag(const char* name, FlagCall what, int code, std::int64_t 
 
 void abi::tileprobe_barrier(int pipe) {
   const Call call("PipeBarrier");
-  if (pipe == kAllPipes) return call.core.order.drain();
+  if (pipe == kAllPipes) {
+    call.core.raise(check::kFullBarrier, call.site, {}, [] {
+      return Wording{.message = "a full barrier is left in the kernel",
+                     .label = "stops every pipe, and may hide a missing sync",
+                     .fix = "order just the two pipes that need it, with a queue or a pair of flags"};
+    });
+    return call.core.order.drain();
+  }
   if (pipe_of(pipe) == Pipe::s) {
     return break_precondition(call, "PipeBarrier<PIPE_S> is illegal",
                               "remove it: the scalar unit runs in order anyway");

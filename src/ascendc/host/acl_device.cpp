@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "acl/acl.h"
-#include "ascendc/device.h"
 #include "ascendc/host/host.h"
+#include "device/device.h"
 #include "machine/chip.h"
 #include "numeric/cast.h"
 

@@ -7,6 +7,8 @@
 
 #include "acl/acl.h"
 #include "ascendc/host/host.h"
+#include "base/address.h"
+#include "flow/recording.h"
 
 namespace tileprobe {
 namespace {
@@ -84,6 +86,11 @@ aclError copy(const HostCall& call, void* to, std::size_t room, const void* from
   const std::size_t usable = std::min(writable, usable_bytes(call, "reads", from, bytes));
   if (usable == 0) return call.fail(ACL_ERROR_INVALID_PARAM, "a pointer is not valid");
   std::memmove(to, from, usable);
+  if (flow::Recording* recording = flow::recording()) {
+    flow::IdMap moved;
+    moved.copy(0, recording->host, {address_of(from), address_of(from) + static_cast<std::int64_t>(usable)});
+    recording->host.copy(address_of(to), moved, {0, static_cast<std::int64_t>(usable)});
+  }
   return ACL_SUCCESS;
 }
 

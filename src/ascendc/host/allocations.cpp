@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "ascendc/device.h"
 #include "ascendc/host/host.h"
+#include "device/device.h"
 
 namespace tileprobe {
 namespace {

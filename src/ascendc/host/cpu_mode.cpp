@@ -1,7 +1,7 @@
 #include "tileprobe/cpu_mode.h"
 
-#include "ascendc/device.h"
 #include "ascendc/host/host.h"
+#include "device/device.h"
 
 namespace tileprobe {
 

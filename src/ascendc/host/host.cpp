@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "ascendc/device.h"
 #include "ascendc/host/fiber.h"
-#include "ascendc/module/submit.h"
+#include "device/device.h"
+#include "device/submit.h"
 
 namespace tileprobe {
 namespace {

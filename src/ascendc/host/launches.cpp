@@ -12,7 +12,8 @@
 #include "ascendc/host/fiber.h"
 #include "ascendc/host/host.h"
 #include "ascendc/module/kernel.h"
-#include "ascendc/module/submit.h"
+#include "ascendc/process/native_kernel.h"
+#include "device/submit.h"
 
 namespace tileprobe {
 namespace {
@@ -58,7 +59,12 @@ class Launcher {
     for (const Allocation& allocation : host().allocations.live()) {
       if (allocation.place != Place::host && index_of(allocation) == memories_.size()) add_unnamed(allocation);
     }
-    return {kernel_.name, blocks, host().auto_sync, host().tiling_key, memories_, body_, std::nullopt, call_.stack};
+    return {.kernel = kernel_.name,
+            .blocks = blocks,
+            .auto_sync = host().auto_sync,
+            .arguments = memories_,
+            .executable = std::make_shared<NativeKernel>(body_, host().tiling_key),
+            .stack = call_.stack};
   }
 
  private:
@@ -102,11 +108,11 @@ class Launcher {
 };
 
 bool check_blocks(const HostCall& call, const Kernel& kernel, std::uint64_t blocks) {
-  if (blocks >= 1 && blocks <= kMostBlocks) return true;
+  if (blocks >= 1 && blocks <= kMaxBlocks) return true;
   call.report({.cause = Cause::api_misuse,
                .message = fmt::format("{} is launched on {} blocks", kernel.name, static_cast<std::int64_t>(blocks)),
                .label = "runs nothing",
-               .fix = fmt::format("launch from 1 to {} blocks", kMostBlocks)});
+               .fix = fmt::format("launch from 1 to {} blocks", kMaxBlocks)});
   return false;
 }
 

@@ -7,12 +7,13 @@
 #include <iostream>
 #include <utility>
 
-#include "ascendc/device.h"
 #include "ascendc/host/c_library.h"
 #include "ascendc/host/fiber.h"
 #include "ascendc/host/host.h"
 #include "ascendc/module/hooks.h"
+#include "ascendc/process/native_kernel.h"
 #include "base/error.h"
+#include "device/device.h"
 #include "toolchain/compile_error.h"
 
 namespace tileprobe {
@@ -43,6 +44,7 @@ int run_main(const Library& library, std::vector<std::string>& arguments) {
 
 Program::Program(BuildRequest request, bool auto_sync)
     : binary_(build(for_program(std::move(request)))), auto_sync_(auto_sync), unused_(binary_) {
+  require_native_chip();
   if (unused_->find("main") == nullptr) throw CompileError({.message = "none of the sources defines main"});
 }
 

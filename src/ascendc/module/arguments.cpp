@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "ascendc/process/native_kernel.h"
 #include "base/error.h"
 #include "numeric/cast.h"
 
@@ -42,6 +43,7 @@ struct Binder {
   const KernelParameter& parameter;
   const Argument& argument;
   KernelCall& call;
+  std::vector<double>& exact_floats;
 
   [[noreturn]] void mismatch(std::string_view wanted) const {
     refuse("parameter `{}` of {} takes {}, not {}", parameter.name, kernel.name, wanted, describe(argument));
@@ -101,6 +103,7 @@ struct Binder {
     if (std::isinf(load(dtype, &stored)) && (integer != nullptr || std::isfinite(value))) {
       mismatch(fmt::format("a number of magnitude up to {} ({})", largest(dtype), name(dtype)));
     }
+    exact_floats.push_back(value);
     call.add_value(&stored, parameter.size);
   }
 
@@ -126,8 +129,9 @@ void bind_arguments(const Kernel& kernel, std::span<const Argument> arguments, L
     refuse("{}({}) takes {} argument{}, not {}", kernel.name, names, count, count == 1 ? "" : "s", arguments.size());
   }
   KernelCall call(kernel);
+  std::vector<double> exact_floats;
   for (std::size_t i = 0; i < count; ++i) {
-    const Binder binder{kernel, kernel.parameters[i], arguments[i], call};
+    const Binder binder{kernel, kernel.parameters[i], arguments[i], call, exact_floats};
     if (kernel.parameters[i].is_pointer) {
       binder.bind_pointer(launch.arguments);
     } else {
@@ -135,7 +139,9 @@ void bind_arguments(const Kernel& kernel, std::span<const Argument> arguments, L
     }
   }
   launch.kernel = kernel.name;
-  launch.body = std::move(call);
+  const auto native = std::make_shared<NativeKernel>(std::move(call));
+  native->exact_arguments = std::move(exact_floats);
+  launch.executable = native;
 }
 
 }  // namespace tileprobe

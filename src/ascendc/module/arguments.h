@@ -5,8 +5,8 @@
 #include <string>
 #include <variant>
 
-#include "ascendc/launch.h"
 #include "ascendc/module/kernel.h"
+#include "device/launch.h"
 #include "tensor/tensor.h"
 
 namespace tileprobe {
@@ -28,7 +28,7 @@ struct OtherArgument {
 /// An argument from a language that does not know the parameter's type.
 using Argument = std::variant<std::nullptr_t, IntegerArgument, double, ArrayArgument, OtherArgument>;
 
-/// Sets the launch's kernel, memories and body. Refuses an argument that does not fit its parameter.
+/// Sets the launch's kernel, memories and executable. Refuses an argument that does not fit its parameter.
 void bind_arguments(const Kernel& kernel, std::span<const Argument> arguments, Launch& launch);
 
 }  // namespace tileprobe

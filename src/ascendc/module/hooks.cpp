@@ -41,7 +41,7 @@ KernelHooks hooks;
 void set_kernel_hooks(KernelHooks new_hooks) { hooks = new_hooks; }
 
 std::vector<std::string> instrumentation_names() {
-  std::vector<std::string> names = {"memcpy", "memmove", "memset", "__ubsan_handle_divrem_overflow"};
+  std::vector<std::string> names = {"memcpy", "memmove", "memset", "printf", "__ubsan_handle_divrem_overflow"};
   for (const char* name : {"init", "func_entry", "func_exit", "vptr_read", "vptr_update", "read_range", "write_range",
                            "memcpy", "memmove", "memset", "atomic_thread_fence", "atomic_signal_fence"}) {
     names.push_back(fmt::format("__tsan_{}", name));

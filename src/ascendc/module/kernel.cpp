@@ -53,7 +53,7 @@ Kernel::Kernel(const glue::Kernel& described) : name(described.name), entry(desc
 }
 
 void KernelCall::add_value(const void* value, std::size_t bytes) {
-  arguments_.push_back({.value = std::vector<Chunk>(bytes / sizeof(Chunk) + 1)});
+  arguments_.push_back({.value = std::vector<Chunk>(bytes / sizeof(Chunk) + 1), .bytes = bytes});
   std::memcpy(arguments_.back().value.data(), value, bytes);
 }
 
@@ -71,7 +71,7 @@ void KernelCall::operator()(std::span<void* const> memories) const {
     addresses[i] = own[i].value.empty() ? static_cast<void*>(&pointers[i]) : own[i].value.data();
   }
   const RunningKernel running;
-  call_(entry_, addresses.data());
+  kernel_.call(kernel_.entry, addresses.data());
 }
 
 }  // namespace tileprobe

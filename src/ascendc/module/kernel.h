@@ -31,7 +31,17 @@ struct Kernel {
 /// A kernel with a copy of its arguments: the body of a Launch.
 class KernelCall {
  public:
-  explicit KernelCall(const Kernel& kernel) : entry_(kernel.entry), call_(kernel.call) {}
+  struct alignas(64) Chunk {  // Aligned for any struct.
+    std::byte bytes[64];
+  };
+  struct Argument {
+    std::vector<Chunk> value;  ///< Empty for a pointer.
+    std::size_t bytes = 0;     ///< Of the value.
+    std::size_t memory = 0;
+    std::ptrdiff_t offset = 0;
+  };
+
+  explicit KernelCall(Kernel kernel) : kernel_(std::move(kernel)) {}
 
   /// The next argument is these bytes.
   void add_value(const void* value, std::size_t bytes);
@@ -41,18 +51,11 @@ class KernelCall {
 
   void operator()(std::span<void* const> memories) const;
 
- private:
-  struct alignas(64) Chunk {  // Aligned for any struct.
-    std::byte bytes[64];
-  };
-  struct Argument {
-    std::vector<Chunk> value;  ///< Empty for a pointer.
-    std::size_t memory = 0;
-    std::ptrdiff_t offset = 0;
-  };
+  [[nodiscard]] const Kernel& kernel() const { return kernel_; }
+  [[nodiscard]] const std::vector<Argument>& arguments() const { return arguments_; }
 
-  glue::Function entry_;
-  void (*call_)(glue::Function entry, void* const* arguments);
+ private:
+  Kernel kernel_;
   std::vector<Argument> arguments_;
 };
 

@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -14,11 +13,7 @@
 
 namespace tileprobe {
 
-/// A launch did not run to its end.
-class KernelError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+struct LoadedKernels;
 
 /// The kernels of a source, for a caller that launches them by name.
 class Module {
@@ -31,6 +26,10 @@ class Module {
   /// The name may leave out namespaces, if that leaves one kernel. Refuses any other, and a template.
   [[nodiscard]] const Kernel& find(const std::string& name) const;
 
+  /// For a kernel that its name does not single out: an instance of a template, or one of several overloads. The
+  /// symbols are those of `Kernel::entry` and `Kernel::call`, and the result does not know its parameters.
+  [[nodiscard]] Kernel find(const std::string& name, const std::string& entry, const std::string& call) const;
+
   /// Throws KernelError.
   void launch(const std::string& name, std::int64_t blocks, std::span<const Argument> arguments,
               std::optional<Location> location) const;
@@ -38,7 +37,7 @@ class Module {
  private:
   std::string source_;
   bool auto_sync_;
-  std::shared_ptr<const std::vector<Kernel>> kernels_;
+  std::shared_ptr<const LoadedKernels> loaded_;
 };
 
 }  // namespace tileprobe

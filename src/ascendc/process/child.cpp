@@ -8,11 +8,13 @@
 #include <cstdio>
 #include <cstring>
 
+#include "ascendc/calls/arithmetic.h"
 #include "ascendc/calls/call.h"
-#include "ascendc/device.h"
 #include "ascendc/module/hooks.h"
+#include "ascendc/process/launch_events.h"
 #include "ascendc/process/watchdog.h"
 #include "base/error.h"
+#include "device/device.h"
 #include "machine/scalar.h"
 
 namespace tileprobe {
@@ -78,12 +80,10 @@ void inherit_taint(Machine& machine, const LaunchRecord& record) {
 std::vector<void*> argument_addresses(const Machine& machine, const LaunchRecord& record) {
   std::vector<void*> addresses;
   for (const GmArgument& argument : record.launch.arguments) {
-    const Range wanted = LaunchTensor{argument}.addresses();
-    const auto tensor = std::ranges::find_if(
-        record.tensors, [&](const LaunchTensor& each) { return each.addresses().contains(wanted); });
-    addresses.push_back(tensor == record.tensors.end()
+    const std::size_t region = record.region_of(argument);
+    addresses.push_back(region == record.tensors.size()
                             ? nullptr
-                            : machine.regions[tensor - record.tensors.begin()].data + (argument.data - tensor->data));
+                            : machine.regions[region].data + (argument.data - record.tensors[region].data));
   }
   return addresses;
 }
@@ -92,7 +92,7 @@ void on_access(const void* address, std::size_t bytes, bool write, const void* f
   Core* core = running.machine->core();
   const Access access = write ? Access::write : Access::read;
   if (core == nullptr || running.in_simulator != 0 || !is_watched(*core, address, bytes, access)) return;
-  const Call call("scalar code", frame);
+  const Call call("scalar code", frame, write ? nullptr : address);
   announce_access(call.core, call.site, address, bytes, access);
 }
 
@@ -140,7 +140,8 @@ class Sender {
   std::vector<std::byte> buffer_;
 };
 
-Machine& run_kernel(const LaunchRecord& record, const Intervention& intervention, Purpose purpose) {
+Machine& run_kernel(const NativeKernel& kernel, const LaunchRecord& record, const Intervention& intervention,
+                    Purpose purpose, const Habits& habits) {
   std::vector<Region> regions;
   for (const LaunchTensor& tensor : record.tensors) regions.push_back(region_of(tensor, purpose));
   MachineOptions options = record.options;
@@ -149,31 +150,45 @@ Machine& run_kernel(const LaunchRecord& record, const Intervention& intervention
   Machine& machine = *new Machine(options, std::move(regions), record.trace.sites);
   inherit_taint(machine, record);
   const std::vector<void*> addresses = argument_addresses(machine, record);
+  if (flow::recording() != nullptr && purpose != Purpose::replay) {
+    machine.habits = habits;
+    follow_scalar_arithmetic();
+  }
+  if (purpose == Purpose::taping) start_taping(machine, record, kernel.exact_arguments);
 
   running.machine = &machine;
-  running.tiling_key = record.launch.tiling_key;
+  running.tiling_key = kernel.tiling_key;
   running.in_simulator = 1;
   set_kernel_hooks({.access = on_access, .divide_by_zero = on_divide_by_zero});
   start_watchdog(Device::instance().seconds_left(), Device::instance().options().timeout);
   machine.run([&](Core& core) {
     enter_kernel(core);
-    record.launch.body(addresses);
+    kernel.body(addresses);
     running.in_simulator = 1;
   });
   stop_watchdog(machine);
   return machine;
 }
 
+void send_writes(Wire& wire, const Machine& machine) {
+  for (std::size_t i = 0; i < machine.regions.size(); ++i) {
+    for (const Range range : machine.trace.regions[i].written)
+      wire.bytes(machine.regions[i].data + range.begin, range.size());
+  }
+}
+
 }  // namespace
 
-void run_child(const LaunchRecord& record, const Intervention& intervention, Purpose purpose, int channel) {
+void run_child(const NativeKernel& kernel, const LaunchRecord& record, const Intervention& intervention,
+               Purpose purpose, const Habits& habits, int channel) {
   if (purpose != Purpose::first_run) dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
   Sender sender(channel);
   Wire wire([&](void* data, std::size_t bytes) { sender.send(data, bytes); });
   std::string failure;
+  const std::size_t first_event = purpose == Purpose::taping ? flow::recording()->tape.events().size() : 0;
   Machine* machine = nullptr;
   try {
-    machine = &run_kernel(record, intervention, purpose);
+    machine = &run_kernel(kernel, record, intervention, purpose, habits);
   } catch (const std::bad_alloc&) {
     failure = "there is not enough memory";
   } catch (const std::exception& error) {
@@ -184,10 +199,11 @@ void run_child(const LaunchRecord& record, const Intervention& intervention, Pur
   std::fflush(stdout);
   wire(failure);
   if (machine != nullptr) {
-    wire(machine->trace);
-    for (std::size_t i = 0; i < machine->regions.size(); ++i) {
-      for (const Range range : machine->trace.regions[i].written)
-        sender.send(machine->regions[i].data + range.begin, range.size());
+    wire(machine->trace, machine->habits ? *machine->habits : machine->habits.emplace());
+    if (purpose == Purpose::taping) {
+      send_events(wire, *machine, record, first_event);
+    } else {
+      send_writes(wire, *machine);
     }
   }
   sender.flush();

@@ -10,9 +10,10 @@
 #include <cstdio>
 #include <cstring>
 
-#include "ascendc/device.h"
 #include "ascendc/process/child.h"
+#include "ascendc/process/launch_events.h"
 #include "base/error.h"
+#include "device/device.h"
 
 namespace tileprobe {
 namespace {
@@ -27,12 +28,13 @@ struct ChildLost {};
 
 }  // namespace
 
-LaunchProcess::LaunchProcess(const LaunchRecord& record, const Intervention& intervention, Purpose purpose)
+LaunchProcess::LaunchProcess(const NativeKernel& kernel, const LaunchRecord& record, const Intervention& intervention,
+                             Purpose purpose, const Habits& habits)
     : record_(record), buffer_(kBufferBytes) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) refuse("cannot start the kernel: {}", std::strerror(errno));
   fcntl(ends[0], F_SETPIPE_SZ, kChannelBytes);
-  // The child would print what is still buffered a second time.
+  // What the host has printed comes before what the kernel prints, and is not printed again by the child.
   std::fflush(nullptr);
   const pid_t parent = getpid();
   child_ = fork();
@@ -40,7 +42,7 @@ LaunchProcess::LaunchProcess(const LaunchRecord& record, const Intervention& int
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
     close(ends[0]);
-    run_child(record, intervention, purpose, ends[1]);
+    run_child(kernel, record, intervention, purpose, habits, ends[1]);
   }
   const int failure = errno;
   close(ends[1]);
@@ -93,10 +95,19 @@ Trace LaunchProcess::receive_trace() {
     wire(failure);
     if (!failure.empty()) refuse("cannot run `{}`: {}", record_.launch.kernel, failure);
     Trace trace;
-    wire(trace);
+    wire(trace, habits_);
     return trace;
   } catch (const ChildLost&) {
     return trace_of_lost_child();
+  }
+}
+
+void LaunchProcess::receive_events(const Trace& trace, LaunchRecord& record) {
+  try {
+    Wire wire([this](void* data, std::size_t bytes) { receive(data, bytes); });
+    tileprobe::receive_events(wire, trace.sites, record);
+  } catch (const ChildLost&) {
+    refuse("`{}` was stopped from outside while it was recorded", record_.launch.kernel);
   }
 }
 

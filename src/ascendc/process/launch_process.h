@@ -6,7 +6,8 @@
 #include <cstddef>
 #include <span>
 
-#include "ascendc/record.h"
+#include "ascendc/process/native_kernel.h"
+#include "device/record.h"
 
 namespace tileprobe {
 
@@ -18,14 +19,22 @@ class LaunchProcess {
     first_run,
     probe,   ///< Again, silently, before the first run's writes are received.
     replay,  ///< Again, silently, from the record's snapshots.
+    taping,  ///< As a probe, and onto the tape, with the habits that an earlier run showed.
   };
 
-  LaunchProcess(const LaunchRecord& record, const Intervention& intervention, Purpose purpose);
+  LaunchProcess(const NativeKernel& kernel, const LaunchRecord& record, const Intervention& intervention,
+                Purpose purpose, const Habits& habits = {});
   LaunchProcess(const LaunchProcess&) = delete;
   LaunchProcess& operator=(const LaunchProcess&) = delete;
   ~LaunchProcess();
 
   Trace receive_trace();
+
+  /// What scalar code did, if the test is being recorded. It comes with the trace.
+  [[nodiscard]] const Habits& habits() const { return habits_; }
+
+  /// For `taping`, after the trace and in place of the writes.
+  void receive_events(const Trace& trace, LaunchRecord& record);
 
   /// Copies what the kernel wrote into each tensor's target; a null target drops it.
   void receive_writes(const Trace& trace, std::span<std::byte* const> targets);
@@ -36,6 +45,7 @@ class LaunchProcess {
   Trace trace_of_lost_child();
 
   const LaunchRecord& record_;
+  Habits habits_;
   pid_t child_ = -1;
   int channel_ = -1;
   std::vector<std::byte> buffer_;

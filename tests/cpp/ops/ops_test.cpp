@@ -1,61 +1,15 @@
-#include <array>
+#include <numeric>
 
 #include "base/error.h"
-#include "numeric/oracle.h"
-#include "ops/elementwise.h"
+#include "ops/operands.h"
 #include "ops/reduction.h"
 
 namespace tileprobe {
 namespace {
 
 using namespace oracle;
-using Operands = std::array<Number, 3>;
-using Columns = std::array<std::vector<Code>, 3>;
 
-constexpr DType kMainFloats[] = {DType::f64, DType::f32, DType::f16, DType::bf16};
-
-std::vector<Code> codes_of(DType dtype, const std::vector<double>& values) {
-  std::vector<Code> codes(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) store(dtype, &codes[i], 0, values[i]);
-  return codes;
-}
-
-std::vector<Code> uniform_codes(DType dtype, std::size_t count, double low, double high, unsigned seed) {
-  std::mt19937_64 random(seed);
-  std::vector<double> values(count);
-  for (double& value : values) value = std::uniform_real_distribution(low, high)(random);
-  return codes_of(dtype, values);
-}
-
-void append(std::vector<Code>& codes, const std::vector<Code>& more) {
-  codes.insert(codes.end(), more.begin(), more.end());
-}
-
-/// Every triple of some special values, then awkward ones, then ordinary ones.
-Columns operands_for(DType dtype) {
-  const std::vector<Code> special =
-      codes_of(dtype, {0.0, -0.0, 1, -1, INFINITY, -INFINITY, NAN, largest(dtype), smallest(dtype)});
-  const std::size_t n = special.size();
-  Columns columns;
-  for (std::size_t column = 0, period = 1; column < 3; ++column, period *= n) {
-    for (std::size_t i = 0; i < n * n * n; ++i) columns[column].push_back(special[i / period % n]);
-    append(columns[column], awkward_codes(dtype, 1500, column));
-    append(columns[column], uniform_codes(dtype, 500, -70, 70, column));
-  }
-  return columns;
-}
-
-Bytes applied(Op op, DType dtype, const Columns& columns, Overflow overflow = Overflow::standard) {
-  const Bytes data[] = {to_bytes(dtype, columns[0]), to_bytes(dtype, columns[1]), to_bytes(dtype, columns[2])};
-  const Input inputs[] = {{data[0].data()}, {data[1].data()}, {data[2].data()}};
-  return at_every_level(data[0].size(), [&](void* dst) {
-    apply(op, dtype, dst, std::span(inputs, arity(op)), columns[0].size(), overflow);
-  });
-}
-
-Operands row_of(DType dtype, const Columns& columns, std::size_t i) {
-  return {value_of(dtype, columns[0][i]), value_of(dtype, columns[1][i]), value_of(dtype, columns[2][i])};
-}
+bool is_negative(Number x) { return std::signbit(x) && !std::isnan(x); }
 
 /// False for the ops that are not arithmetic that MPFR can give exactly.
 bool exact_result(Op op, Real& result, const Operands& x) {
@@ -69,6 +23,14 @@ bool exact_result(Op op, Real& result, const Operands& x) {
   if (op == Op::add) return mpfr_add(out, a.get(), b.get(), MPFR_RNDN), true;
   if (op == Op::sub) return mpfr_sub(out, a.get(), b.get(), MPFR_RNDN), true;
   if (op == Op::div) return mpfr_div(out, a.get(), b.get(), MPFR_RNDN), true;
+  if (op == Op::neg) return mpfr_neg(out, a.get(), MPFR_RNDN), true;
+  if (op == Op::sign) return mpfr_set_si(out, (x[0] > 0) - (x[0] < 0), MPFR_RNDN), true;
+  if (op == Op::signbit) return mpfr_set_si(out, is_negative(x[0]), MPFR_RNDN), true;
+  if (op == Op::copysign) return mpfr_setsign(out, a.get(), is_negative(x[1]), MPFR_RNDN), true;
+  if (op == Op::fmod || op == Op::remainder) mpfr_fmod(out, a.get(), b.get(), MPFR_RNDN);
+  if (op == Op::remainder && mpfr_regular_p(out) && (x[0] < 0) != (x[1] < 0)) mpfr_add(out, out, b.get(), MPFR_RNDN);
+  if (op == Op::remainder) mpfr_copysign(out, out, b.get(), MPFR_RNDN);
+  if (op == Op::fmod || op == Op::remainder) return true;
   if (op == Op::abs) return mpfr_abs(out, a.get(), MPFR_RNDN), true;
   if (op == Op::sqrt) return mpfr_sqrt(out, a.get(), MPFR_RNDN), true;
   if (op == Op::reciprocal) return mpfr_ui_div(out, 1, a.get(), MPFR_RNDN), true;
@@ -82,6 +44,7 @@ TEST(Ops, FloatArithmeticIsCorrectlyRounded) {
     const Columns columns = operands_for(dtype);
     Real exact(0, dtype == DType::f64 ? 3300 : 600);  // Enough for any a * b + c.
     for (const Op op : all_ops()) {
+      if (!accepts(op, dtype)) continue;
       SCOPED_TRACE(fmt::format("{} of {}", name(op), name(dtype)));
       const Bytes standard = applied(op, dtype, columns), saturated = applied(op, dtype, columns, Overflow::saturate);
       for (std::size_t i = 0; i < columns[0].size(); ++i) {
@@ -109,42 +72,6 @@ TEST(Ops, MulAddRoundsOnce) {
   EXPECT_EQ(one_result(Op::mul_add, DType::bf16, 0x1p127, 2, -0x1p127), 0x1p127);
 }
 
-/// In units of the last place, of a finite result; results that should not be finite must be exactly right.
-double error_in_ulps(Op op, DType dtype, Number x, Number result) {
-  Real exact(x, 128);
-  (op == Op::exp ? mpfr_exp : op == Op::log ? mpfr_log : mpfr_rec_sqrt)(exact.get(), exact.get(), MPFR_RNDN);
-  if (op == Op::rsqrt && x == 0) return result == 1 / x ? 0 : INFINITY;  // MPFR alone drops the sign of -0.
-  const Number value = mpfr_get_ld(exact.get(), MPFR_RNDN);
-  if (value == 0 || !std::isfinite(value)) return same(result, value) ? 0 : INFINITY;
-  if (std::isinf(result))
-    return result == limited_float(dtype, rounded(dtype, exact, Round::nearest_even), {}) ? 0 : INFINITY;
-  return std::isnan(result) ? INFINITY : ldexpl(fabsl(result - value), -last_place(dtype, ilogbl(value)));
-}
-
-double worst_error(Op op, DType dtype, const std::vector<Code>& codes) {
-  const Bytes results = applied(op, dtype, {codes});
-  double worst = 0;
-  for (std::size_t i = 0; i < codes.size(); ++i) {
-    worst = std::max(worst, error_in_ulps(op, dtype, value_of(dtype, codes[i]), load(dtype, results.data(), i)));
-  }
-  return worst;
-}
-
-TEST(Ops, ElementaryFunctionsKeepTheirErrorBounds) {
-  for (const DType dtype : kMainFloats) {
-    std::vector<Code> codes = bits(dtype) == 16 ? every_code(dtype) : operands_for(dtype)[0];
-    if (bits(dtype) > 16) {
-      append(codes, uniform_codes(dtype, 8000, std::log(smallest(dtype)) - 2, std::log(largest(dtype)) + 2, 1));
-      append(codes, uniform_codes(dtype, 8000, -1, 3, 2));
-      append(codes, uniform_codes(dtype, 1000, 0.999, 1.001, 3));
-    }
-    const bool wide = dtype == DType::f64;
-    EXPECT_LE(worst_error(Op::exp, dtype, codes), wide ? 0.85 : 0.501) << name(dtype);
-    EXPECT_LE(worst_error(Op::log, dtype, codes), wide ? 0.6 : 0.501) << name(dtype);
-    EXPECT_LE(worst_error(Op::rsqrt, dtype, codes), 0.501) << name(dtype);
-  }
-}
-
 /// Sets `result` to the integer that the op gives when there are no limits to its range.
 void unlimited_integer(Op op, int width, Real& result, const Operands& x) {
   const auto twos = [](Number v) {
@@ -157,9 +84,13 @@ void unlimited_integer(Op op, int width, Real& result, const Operands& x) {
   if (op == Op::bit_or) value = twos(x[0]) | twos(x[1]);
   if (op == Op::shift_left) value = ldexpl(x[0], count);
   if (op == Op::shift_right) value = floorl(ldexpl(x[0], -count));
-  if (op == Op::div && x[1] == 0) value = 0;
-  if ((op == Op::div && x[1] == 0) || !exact_result(op, result, x)) mpfr_set_ld(result.get(), value, MPFR_RNDN);
-  mpfr_trunc(result.get(), result.get());
+  if (op == Op::bit_xor) value = twos(x[0]) ^ twos(x[1]);
+  if (op == Op::gcd) value = std::gcd(static_cast<Code>(fabsl(x[0])), static_cast<Code>(fabsl(x[1])));
+  if (!exact_result(op == Op::floor_div || op == Op::ceil_div ? Op::div : op, result, x)) {
+    mpfr_set_ld(result.get(), value, MPFR_RNDN);
+  }
+  if (!mpfr_number_p(result.get())) mpfr_set_zero(result.get(), 1);  // Division by zero.
+  mpfr_rint(result.get(), result.get(), op == Op::floor_div ? MPFR_RNDD : op == Op::ceil_div ? MPFR_RNDU : MPFR_RNDZ);
 }
 
 TEST(Ops, IntegersWrapOrSaturate) {
@@ -168,7 +99,7 @@ TEST(Ops, IntegersWrapOrSaturate) {
     if (is_float(dtype) || dtype == DType::boolean) continue;
     const Columns columns = operands_for(dtype);
     for (const Op op : all_ops()) {
-      if (!accepts(op, dtype)) continue;
+      if (!accepts(op, dtype) || op == Op::pow) continue;
       SCOPED_TRACE(fmt::format("{} of {}", name(op), name(dtype)));
       const bool on_bits = name(op).starts_with("bit_") || name(op).starts_with("shift_");
       const Bytes wrapped = applied(op, dtype, columns), saturated = applied(op, dtype, columns, Overflow::saturate);
@@ -186,6 +117,33 @@ TEST(Ops, IntegersWrapOrSaturate) {
   }
 }
 
+TEST(Ops, IntegerPowersWrapOrSaturate) {
+  Real exact(0, 400), span(0x1p64);
+  for (const DType dtype : {DType::i8, DType::u8, DType::i32, DType::i64}) {
+    const Columns columns = {uniform_codes(dtype, 500, -20, 20, 1), uniform_codes(dtype, 500, -4, 70, 2), {}};
+    const Bytes wrapped = applied(Op::pow, dtype, columns);
+    const Bytes saturated = applied(Op::pow, dtype, columns, Overflow::saturate);
+    for (std::size_t i = 0; i < columns[0].size(); ++i) {
+      Real base(value_of(dtype, columns[0][i])), exponent(value_of(dtype, columns[1][i]));
+      mpfr_pow(exact.get(), base.get(), exponent.get(), MPFR_RNDN);
+      if (mpfr_inf_p(exact.get())) mpfr_set_zero(exact.get(), 1);
+      mpfr_trunc(exact.get(), exact.get());
+      ASSERT_EQ(value_of(dtype, code_at(dtype, saturated.data(), i)),
+                limited_integer(dtype, mpfr_get_ld(exact.get(), MPFR_RNDN), Overflow::saturate));
+      mpfr_fmod(exact.get(), exact.get(), span.get(), MPFR_RNDN);
+      ASSERT_EQ(value_of(dtype, code_at(dtype, wrapped.data(), i)),
+                limited_integer(dtype, mpfr_get_ld(exact.get(), MPFR_RNDN), Overflow::wrap));
+    }
+  }
+}
+
+TEST(Ops, FloatQuotientsAreRoundedDownOrUp) {
+  EXPECT_EQ(one_result(Op::floor_div, DType::f32, -7.5, 2), -4);
+  EXPECT_EQ(one_result(Op::ceil_div, DType::f16, -7.5, 2), -3);
+  EXPECT_EQ(one_result(Op::floor_div, DType::f32, 1, 0.1), 9);  // The fp32 nearest to 0.1 is above it.
+  EXPECT_EQ(one_result(Op::floor_div, DType::bf16, 1, 0), INFINITY);
+}
+
 TEST(Ops, BoolsStayZeroOrOne) {
   EXPECT_EQ(applied(Op::bit_not, DType::boolean, {{{0, 1}}}), Bytes({1, 0}));
   EXPECT_EQ(applied(Op::add, DType::boolean, {{{0, 1, 1}, {0, 0, 1}}}), Bytes({0, 1, 1}));
@@ -197,6 +155,16 @@ TEST(Ops, BitOpsSeeTheCodesOfFloats) {
 }
 
 TEST(Ops, FloatOpsRefuseIntegers) { EXPECT_THROW(one_result(Op::exp, DType::i32, 1), InputError); }
+
+TEST(Ops, IntegerOpsRefuseFloats) { EXPECT_THROW(one_result(Op::gcd, DType::f32, 1), InputError); }
+
+TEST(Ops, RareOpsWorkInPlaceWithABroadcastElementOfTheDestination) {
+  std::vector<float> values(300);
+  std::iota(values.begin(), values.end(), 7);
+  const Input inputs[] = {{values.data()}, {values.data(), true}};
+  apply(Op::fmod, DType::f32, values.data(), inputs, values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) ASSERT_EQ(values[i], i % 7);
+}
 
 TEST(Ops, WorkInPlaceWithABroadcastElementOfTheDestination) {
   for (const DType dtype : {DType::f64, DType::f32, DType::f16, DType::i16, DType::i8, DType::i4}) {

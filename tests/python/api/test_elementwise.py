@@ -54,7 +54,6 @@ ACCUMULATIONS = [(f16, f16), (f32, f32), (f32, f16)]
 EXACT = {
     "Abs": (FLOATS, lambda d, a, b, s: abs(a)),
     "Relu": ([*FLOATS, i32], lambda d, a, b, s: relu(a)),
-    "Reciprocal": (FLOATS, lambda d, a, b, s: 1 / a),
     "Not": ([i16, u16], lambda d, a, b, s: ~a),
     "Add": (NUMBERS, lambda d, a, b, s: a + b),
     "Sub": (NUMBERS, lambda d, a, b, s: a - b),
@@ -95,9 +94,19 @@ def test_exact_calls(module, rng, name):
         call.check(module, name)
 
 
-@pytest.mark.parametrize(
-    ("name", "meaning"), [("Exp", np.exp), ("Ln", np.log), ("Sqrt", np.sqrt), ("Rsqrt", lambda x: x**-0.5)]
-)
+@pytest.mark.parametrize(("name", "meaning"), [("Rsqrt", lambda x: x**-0.5), ("Reciprocal", lambda x: 1 / x)])
+def test_approximations_have_nine_bits_and_miss_the_vendors_bar(module, rng, name, meaning):
+    errors = []
+    for dtype, form in itertools.product(FLOATS, FORMS):
+        call = Call(rng, dtype, form)
+        call.give(1, rng.uniform(0.01, 9, call.view(1).size).astype(dtype))
+        result = wide(call.launch(module, name)[call.at[0] :].view(dtype)[call.places(0)])
+        assert not np.any(np.frexp(result)[0] * 2**9 % 1)
+        errors.append(np.max(abs(result / meaning(wide(call.read(1))) - 1)))
+    assert 1e-3 < max(errors) < 2**-9 + 2**-11
+
+
+@pytest.mark.parametrize(("name", "meaning"), [("Exp", np.exp), ("Ln", np.log), ("Sqrt", np.sqrt)])
 def test_elementary_functions_are_within_one_step(module, rng, name, meaning):
     for dtype, form in itertools.product(FLOATS, FORMS):
         call = Call(rng, dtype, form)

@@ -18,8 +18,8 @@ class Outcome:
         line = (self.folder / location["file"]).read_text().splitlines()[location["line"] - 1]
         return line.rpartition("@")[2]
 
-    def listed(self, kind):
-        return [(finding["cause"], self.mark_at(finding["location"])) for finding in self.report[kind]]
+    def listed(self, kind, keep=None):
+        return [(finding["cause"], self.mark_at(finding["location"])) for finding in filter(keep, self.report[kind])]
 
     @property
     def findings(self):
@@ -27,7 +27,8 @@ class Outcome:
 
     @property
     def notes(self):
-        return self.listed("notes")
+        """Those of the checks. The code review's, which have a risk, are tested apart."""
+        return self.listed("notes", lambda note: "risk" not in note["evidence"])
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def debug(cli, tmp_path):
         for old, new in edits:
             (file,) = [path for path in (tmp_path / "kernel.cpp", tmp_path / "test.py") if old in path.read_text()]
             file.write_text(file.read_text().replace(old, new))
-        result = cli("debug", "test.py", *flags)
+        result = cli("debug", "test.py", "--no-patch", "--no-experiments", *flags)
         assert result.report, result.stderr
         print(result.stdout, result.stderr)
         return Outcome(tmp_path, result.status, result.report)

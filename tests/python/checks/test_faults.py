@@ -83,8 +83,8 @@ GARBAGE = [
         "stream",
         "wrong-length",
         "scale",
-        (SCALE, "Brcb(y, x_tile_, 1, {})"),
-        ("// @scale", "// @scale\nAbs(y, y, 8);"),
+        (SCALE, "Muls(y, x_tile_, scale_, 64)"),
+        ("// @scale", "// @scale\nAdds(y, y, 0.0F, 8);"),
     ),
     fault(
         "long store", "stream", "wrong-length", "store", ("done, Row(count)", "done, Row(kTile)"), ROOMY, KEEPS_THE_REST
@@ -276,8 +276,16 @@ NUMBERS = [
         "overflow",
         "cast",
         ("// @add", "PipeBarrier<PIPE_V>(); Muls(sum, sum, 1e5F, kTile);"),
+        ("array_equal(y, (np.abs(x) + x).astype(np.float16))", "allclose(y, (np.abs(x) + x) * 1e5, rtol=1e-3)"),
     ),
-    fault("logarithm of a negative", "stream", "domain", "shift", ("Adds(y, y, 1.0F, count)", "Ln(y, y, count)")),
+    fault(
+        "logarithm of a negative",
+        "stream",
+        "domain",
+        "shift",
+        ("Adds(y, y, 1.0F, count)", "Ln(y, y, count)"),
+        ("3 * x + 1", "np.log(np.abs(3 * x))"),
+    ),
     fault(
         "division by zero",
         "cores",

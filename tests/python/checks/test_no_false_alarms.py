@@ -1,4 +1,4 @@
-"""Correct kernels pass, however they look, and a failure that no check explains is not pinned on a line."""
+"""Correct kernels pass, however they look, and harmless garbage is not blamed for a fault that lies elsewhere."""
 
 import pytest
 
@@ -124,27 +124,32 @@ def test_the_order_of_the_cores_changes_no_verdict(debug, seed):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "edits"),
+    ("kernel", "edits", "findings"),
     [
-        pytest.param("stream", [("3.0F", "2.0F")], id="a wrong constant"),
-        pytest.param("stream", [("x_[offset]", "x_[0]")], id="a wrong offset within bounds"),
-        pytest.param("rows", [("1.0F / stat", "2.0F / stat")], id="beside padding that is harmless"),
+        pytest.param("stream", [("3.0F", "2.0F")], [("formula", "scale")], id="a wrong constant"),
+        pytest.param(
+            "stream", [("x_[offset]", "x_[0]")], [("wrong-offset", "load")], id="a wrong offset within bounds"
+        ),
+        pytest.param(
+            "rows", [("1.0F / stat", "2.0F / stat")], [("formula", "inverse")], id="beside padding that is harmless"
+        ),
         pytest.param(
             "rows",
             [("1.0F / stat", "2.0F / stat"), ("work, cols", "work, width")],
+            [("formula", "sum")],
             id="beside padding that is not the whole story",
         ),
         pytest.param(
             "stream",
             [*PADDED_OUTPUT, ("3.0F", "2.0F"), ("allclose(y,", "allclose(y[: x.size] + 0.5,")],
+            [("formula", "scale"), ("formula", "shift")],
             id="beside garbage that the test cuts off",
         ),
     ],
 )
-def test_an_unexplained_failure_is_inconclusive(debug, kernel, edits):
+def test_a_failure_that_no_check_explains_is_left_to_the_tape(debug, kernel, edits, findings):
     outcome = debug(kernel, *edits)
-    assert (outcome.status, outcome.report["verdict"], outcome.findings) == (3, "inconclusive", [])
-    assert outcome.report["comparisons"][0]["suspects"]
+    assert (outcome.status, outcome.report["verdict"], outcome.findings) == (1, "bug", findings)
     assert not any(note["confirmed"] for note in outcome.report["notes"])
 
 

@@ -64,7 +64,7 @@ def test_a_reused_output_that_the_last_launch_leaves_is_unwritten(debug):
 def test_what_an_earlier_launch_wrote_is_not_unwritten(debug):
     launches = "module.stream[2](x + 1, y, 1000, 512); module.stream[2](x[1000:], y[1000:], 971, 512)"
     outcome = debug("stream", ("module.stream[4](x, y, x.size, 512)", launches))
-    assert (outcome.findings, provenance(outcome)["evidence"]["launch"]) == ([], 0)
+    assert (outcome.findings, provenance(outcome)["evidence"]["launch"]) == ([("formula", "launch")], 0)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,10 @@ def test_taint_is_followed_into_the_next_launch(debug, fault, finding):
     launches = "t = np.zeros_like(x); module.stream[4](x, t, x.size, 512); module.stream[5](t, y, x.size, 512)"
     only_first = f"if (block_num == 4) {fault}; else Muls(y, x_tile_, scale_, count)"
     outcome = debug(
-        "stream", ("module.stream[4](x, y, x.size, 512)", launches), ("Muls(y, x_tile_, scale_, count)", only_first)
+        "stream",
+        ("module.stream[4](x, y, x.size, 512)", launches),
+        ("Muls(y, x_tile_, scale_, count)", only_first),
+        ("3 * x + 1", "3 * (np.log(np.abs(x)) + 1) + 1"),
     )
     assert outcome.findings == [finding]
     assert outcome.report["findings"][0]["evidence"]["launch"] == 0

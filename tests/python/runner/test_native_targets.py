@@ -1,9 +1,13 @@
 """`run` and `debug` on sources with a main, and on projects."""
 
+import os
 import textwrap
+import time
 from pathlib import Path
 
 import pytest
+
+from tileprobe.runner.project.transcript import Transcript
 
 HERE = Path(__file__).parent
 
@@ -146,7 +150,19 @@ def test_a_correct_project_passes(project):
 )
 def test_a_failing_verifier_is_noticed(project, script):
     result = project("debug", changed={"scripts/verify_result.py": script})
-    assert (result.status, [entry["mismatches"] for entry in result.report["comparisons"]]) == (3, [5])
+    assert (result.status, [entry["mismatches"] for entry in result.report["comparisons"]]) == (1, [5])
+    [finding] = result.report["findings"]
+    [wanted] = finding["related"]
+    assert (finding["cause"], Path(wanted["file"]).name, wanted["line"]) == ("formula", "verify_result.py", 5)
+
+
+def test_a_printed_failure_is_heard_if_the_relay_ends_first(monkeypatch, capfd):
+    redirect = os.dup2
+    with Transcript() as transcript:
+        os.write(1, b"FAILED\n")
+        monkeypatch.setattr(os, "dup2", lambda *descriptors: (redirect(*descriptors), time.sleep(0.2)))
+    monkeypatch.undo()
+    assert (transcript.failure, capfd.readouterr().out) == ("FAILED", "FAILED\n")
 
 
 def test_a_main_that_prints_its_failure_does_not_pass(project):

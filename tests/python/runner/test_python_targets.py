@@ -85,7 +85,8 @@ def test_a_passing_test(cli, write):
 def test_a_failed_check_is_analysed(cli, write, check):
     write(f"y, golden = scaled(2), 2 * x\ngolden[-8:] += 1\n{check}")
     result = cli("debug", "test.py")
-    assert (result.status, result.report["verdict"]) == (3, "inconclusive")
+    [finding] = result.report["findings"]
+    assert (result.status, finding["cause"], [place["line"] for place in finding["related"]]) == (1, "formula", [3])
     [comparison] = result.report["comparisons"]
     assert comparison["mismatches"] == 8
     assert (comparison["first_mismatch"]["actual"], comparison["first_mismatch"]["golden"]) == (114, 115)
@@ -207,8 +208,9 @@ def test_suites(cli, write, tmp_path, text, with_pytest):
     write(text)
     (tmp_path / "sitecustomize.py").write_text("" if with_pytest else "import sys; sys.modules['pytest'] = None")
     result = cli("debug", "test.py", env={"PYTHONPATH": tmp_path})
-    assert (result.status, result.report["launches"]) == (3, 2)
+    assert (result.status, result.report["launches"]) == (1, 2)
     assert [entry["mismatches"] for entry in result.report["comparisons"] if entry["mismatches"]] == [3]
+    assert "computes `assign` after `Muls`" in result.report["summary"]
 
 
 def test_node_ids(cli, write):

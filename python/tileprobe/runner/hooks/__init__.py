@@ -1,13 +1,30 @@
 """What the worker changes in the libraries that a test uses. A library is changed if and when the test imports it."""
 
-from tileprobe.runner.hooks import comparisons, frameworks, poison, seeds
+import os
+
+from tileprobe import _core
+from tileprobe.runner.hooks import comparisons, frameworks, poison, seeds, vendor
+from tileprobe.runner.hooks.patching import on_import
+from tileprobe.runner.job import Job
 from tileprobe.runner.recorder import Recorder
 from tileprobe.runner.witness import Witness
 
+_CHILDS_SOC = "TILEPROBE_CHILD_SOC"
 
-def install(witness: Witness, seed: int) -> None:
-    seeds.install(seed)
+
+def install(witness: Witness, job: Job) -> None:
+    vendor.install()  # First, so that the other hooks wrap the device's and see the user as their caller.
+    vendor.export()
+    os.environ[_CHILDS_SOC] = job.soc
+    seeds.install(job.seed)
     poison.install()
     frameworks.install(witness)
     if isinstance(witness, Recorder):
         comparisons.install(witness)
+        on_import("tileprobe.pypto.verify", lambda verify: verify.report_to(witness))
+
+
+def install_in_child() -> None:
+    """For a Python process that the test has started. It has a device of its own, which no diagnosis sees."""
+    _core.configure_device(os.environ.get(_CHILDS_SOC), auto_sync=True, seed=0, timeout=0, keep_history=False)
+    vendor.install()

@@ -10,7 +10,8 @@ from tileprobe.runner.witness import Witness
 def install(witness: Witness) -> None:
     def with_plugin(call: Invocation) -> Any:
         given = dict(zip(("args", "plugins"), call.arguments, strict=False)) | call.keywords
-        return call.real(**given | {"plugins": [*(given.get("plugins") or []), _PytestPlugin(witness)]})
+        ours = [_PytestPlugin(witness), *witness.pytest_plugins]
+        return call.real(**given | {"plugins": [*(given.get("plugins") or []), *ours]})
 
     def noting(call: Invocation) -> Any:
         if isinstance(caught := call.keywords.get("err", call.arguments[-1]), tuple):

@@ -18,6 +18,8 @@ class Invocation(NamedTuple):
     keywords: dict[str, Any]
 
     def proceed(self) -> Any:
+        if isinstance(self.real, _Hook):  # An earlier hook of the same function has the same caller.
+            return self.real.call_from(self.caller, self.arguments, self.keywords)
         return self.real(*self.arguments, **self.keywords)
 
 
@@ -45,7 +47,7 @@ def wrap(function: str, around: Around) -> None:
             owner = functools.reduce(getattr, owners, imported)
             real = getattr(owner, name)
             setattr(owner, name, hook := _Hook(real, around, is_method=bool(owners)))
-            if module == "torch":
+            if module in ("torch", "math"):
                 _keep_scriptable(real, hook)
 
     on_import(module, replace)
@@ -61,7 +63,10 @@ class _Hook:
         self._is_method = is_method
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return self._around(Invocation(sys._getframe().f_back or sys._getframe(), self._real, arguments, keywords))
+        return self.call_from(sys._getframe().f_back or sys._getframe(), arguments, keywords)
+
+    def call_from(self, caller: types.FrameType, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        return self._around(Invocation(caller, self._real, arguments, keywords))
 
     def __get__(self, instance: object, _: type | None = None) -> Any:
         return types.MethodType(self, instance) if self._is_method and instance is not None else self

@@ -12,6 +12,7 @@ from tileprobe.runner.hooks.patching import Around, Invocation, wrap
 __tracebackhide__ = True
 
 _NUMBER_KINDS = "iufcV"  # Any bits are a valid number, but not a valid bool, string or object. bfloat16 is "V".
+_WORD_BYTES = 4
 
 
 def install() -> None:
@@ -19,6 +20,17 @@ def install() -> None:
         wrap(f"numpy:{name}", _then(_poison_array))
     for name in ("empty", "empty_like", "empty_strided", "Tensor.new_empty", "Tensor.new_empty_strided"):
         wrap(f"torch:{name}", _then(_poison_tensor))
+
+
+def carry(source: Any, copy: Any) -> None:
+    """What was unwritten in a torch tensor is unwritten in its copy on the device."""
+    if source.layout != sys.modules["torch"].strided or not hasattr(source.untyped_storage(), "was_poisoned"):
+        return
+    if _holds_only_poison(source.untyped_storage()):
+        _poison_tensor(copy.data)  # A change of type has made other numbers of it.
+    elif copy.dtype == source.dtype:
+        _poison_tensor(copy.data)
+        copy.data.copy_(source.data)
 
 
 def _then(poison: Callable[[Any], None]) -> Around:
@@ -40,9 +52,19 @@ def _poison_array(array: Any) -> None:
 
 def _poison_tensor(tensor: Any) -> None:
     torch = sys.modules["torch"]
-    if type(tensor) is not torch.Tensor or tensor.device.type != "cpu" or tensor.dtype == torch.bool:
+    in_host_memory = type(tensor) is torch.Tensor and tensor.device.type == "cpu"
+    if not (in_host_memory or getattr(tensor, "is_npu", False)) or tensor.dtype == torch.bool:
         return
     with contextlib.suppress(RuntimeError):  # A sparse or a traced tensor has no storage.
         storage = tensor.untyped_storage()
         if storage.nbytes() and storage.data_ptr():
             _core.poison(storage.data_ptr(), storage.nbytes())
+            storage.was_poisoned = True
+
+
+def _holds_only_poison(storage: Any) -> bool:
+    torch = sys.modules["torch"]
+    held = torch.zeros(0, dtype=torch.uint8, device="cpu").set_(storage)
+    word = held.new_zeros(_WORD_BYTES)
+    _poison_tensor(word)
+    return bool(held[:_WORD_BYTES].equal(word[: len(held)]) and held[_WORD_BYTES:].equal(held[:-_WORD_BYTES]))

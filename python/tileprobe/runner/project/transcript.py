@@ -32,14 +32,15 @@ class Transcript:
         self._stdout = os.dup(1)
         source, sink = os.pipe()
         self._answers, answer = os.pipe()
-        done, self._done = os.pipe()
+        # Both ends stay open here: the relay may have seen the end of the output, and left, before it is told.
+        self._heard_done, self._done = os.pipe()
         self._relay = os.fork()
         if self._relay == 0:
             os.close(sink)
             os.close(self._done)
-            _relay(source, done, answer)
+            _relay(source, self._heard_done, answer)
         os.dup2(sink, 1)
-        for descriptor in (source, sink, answer, done):
+        for descriptor in (source, sink, answer):
             os.close(descriptor)
         return self
 
@@ -50,7 +51,7 @@ class Transcript:
             os.write(self._done, b".")
             self.failure = os.read(self._answers, _LONGEST_LINE).decode(errors="replace").strip()
             os.waitpid(self._relay, 0)
-        for descriptor in (self._stdout, self._answers, self._done):
+        for descriptor in (self._stdout, self._answers, self._heard_done, self._done):
             os.close(descriptor)
 
 

@@ -1,0 +1,50 @@
+"""What `debug` does after the first run: it runs the test again, until it knows the cause and a repair."""
+
+from tileprobe import _core
+from tileprobe.runner import cases, experiments, patches
+from tileprobe.runner.inquiry import Inquiry, OutOfTime
+from tileprobe.runner.job import Job
+from tileprobe.runner.trial import Outcome, Trial
+from tileprobe.runner.vary import sizes
+
+
+def is_called_for(job: Job, first: Outcome) -> bool:
+    """Not for a test that never got as far as a result, unless a check caught the reason."""
+    report = first.report
+    is_unexplained = report.verdict == "inconclusive" and bool(first.facts.launches) and not report.has_obstacles
+    return report.verdict == "bug" or first.facts.needs_recording or is_unexplained or bool(job.vary)
+
+
+def investigate(inquiry: Inquiry) -> None:
+    for name, _ in inquiry.job.vary if inquiry.first.facts.launches else ():
+        sizes.value_of(name, inquiry.first.facts)  # A wrong name is refused before the search, not after it.
+    try:
+        if inquiry.first.facts.needs_recording:
+            _record(inquiry)
+            if inquiry.job.save and len(inquiry.first.facts.launches) > 1:
+                inquiry.save_again()
+        if inquiry.job.patch:
+            patches.search(inquiry)
+        if inquiry.job.experiments and inquiry.first.facts.launches:
+            experiments.run(inquiry)
+    except OutOfTime:
+        inquiry.publish(_core.guide.stopped_by(inquiry.report, "--timeout"))
+    except KeyboardInterrupt:
+        reason = "an interrupt" if inquiry.rerunner.has_time() else "--timeout"
+        inquiry.publish(_core.guide.stopped_by(inquiry.report, reason))
+
+
+def _record(inquiry: Inquiry) -> None:
+    """Of a suite, a few small failures are recorded first. If they show a fault, the others need no tape."""
+    inquiry.begin("recording the test")
+    first, suite = inquiry.first.report, inquiry.first.facts.cases
+    for chosen in dict.fromkeys(
+        frozenset(case.key for case in choose(suite)) for choose in (cases.worth_recording, cases.failures)
+    ):
+        if 0 < len(chosen) < len(suite):
+            (recorded,) = inquiry.run_all([Trial(record=True, only=tuple(chosen))])
+            if report := _core.guide.with_recorded_cases(first, recorded.report):
+                inquiry.publish(report)
+                return
+    (recorded,) = inquiry.run_all([Trial(record=True)])
+    inquiry.publish(_core.guide.with_recording(first, recorded.report))

@@ -1,0 +1,1 @@
+"""NumPy on the tape. It has no hook for all ops, so the test is given arrays and scalars of subclasses."""

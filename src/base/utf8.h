@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace tileprobe {
+
+/// The length of the UTF-8 character that begins a text that is not empty. 0 for a control character, and for a byte
+/// that is not UTF-8.
+std::size_t printable_length(std::string_view text);
+
+}  // namespace tileprobe

@@ -1,0 +1,132 @@
+#include "cause/logic/search.h"
+
+#include <cstdlib>
+
+#include "cause/logic/arguments.h"
+#include "cause/logic/axes.h"
+#include "cause/logic/coverage.h"
+#include "cause/logic/departure.h"
+#include "cause/logic/misreads.h"
+#include "cause/logic/numbers.h"
+#include "cause/logic/overwrites.h"
+#include "cause/logic/seams.h"
+#include "cause/logic/shifts.h"
+#include "cause/logic/sources.h"
+#include "cause/logic/stores.h"
+#include "cause/logic/trials.h"
+
+namespace tileprobe::cause::logic {
+namespace {
+
+// In operands evaluated, of which a second holds about a hundred million.
+constexpr std::int64_t kWorkOfASearch = 40'000'000;
+// A mend that leaves less than this many times the noise ends the search.
+constexpr double kExactEnough = 4;
+
+bool tries_edits() { return std::getenv("TILEPROBE_NO_TRIAL_EDITS") == nullptr; }
+
+/// Takes explanations in the order of their weight, and lets a later one win only by fitting far better.
+struct Best {
+  std::optional<Explanation> explanation;
+
+  [[nodiscard]] bool is_exact() const { return explanation && explanation->misfit <= kExactEnough; }
+
+  /// Says whether the search may end.
+  bool take(std::optional<Explanation> other) {
+    if (other && other->misfit * kExactEnough < (explanation ? explanation->misfit : kNoFit))
+      explanation = std::move(other);
+    return is_exact();
+  }
+};
+
+/// What the grafts say about which elements were read and written.
+std::optional<Explanation> access_fault(Study& study, std::span<const Graft> grafts) {
+  std::optional<StoreFault> store;
+  for (auto graft = grafts.rbegin(); graft != grafts.rend() && !store; ++graft) store = store_fault(study, *graft);
+  const bool all_loads_agree = grafts.front().loads > 1;
+  if (store && (store->is_evident || all_loads_agree)) return store->explanation;
+  if (auto found = misread(study, grafts)) return found;
+  if (store) return store->explanation;
+  for (const Graft& graft : grafts) {
+    if (auto found = foreign_tensor(study, graft)) return found;
+  }
+  for (const Graft& graft : grafts) {
+    if (auto found = study.has_reference ? coverage_fault(study, graft) : std::nullopt) return found;
+  }
+  return std::nullopt;
+}
+
+Best single_fault(Study& study, std::int64_t work) {
+  Best best;
+  study.allow_work(work);
+  if (best.take(mistaken_reference(study)) || best.take(stale_state(study))) return best;
+  for (Explanation& seam : seam_faults(study)) {
+    if (best.take(std::move(seam))) return best;
+  }
+  study.allow_work(work);
+  if (best.take(overwritten_in_place(study)) || best.take(wrong_axis(study))) return best;
+  study.allow_work(work);
+  const std::vector<Graft> grafts = mending_grafts(study);
+  if (best.take(mistaken_source(study, grafts))) return best;
+  study.allow_work(work);
+  if (tries_edits() && best.take(mistaken_number(study))) return best;
+  std::optional<Explanation> edit = tries_edits() ? mending_edit(study) : std::nullopt;
+  if (edit && !edit->is_fitted && best.take(edit)) return best;
+  study.allow_work(work);
+  if (best.take(mistaken_tensor(study))) return best;
+  std::optional<Explanation> access = access_fault(study, grafts);
+  if (best.take(std::move(access)) || best.take(std::move(edit))) return best;
+  study.allow_work(work);
+  if (!study.has_reference) best.take(shifted_load(study));
+  return best;
+}
+
+/// Faults for which there is evidence, although undoing them is not enough.
+std::vector<Explanation> leads_of(Study& study) {
+  study.allow_work(kWorkOfASearch);
+  std::vector<Explanation> leads = seam_faults(study);
+  const std::size_t agreeing = study.mates().size();
+  std::erase_if(leads, [&](const Explanation& seam) {
+    return study.count_mended(seam.mend) == 0 && study.mates(seam.mend).size() <= agreeing;
+  });
+  if (const std::optional<Graft> graft = study.has_reference ? graft_of_missing_data(study) : std::nullopt) {
+    if (auto found = misread(study, {&*graft, 1})) leads.push_back(std::move(*found));
+  }
+  if (tries_edits()) std::ranges::move(promising_edits(study), std::back_inserter(leads));
+  return leads;
+}
+
+std::vector<Explanation> two_faults(Study& study, std::span<const Explanation> leads) {
+  for (const Explanation& lead : leads) {
+    Study rest = study;
+    rest.adopt(lead.mend);
+    if (rest.wrong().empty()) continue;
+    Best second = single_fault(rest, kWorkOfASearch / 8);
+    if (!second.is_exact()) continue;
+    // Values of the reference that are put in after a lead hide whatever it did.
+    const Mend& mend = second.explanation->mend;
+    if (study.misfit(mend) < kNoFit) return {std::move(*second.explanation)};
+    return {lead, std::move(*second.explanation)};
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<Explanation> explain(Study& study) {
+  Best best = single_fault(study, kWorkOfASearch);
+  if (best.is_exact()) return {std::move(*best.explanation)};
+  const std::vector<Explanation> leads = leads_of(study);
+  if (std::vector<Explanation> both = two_faults(study, leads); !both.empty()) return both;
+  if (best.explanation) return {std::move(*best.explanation)};
+  study.allow_work(kWorkOfASearch);
+  // A number that the reference assigns as its result, such as zero, may mend an earlier place too, but only by chance.
+  const bool is_assigned = std::ranges::all_of(study.wrong(), [&](const Sample& sample) {
+    return study.has_reference && is_number(*sample.reference.used(Slice::kRoot).event);
+  });
+  if (auto found = departure(study, is_assigned ? graft_at_root(study) : mending_grafts(study).front()))
+    return {std::move(*found)};
+  return {};
+}
+
+}  // namespace tileprobe::cause::logic

@@ -1,0 +1,261 @@
+#include "cause/logic/slice.h"
+
+#include <cmath>
+
+namespace tileprobe::cause::logic {
+namespace {
+
+// The element's own nodes are computed in order, so only a long chain behind a partner goes this deep.
+constexpr int kDeepestRecursion = 2000;
+
+std::uint64_t bit_of(StepId step) { return std::uint64_t{1} << (step % 64); }
+
+}  // namespace
+
+Slice::Slice(const Program& program, Id element, std::size_t max_uses) : program_(&program), max_uses_(max_uses) {
+  uses.push_back(use_of(element));
+  const NodeIndex root = add(element);
+  uses[kRoot].node = root;
+  is_whole_ = root != kNoNode;
+  for (NodeIndex index = 0; index < std::ssize(nodes); ++index) {
+    if (nodes[index].is_leaf()) continue;
+    computed.push_back(index);
+    rounds_ |= nodes[index].event->recipe.kind == Kind::cast || nodes[index].event->recipe.kind == Kind::whole;
+  }
+  own_nodes_ = static_cast<NodeIndex>(nodes.size());
+  own_uses_ = static_cast<UseIndex>(uses.size());
+  std::ranges::sort(computed, {}, [&](NodeIndex index) { return nodes[index].id; });
+}
+
+Use Slice::use_of(Id via) const {
+  Use use{.via = via};
+  for (Id id = via; id != kUnknown && use.argument == kUnknown;) {
+    const Event& event = program_->tape.event_of(id);
+    if (!program_->passes_on(event)) break;
+    if (event.role == Role::load) use.load = id;
+    if (event.role == Role::argument) use.argument = id;
+    id = event.operands[0].at(id - event.first);
+  }
+  return use;
+}
+
+NodeIndex Slice::node_at(Id id, std::vector<NodeIndex>& fresh) {
+  if (id == kUnknown) return kNoNode;
+  const auto [entry, is_new] = index_.try_emplace(id, static_cast<NodeIndex>(nodes.size()));
+  if (is_new) {
+    const Event& event = program_->tape.event_of(id);
+    nodes.push_back({.event = &event, .id = id, .step = program_->step_of(event)});
+    fresh.push_back(entry->second);
+  }
+  return entry->second;
+}
+
+NodeIndex Slice::add(Id id) {
+  const std::size_t old_nodes = nodes.size(), old_uses = uses.size();
+  std::vector<NodeIndex> fresh;
+  const NodeIndex top = node_at(program_->origin_of(id), fresh);
+  bool fails = false;
+  for (std::size_t next = 0; next < fresh.size() && !fails; ++next) {
+    const NodeIndex index = fresh[next];
+    const Event& event = *nodes[index].event;
+    if (event.operands.empty() || program_->is_input(event)) continue;
+    nodes[index].first_use = static_cast<UseIndex>(uses.size());
+    for (std::size_t slot = 0; slot < event.operands.size(); ++slot) {
+      event.operands[slot].visit(event.line_of(slot, nodes[index].id - event.first), [&](flow::Run run, std::int64_t) {
+        for (std::int64_t i = 0; i < run.count && !fails; ++i) {
+          Use use = use_of(run.at(i));
+          use.user = index;
+          use.node = node_at(program_->origin_of(use.argument != kUnknown ? use.argument : use.via), fresh);
+          uses.push_back(use);
+          fails = use.node == kNoNode || uses.size() > max_uses_;
+        }
+      });
+    }
+    nodes[index].use_count = static_cast<UseIndex>(uses.size()) - nodes[index].first_use;
+  }
+  work += 8 * static_cast<std::int64_t>(uses.size() - old_uses);
+  if (fails) {
+    for (const NodeIndex index : fresh) index_.erase(nodes[index].id);
+    nodes.resize(old_nodes);
+    uses.resize(old_uses);
+    return kNoNode;
+  }
+  node_values_.resize(nodes.size());
+  use_values_.resize(uses.size());
+  std::ranges::sort(fresh, {}, [&](NodeIndex index) { return nodes[index].id; });
+  std::vector<double> operands;
+  for (const NodeIndex index : fresh) {
+    Node& node = nodes[index];
+    const flow::Recipe& recipe = node.event->recipe;
+    operands.clear();
+    for (UseIndex use = node.first_use; use < node.first_use + node.use_count; ++use) {
+      operands.push_back(used(use).value);
+      node.steps_behind |= used(use).steps_behind | bit_of(node.step);
+    }
+    if (recipe.kind == Kind::constant && is_float(recipe.dtype) && !program_->is_input(*node.event)) {
+      node.value = recipe.constant;
+    } else if (node.is_leaf() || recipe.kind == Kind::opaque) {
+      node.value = program_->tape.value(node.id);
+    } else {
+      node.value = exactly(*node.event, recipe, node.id - node.event->first, operands);
+    }
+  }
+  return top;
+}
+
+NodeIndex Slice::find(Id id) const {
+  const auto found = index_.find(id);
+  return found == index_.end() ? kNoNode : found->second;
+}
+
+UseIndex Slice::number_taken_by(StepId step, int slot) const {
+  for (UseIndex use = 1; use < own_uses_; ++use) {
+    if (nodes[uses[use].user].step == step && is_number(*used(use).event) && slot_of(use) == slot) return use;
+  }
+  return -1;
+}
+
+int Slice::slot_of(UseIndex use) const {
+  if (use == kRoot) return 0;
+  const Node& user = nodes[uses[use].user];
+  return (use - user.first_use) / (user.use_count / static_cast<int>(user.event->operands.size()));
+}
+
+std::vector<Hop> Slice::hops_of(UseIndex use) const {
+  std::vector<Hop> hops = program_->hops_behind(uses[use].via);
+  if (use == kRoot) return hops;
+  const Node& user = nodes[uses[use].user];
+  const int slot = slot_of(use);
+  const Range line = user.event->line_of(slot, user.id - user.event->first);
+  hops.insert(hops.begin(), {user.event, slot, line.begin + (use - user.first_use) % line.size(), uses[use].via});
+  return hops;
+}
+
+void Slice::walk(std::vector<NodeIndex> pending, bool only_live, std::vector<UseIndex>& reached) const {
+  for (std::size_t next = 0; next < pending.size(); ++next) {
+    const Node& node = nodes[pending[next]];
+    const flow::Recipe& recipe = node.event->recipe;
+    const bool multiplies = recipe.kind == Kind::dot || (recipe.kind == Kind::map && recipe.op == Op::mul);
+    for (int i = 0; i < node.use_count; ++i) {
+      if (only_live && multiplies && used(node.first_use + (i + node.use_count / 2) % node.use_count).value == 0)
+        continue;
+      if (only_live && recipe.kind == Kind::select && i != (used(node.first_use).value != 0 ? 1 : 2)) continue;
+      const NodeIndex operand = uses[node.first_use + i].node;
+      if (reached[operand] >= 0) continue;
+      reached[operand] = node.first_use + i;
+      pending.push_back(operand);
+    }
+  }
+}
+
+std::vector<UseIndex> Slice::reached_from(UseIndex top, bool only_live) const {
+  std::vector<UseIndex> reached(nodes.size(), -1);
+  reached[uses[top].node] = top;
+  walk({uses[top].node}, only_live, reached);
+  return reached;
+}
+
+std::vector<Id> Slice::data_behind(NodeIndex node, bool only_live) const {
+  std::vector<UseIndex> reached(nodes.size(), -1);
+  reached[node] = kRoot;
+  walk({node}, only_live, reached);
+  std::vector<Id> data;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    if (reached[index] >= 0 && nodes[index].is_data() && nodes[index].id != kUnknown) data.push_back(nodes[index].id);
+  }
+  std::ranges::sort(data);
+  return data;
+}
+
+double Slice::try_out(std::span<const Edit> edits, std::span<const Swap> swaps, bool is_smooth) {
+  ++trial_;
+  is_smooth_ = is_smooth;
+  edits_ = adopted_;
+  edits_.insert(edits_.end(), edits.begin(), edits.end());
+  changed_steps_ = is_smooth ? ~std::uint64_t{0} : 0;
+  for (const Edit& edit : edits_) {
+    changed_steps_ |= bit_of(edit.step);
+    for (const StepId twin : program_->steps[edit.step].twins) changed_steps_ |= bit_of(twin);
+  }
+  for (const Swap& swap : swaps) {
+    use_values_[swap.use] = {trial_, swap.value};
+    if (swap.use != kRoot) changed_steps_ |= bit_of(nodes[uses[swap.use].user].step);
+  }
+  for (const NodeIndex index : computed) tried(index);
+  work += std::ssize(computed) / 8 + std::ssize(swaps) + 8;
+  if (const auto edit = std::ranges::find(edits_, used(kRoot).step, &Edit::filling); edit != edits_.end())
+    return edit->constant;
+  return use_values_[kRoot].trial == trial_ ? use_values_[kRoot].value : tried(uses[kRoot].node);
+}
+
+double Slice::tried(NodeIndex node, int depth) {
+  if ((nodes[node].steps_behind & changed_steps_) == 0) return nodes[node].value;
+  if (node_values_[node].trial != trial_) {
+    const double value = depth > kDeepestRecursion ? NAN : compute(node, depth + 1);
+    node_values_[node] = {trial_, value};
+  }
+  return node_values_[node].value;
+}
+
+double Slice::amended(const Edit& edit, const Node& node, std::int64_t position, std::int64_t count, double value,
+                      int depth) {
+  if (!edit.partner) return edit.amend(value, edit.constant);
+  const Event* execution = edit.partner->execution_for(*program_, *node.event);
+  const NodeIndex partner = execution != nullptr ? add(edit.partner->element(*execution, position, count)) : kNoNode;
+  work += 8;
+  return partner == kNoNode ? value : edit.amend(value, tried(partner, depth));
+}
+
+double Slice::compute(NodeIndex index, int depth) {
+  const Node node = nodes[index];  // A partner may add nodes.
+  const Event& event = *node.event;
+  if (event.recipe.kind == Kind::opaque) return node.value;
+  const std::size_t base = stack_.size();
+  for (UseIndex use = node.first_use; use < node.first_use + node.use_count; ++use) {
+    const double value = use_values_[use].trial == trial_ ? use_values_[use].value : tried(uses[use].node, depth);
+    stack_.push_back(value);
+  }
+  work += node.use_count;
+  const std::int64_t result = node.id - event.first;
+  const flow::Recipe* recipe = &event.recipe;
+  std::optional<double> value;
+  for (const Edit& edit : edits_) {
+    if (!edit.covers(*program_, node.step) || edit.slot >= std::ssize(event.operands)) continue;
+    if (edit.form == Edit::Form::recipe) recipe = &edit.recipe;
+    if (edit.slot == kResult) continue;
+    const Range line = event.line_of(edit.slot, result);
+    const std::int64_t first = edit.slot * line.size();
+    if (edit.form == Edit::Form::remove) value = stack_[base + first];
+    for (std::int64_t i = 0; i < line.size() && !value; ++i) {
+      if (edit.form == Edit::Form::constant && !is_number(*used(node.first_use + first + i).event)) continue;
+      const double operand =
+          amended(edit, node, line.begin + i, event.operands[edit.slot].size(), stack_[base + first + i], depth);
+      stack_[base + first + i] = operand;
+    }
+  }
+  if (recipe->swaps_operands) std::swap(stack_.back(), stack_[stack_.size() - 2]);
+  if (!value) value = exactly(event, *recipe, result, std::span(stack_).subspan(base), is_smooth_);
+  stack_.resize(base);
+  for (const Edit& edit : edits_) {
+    if (edit.form == Edit::Form::insert && edit.slot == kResult && edit.covers(*program_, node.step))
+      value = amended(edit, node, result, event.count, *value, depth);
+  }
+  return *value;
+}
+
+void Slice::adopt(std::span<const Edit> edits, std::span<const Swap> swaps) {
+  try_out(edits, swaps);
+  for (const NodeIndex index : computed) {
+    const double value = tried(index);
+    nodes[index].value = value;
+  }
+  adopted_ = edits_;
+  for (const Swap& swap : swaps) {
+    const Event* event = swap.origin != kUnknown ? &program_->tape.event_of(swap.origin) : used(swap.use).event;
+    uses[swap.use].node = static_cast<NodeIndex>(nodes.size());
+    nodes.push_back({.event = event, .id = swap.origin, .step = program_->step_of(*event), .value = swap.value});
+  }
+  node_values_.resize(nodes.size());
+}
+
+}  // namespace tileprobe::cause::logic

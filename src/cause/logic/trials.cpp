@@ -1,0 +1,136 @@
+#include "cause/logic/trials.h"
+
+#include <cmath>
+#include <set>
+
+#include "cause/logic/edit_finding.h"
+#include "cause/logic/proposals.h"
+#include "cause/logic/wording.h"
+
+namespace tileprobe::cause::logic {
+namespace {
+
+constexpr double kGainPerMate = 0.3, kLossPerMate = 0.6;
+// Misfits within this factor are as good as each other.
+constexpr double kLikeMisfit = 3;
+constexpr std::size_t kMostRanked = 64, kMostAlternatives = 3, kMostLeads = 6;
+
+struct Trial {
+  Proposal proposal;
+  double misfit = kNoFit;
+  Mates mates;
+};
+
+/// A slip is likeliest where undoing it brings the most steps into agreement, and disturbs none that agreed.
+double charge_for(const Edit& edit, const Mates& before, const Mates& after) {
+  std::set<StepId> gained;
+  double charge = 0;
+  for (const auto& [step, mate] : after) gained.insert(mate);
+  for (const auto& [step, mate] : before) {
+    gained.erase(mate);
+    const bool is_kept = edit.form == Edit::Form::insert && edit.slot == kResult && edit.step == step;
+    if (!is_kept && (!after.contains(step) || after.at(step) != mate)) charge += kLossPerMate;
+  }
+  if (edit.form == Edit::Form::remove && before.contains(edit.step)) charge -= kLossPerMate;
+  return charge - kGainPerMate * static_cast<double>(gained.size());
+}
+
+void rank(Study& study, const Mates& before, std::vector<Trial>& trials) {
+  const auto cost = [](const Trial& trial) { return trial.proposal.cost; };
+  std::ranges::stable_sort(trials, {}, cost);
+  if (trials.size() > kMostRanked) trials.resize(kMostRanked);
+  for (Trial& trial : trials) {
+    trial.mates = study.mates({{trial.proposal.edit}});
+    trial.proposal.cost += charge_for(trial.proposal.edit, before, trial.mates);
+  }
+  std::ranges::stable_sort(trials, {}, cost);
+}
+
+/// The values of the reference that no step of the tested side has yet, sorted.
+std::vector<double> unmatched_values(const Sample& sample, const Mates& mates) {
+  std::set<StepId> matched;
+  for (const auto& [step, mate] : mates) matched.insert(mate);
+  std::vector<double> values;
+  for (const NodeIndex index : sample.reference.computed) {
+    const Node& node = sample.reference.nodes[index];
+    if (!matched.contains(node.step) && std::isfinite(node.value) && node.value != 0) values.push_back(node.value);
+  }
+  std::ranges::sort(values);
+  return values;
+}
+
+}  // namespace
+
+std::optional<Explanation> mending_edit(Study& study) {
+  const Mates before = study.mates();
+  std::vector<Trial> trials;
+  double least = kNoFit, cheapest_exact = kNoFit;
+  const Proposals::Try attempt = [&](const Proposal& proposal) {
+    if (proposal.cost > cheapest_exact + 1) return;
+    const double misfit = study.misfit({{proposal.edit}});
+    if (misfit < kNoFit) trials.push_back({proposal, misfit});
+    if (misfit == 1) cheapest_exact = std::min(cheapest_exact, proposal.cost);
+    least = std::min(least, misfit);
+  };
+  Proposals proposals(study, before, true);
+  proposals.changes(attempt);
+  proposals.insertions(attempt);
+  if (trials.empty()) return std::nullopt;
+  std::erase_if(trials, [&](const Trial& trial) { return trial.misfit > kLikeMisfit * least; });
+  rank(study, before, trials);
+
+  const Trial& best = trials.front();
+  Explanation found{{{best.proposal.edit}},
+                    finding_for(study, best.proposal.edit, before, best.mates),
+                    best.misfit,
+                    best.proposal.is_fitted};
+  const std::size_t most_related = found.finding.related.size() + kMostAlternatives;
+  for (const Trial& other : trials) {
+    const Finding finding = finding_for(study, other.proposal.edit, before, other.mates);
+    const bool is_new = finding.location && finding.location != found.finding.location &&
+                        std::ranges::count(found.finding.related, *finding.location, &Related::location) == 0;
+    if (is_new && found.finding.related.size() < most_related && other.proposal.cost < best.proposal.cost + 1)
+      found.finding.related.push_back({*finding.location, "could be changed instead: " + finding.fix});
+  }
+  return found;
+}
+
+std::vector<Explanation> promising_edits(Study& study) {
+  const Mates before = study.mates();
+  Sample& pivot = study.samples.front();
+  const std::vector<double> sought = unmatched_values(pivot, before);
+  std::vector<NodeIndex> probes;
+  for (const auto& [step, nodes] : nodes_by_step(pivot.tested)) {
+    if (!before.contains(step)) probes.push_back(nodes.back());
+  }
+  const auto is_hit = [&](NodeIndex probe) {
+    const double value = pivot.tested.tried(probe);
+    const auto above = std::ranges::lower_bound(sought, value);
+    return value != pivot.tested.nodes[probe].value && ((above != sought.end() && study.is_alike(value, *above)) ||
+                                                        (above != sought.begin() && study.is_alike(value, above[-1])));
+  };
+  std::vector<Trial> trials;
+  const Proposals::Try attempt = [&](const Proposal& proposal) {
+    const Mend mend{{proposal.edit}};
+    if (pivot.misfit(pivot.tested.try_out(mend.edits)) == 1) {
+      const std::size_t mended = study.count_mended(mend);
+      if (mended > 1) trials.push_back({{proposal.edit, proposal.cost - 0.2 * static_cast<double>(mended)}});
+    } else if (std::ranges::any_of(probes, is_hit) && charge_for(proposal.edit, before, study.mates(mend)) < 0) {
+      trials.push_back({proposal});
+    }
+  };
+  Proposals proposals(study, before, false);
+  proposals.changes(attempt);
+  proposals.insertions(attempt);
+  rank(study, before, trials);
+
+  std::vector<Explanation> leads;
+  std::set<Mates> outcomes;
+  for (const Trial& trial : trials) {
+    if (leads.size() < kMostLeads && outcomes.insert(trial.mates).second)
+      leads.push_back({{{trial.proposal.edit}}, finding_for(study, trial.proposal.edit, before, trial.mates)});
+  }
+  return leads;
+}
+
+}  // namespace tileprobe::cause::logic

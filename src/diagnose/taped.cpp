@@ -1,0 +1,153 @@
+#include "diagnose/taped.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <map>
+
+#include "cause/root_cause.h"
+#include "device/device.h"
+#include "flow/cone.h"
+
+namespace tileprobe {
+namespace {
+namespace taped {
+
+constexpr std::int64_t kSamples = 16;
+// For all the comparisons of a test. What is left of --timeout after the reserve goes to them too, if that is less.
+constexpr double kBudgetSeconds = 120;
+constexpr double kReservedShare = 0.25;
+
+/// The cone of a few of the elements at these positions.
+Ranges sampled_cone(const flow::Tape& tape, const flow::Ids& ids, const Ranges& positions) {
+  const std::int64_t step = total_size(positions) / kSamples | 1;
+  flow::Ids sample;
+  std::int64_t skipped = 0;
+  for (const Range range : positions) {
+    for (; skipped < range.size(); skipped += step) sample.append(ids.at(range.begin + skipped));
+    skipped -= range.size();
+  }
+  return flow::cone_of(tape, flow::set_of(sample));
+}
+
+template <typename Predicate>
+bool any_event_in(const flow::Tape& tape, const Ranges& elements, Predicate&& holds) {
+  bool found = false;
+  for (const Range range : elements) {
+    tape.split({range.begin, 1, range.size()},
+               [&](std::size_t index, flow::Run, std::int64_t) { found = found || holds(tape.events()[index]); });
+  }
+  return found;
+}
+
+const flow::Event* result_event(const flow::Tape& tape, const Output& output) {
+  const auto found = std::find_if(tape.events().rbegin(), tape.events().rend(), [&](const flow::Event& event) {
+    return event.role == flow::Role::result && event.place.launch == output.record->number && event.label &&
+           event.label->name == output.tensor().name;
+  });
+  return found == tape.events().rend() ? nullptr : &*found;
+}
+
+flow::Ids ids_by_map(const flow::Tape& tape, const OutputMap& map, std::int64_t count) {
+  std::vector<flow::Id> ids(count, flow::kUnknown);
+  for (const OutputMap::Part& part : map.parts()) {
+    const flow::Event* result = result_event(tape, part);
+    if (result == nullptr) continue;
+    for (const Range range : part.elements) {
+      for (std::int64_t i = range.begin; i < range.end; ++i) {
+        const std::int64_t index = map.offset_of(part, i) * 8 / bits(result->recipe.dtype);
+        if (index < result->count) ids[i] = result->first + index;
+      }
+    }
+  }
+  return flow::Ids(ids);
+}
+
+bool passes_through(const flow::Tape& tape, const Inquiry& inquiry, const Finding& fault) {
+  const flow::Ids& side = fault.cause == Cause::wrong_golden ? inquiry.sides->golden : inquiry.sides->actual;
+  return fault.location && any_event_in(tape, sampled_cone(tape, side, inquiry.open), [&](const flow::Event& event) {
+           return std::ranges::count(tape.sites.lines(event.place.site), *fault.location) > 0;
+         });
+}
+
+/// The fault of another failure through which this one's wrong elements pass too, or null.
+Finding* shared_cause(const flow::Tape& tape, const Inquiry& inquiry, const std::vector<OpenFailure>& failures) {
+  for (const OpenFailure& other : failures) {
+    for (Finding& fault : other.inquiry->findings) {
+      if (!cause::is_harmless(fault.cause) && passes_through(tape, inquiry, fault)) return &fault;
+    }
+  }
+  return nullptr;
+}
+
+void add_sharers(Finding& fault, const std::vector<const Comparison*>& others) {
+  fault.evidence.emplace_back("shared_by", std::ssize(others));
+  if (!fault.seen.empty()) fault.seen += fault.seen.ends_with('.') ? " " : ". ";
+  fault.seen +=
+      fmt::format("The wrong elements of {} more failed comparison{} pass through this line too, up to shape {}.",
+                  others.size(), others.size() == 1 ? "" : "s", to_string(others.back()->shape));
+}
+
+Experiment in_fp32(const cause::Failure& failure, const std::vector<Finding>& findings) {
+  constexpr const char* kArisesThere = "the error arises in the kernel's narrow types";
+  for (const Finding& finding : findings) {
+    if (finding.confirmed && finding.cause != Cause::wrong_golden && cause::has_evidence(finding, "wanted", "fp32"))
+      return {"fp32", "fp32 at the lines that the finding names", "passes", kArisesThere};
+  }
+  Experiment experiment{"fp32", "fp32 in place of each narrower type inside the kernel", "not run", "no time was left"};
+  if (!failure.has_time()) return experiment;
+  const std::optional<bool> passes = cause::passes_in_fp32(failure);
+  experiment.result = !passes ? "not applicable" : *passes ? "passes" : "fails";
+  experiment.conclusion = !passes   ? "the kernel computes nothing in a narrower type"
+                          : *passes ? kArisesThere
+                                    : "the kernel's narrow types are not what fails the test";
+  return experiment;
+}
+
+}  // namespace taped
+}  // namespace
+
+flow::Ids ids_on_tape(flow::Recording& recording, const Tensor& array, const std::optional<OutputMap>& map) {
+  flow::Ids ids = recording.ids_of(array);
+  if (!map || map->parts().empty() || !map->holds_values() || comes_from_launch(recording.tape, ids)) return ids;
+  return recording.tape.identify(taped::ids_by_map(recording.tape, *map, array.count()), array, {});
+}
+
+bool comes_from_launch(const flow::Tape& tape, const flow::Ids& ids) {
+  return taped::any_event_in(tape, taped::sampled_cone(tape, ids, {{0, ids.size()}}),
+                             [](const flow::Event& event) { return event.is_in_kernel(); });
+}
+
+void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures) {
+  const std::chrono::duration<double> budget(
+      std::min(taped::kBudgetSeconds, Device::instance().seconds_left() * (1 - taped::kReservedShare)));
+  const auto has_time = [end = std::chrono::steady_clock::now() + budget] {
+    return std::chrono::steady_clock::now() < end;
+  };
+  std::ranges::stable_sort(failures, {}, [](const OpenFailure& failure) { return failure.result->comparison.count; });
+  std::map<Finding*, std::vector<const Comparison*>> sharers;
+  for (const auto& [result, inquiry] : failures) {
+    if (inquiry->is_done || !inquiry->sides || !has_time()) continue;
+    inquiry->is_done = true;
+    if (Finding* fault = taped::shared_cause(tape, *inquiry, failures)) {
+      inquiry->shares_cause = true;
+      sharers[fault].push_back(&result->comparison);
+      continue;
+    }
+    const cause::Failure failure{tape,
+                                 inquiry->sides->actual,
+                                 inquiry->sides->golden,
+                                 result->comparison,
+                                 inquiry->open,
+                                 result->location,
+                                 has_time,
+                                 inquiry->is_tolerance_guessed};
+    for (Finding& finding : cause::root_causes(failure))
+      (cause::is_guess(finding) ? inquiry->guesses : inquiry->findings).push_back(std::move(finding));
+    if (std::ranges::none_of(failures, [](const OpenFailure& each) { return each.inquiry->fp32.has_value(); }))
+      inquiry->fp32 = taped::in_fp32(failure, inquiry->findings);
+  }
+  for (const auto& [fault, others] : sharers) taped::add_sharers(*fault, others);
+}
+
+}  // namespace tileprobe

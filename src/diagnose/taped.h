@@ -1,0 +1,43 @@
+#pragma once
+
+#include "diagnose/output_map.h"
+#include "diagnose/result.h"
+#include "flow/recording.h"
+
+// From the comparisons of a recorded test to their root causes.
+namespace tileprobe {
+
+/// The two arrays of a comparison, on the tape.
+struct Sides {
+  flow::Ids actual;
+  flow::Ids golden;
+};
+
+/// An array's ids. One that reached the test unrecorded gets those of the output that the map finds it in.
+flow::Ids ids_on_tape(flow::Recording& recording, const Tensor& array, const std::optional<OutputMap>& map);
+
+/// Whether a launch had a part in these elements, as far as a sample shows.
+bool comes_from_launch(const flow::Tape& tape, const flow::Ids& ids);
+
+/// What the checks leave open of a failed comparison, and what the tape says about it.
+struct Inquiry {
+  Ranges open;  ///< The wrong elements that are not explained.
+  std::optional<Sides> sides;
+  bool is_tolerance_guessed = false;
+
+  bool is_done = false;
+  std::vector<Finding> findings;
+  std::vector<Finding> guesses;
+  std::optional<Experiment> fp32;  ///< Only for the smallest failure.
+  bool shares_cause = false;       ///< Its wrong elements pass through a line that a smaller failure has convicted.
+};
+
+struct OpenFailure {
+  const ComparisonResult* result;
+  Inquiry* inquiry;
+};
+
+/// Diagnoses those that are not done, the smallest first, while there is time.
+void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures);
+
+}  // namespace tileprobe

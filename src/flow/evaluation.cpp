@@ -1,0 +1,94 @@
+#include "flow/evaluation.h"
+
+#include "flow/meaning.h"
+
+namespace tileprobe::flow {
+namespace {
+
+template <typename Visit>
+void for_each_event_in(const Tape& tape, const Ids& ids, Visit&& visit) {
+  for (const Run& run : ids.runs()) tape.split(run, [&](std::size_t index, Run, std::int64_t) { visit(index); });
+}
+
+}  // namespace
+
+void widen(Recipe& recipe) {
+  if (recipe.kind == Kind::source || recipe.kind == Kind::opaque || recipe.dtype == DType::boolean) return;
+  const bool is_arithmetic = recipe.kind != Kind::cast && recipe.kind != Kind::move && recipe.kind != Kind::constant &&
+                             (recipe.kind != Kind::map || !acts_on_bits(recipe.op));
+  if (is_float(recipe.dtype)) {
+    recipe.dtype = DType::f64;
+  } else if (is_arithmetic) {
+    recipe.dtype = DType::i64;
+  }
+  recipe.accumulator.reset();
+  recipe.is_approximate = false;
+}
+
+Evaluation::Evaluation(const Tape& tape, const Edit& edit) : tape_(tape), results_(tape.events().size()) {
+  for (std::size_t index = 0; index < results_.size(); ++index) compute(index, edit);
+}
+
+Evaluation::Evaluation(const Tape& tape, const Edit& edit, const Ids& wanted, const Rewrite& rewrite)
+    : tape_(tape), results_(tape.events().size()) {
+  std::vector<bool> is_needed(results_.size());
+  std::vector<std::vector<std::size_t>> dead_after(results_.size());
+  for_each_event_in(tape, wanted, [&](std::size_t index) { is_needed[index] = true; });
+  for (std::size_t user = results_.size(); user-- > 0;) {
+    if (!is_needed[user]) continue;
+    for (const Ids& operand : tape.events()[user].operands) {
+      for_each_event_in(tape, operand, [&](std::size_t index) {
+        if (!is_needed[index]) dead_after[user].push_back(index);
+        is_needed[index] = true;
+      });
+    }
+  }
+  for (std::size_t index = 0; index < results_.size(); ++index) {
+    if (is_needed[index] && rewrite) results_[index] = rewrite(tape.events()[index], *this);
+    if (is_needed[index] && results_[index].empty()) compute(index, edit);
+    for (const std::size_t dead : dead_after[index]) results_[dead] = std::vector<double>();
+  }
+}
+
+void Evaluation::compute(std::size_t index, const Edit& edit) {
+  const Event& event = tape_.events()[index];
+  Recipe recipe = event.recipe;
+  edit(event, recipe);
+  if (recipe.is_frozen) return;
+  const bool only_moves = recipe.kind == Kind::move && !recipe.then;
+  bool changes = !only_moves && recipe != event.recipe;
+  for (const Ids& operand : event.operands) {
+    if (!changes) for_each_event_in(tape_, operand, [&](std::size_t from) { changes |= !results_[from].empty(); });
+  }
+  if (!changes) return;
+  std::vector<std::vector<double>> operands;
+  if (recipe.kind == Kind::source || recipe.kind == Kind::opaque) {
+    if (recipe == event.recipe) return;
+    operands.push_back(tape_.values(Ids({event.first, 1, event.count})));
+  } else {
+    for (const Ids& operand : event.operands) operands.push_back(values(operand));
+  }
+  results_[index] = results_of(event, recipe, std::move(operands));
+}
+
+std::vector<double> Evaluation::values(const Ids& ids) const {
+  std::vector<double> all(ids.size());
+  ids.visit({0, ids.size()}, [&](Run run, std::int64_t position) {
+    if (run.first == kUnknown) tape_.read(run, all.data() + position);
+    tape_.split(run, [&](std::size_t index, Run part, std::int64_t done) {
+      double* const out = all.data() + position + done;
+      if (results_[index].empty()) return tape_.read(part, out);
+      const double* const first = results_[index].data() + (part.first - tape_.events()[index].first);
+      for (std::int64_t i = 0; i < part.count; ++i) out[i] = first[i * part.step];
+    });
+  });
+  return all;
+}
+
+double Evaluation::value(Id id) const {
+  if (id == kUnknown) return tape_.value(id);
+  const std::size_t index = tape_.index_of(id);
+  return results_[index].empty() ? tape_.value(id) : results_[index][id - tape_.events()[index].first];
+}
+
+}  // namespace tileprobe::flow

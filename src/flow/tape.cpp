@@ -1,0 +1,175 @@
+#include "flow/tape.h"
+
+#include <cmath>
+
+#include "base/error.h"
+#include "numeric/cast.h"
+#include "tensor/layout.h"
+
+namespace tileprobe::flow {
+namespace {
+
+// A move this far from values gets its own, so that reading one never recurses deeply.
+constexpr int kMaxMovesBehind = 16;
+constexpr std::int64_t kComparedAtOnce = 1 << 14;
+
+bool is_same_value(double one, double other) { return one == other || (std::isnan(one) && std::isnan(other)); }
+
+void check_operands(const Event& event, Id next) {
+  const bool is_dot = event.recipe.kind == Kind::dot;
+  invariant(event.count % (is_dot ? event.rows * event.columns : event.kept) == 0, "an event has whole lines");
+  for (std::size_t i = 0; i < event.operands.size(); ++i) {
+    invariant(event.operands[i].size() == event.line_of(i, event.count - 1).end,
+              "an operand has a line for each result");
+    for (const Run& run : event.operands[i].runs())
+      invariant(run.first < next && run.at(run.count - 1) < next, "operands come before their event");
+  }
+}
+
+}  // namespace
+
+Ids Tape::add(Event event, const Tensor& values) {
+  event.count = values.count();
+  if (is_full()) return Ids({kUnknown, 0, event.count});
+  const Tensor copy = allocate(event.recipe.dtype, values.shape);
+  if (values.dtype == copy.dtype) {
+    copy_into(copy, values);
+  } else {
+    values.read(0, event.count, copy.dtype, mutable_data(copy));
+  }
+  event.values = copy.owner;
+  return add(std::move(event));
+}
+
+Ids Tape::add(Event event) {
+  if (is_full() || event.count == 0) return Ids({kUnknown, 0, event.count});
+  check_operands(event, next_id());
+  event.moves_behind = 0;
+  if (!event.values) {
+    invariant(event.recipe.kind == Kind::move, "only a move has no values");
+    for (const Run& run : event.operands.front().runs()) {
+      split(run, [&](std::size_t index, Run, std::int64_t) {
+        event.moves_behind = std::max<std::uint8_t>(event.moves_behind, events_[index].moves_behind + 1);
+      });
+    }
+    if (event.moves_behind > kMaxMovesBehind) {
+      const std::vector<double> moved = values(event.operands.front());
+      const Tensor own = Tensor::over(DType::f64, {event.count}, moved.data());
+      return add(std::move(event), own);
+    }
+  }
+  bytes_ += sizeof(Event) + (event.values ? bytes_of(event.recipe.dtype, event.count) : 0);
+  for (const Ids& operand : event.operands) bytes_ += operand.runs().size() * (sizeof(Run) + sizeof(Id));
+  const Run made{event.first = next_id(), 1, event.count};
+  firsts_.push_back(made.first + made.count);
+  events_.push_back(std::move(event));
+  return Ids(made);
+}
+
+Ids Tape::add_source(const Tensor& values, Place place, Role role) {
+  return add({.recipe = {.dtype = values.dtype}, .place = place, .role = role}, values);
+}
+
+Ids Tape::add_move(Ids from, DType dtype, Place place, Role role, std::shared_ptr<const Label> label) {
+  Event event{{Kind::move, dtype}, place, role, from.size()};
+  event.operands.push_back(std::move(from));
+  event.label = std::move(label);
+  return add(std::move(event));
+}
+
+Ids Tape::add_constant(double exact, DType dtype, Place place, std::int64_t count) {
+  const Ids one =
+      add({{.kind = Kind::constant, .dtype = dtype, .constant = exact}, place}, repeated(dtype, {1}, exact));
+  return Ids({one.at(0), 0, count});
+}
+
+Ids Tape::identify(const Ids& believed, const Tensor& values, Place place, Role role) {
+  invariant(believed.size() == values.count(), "each value has an id");
+  Ranges strange;
+  std::vector<double> recorded, present;
+  believed.visit({0, believed.size()}, [&](Run run, std::int64_t position) {
+    Ranges differing;
+    for (std::int64_t done = 0; run.first != kUnknown && done < run.count; done += kComparedAtOnce) {
+      const std::int64_t count = std::min(kComparedAtOnce, run.count - done);
+      recorded.resize(count);
+      present.resize(count);
+      read({run.at(done), run.step, count}, recorded.data());
+      values.read(position + done, count, DType::f64, present.data());
+      for (std::int64_t i = 0; i < count; ++i) {
+        if (!is_same_value(recorded[i], present[i])) append(differing, {position + done + i, position + done + i + 1});
+      }
+    }
+    // Where most differ, the memory has been used anew, and the rest agree by chance.
+    if (run.first == kUnknown || 2 * total_size(differing) > run.count) differing = {{position, position + run.count}};
+    for (const Range range : differing) append(strange, range);
+  });
+  if (strange.empty()) return believed;
+  if (strange.front().size() == believed.size()) return add_source(values, place, role);
+
+  const Tensor own = allocate(bits(values.dtype) < 8 ? DType::i8 : values.dtype, {total_size(strange)});
+  Id fresh = is_full() ? kUnknown : next_id();
+  std::int64_t copied = 0;
+  Ids ids;
+  for (const Range range : strange) {
+    values.read(range.begin, range.size(), own.dtype, mutable_data(own) + bytes_of(own.dtype, copied));
+    ids.append(believed, {ids.size(), range.begin});
+    ids.append({fresh == kUnknown ? kUnknown : fresh + copied, 1, range.size()});
+    copied += range.size();
+  }
+  ids.append(believed, {ids.size(), believed.size()});
+  add_source(own, place, role);
+  return ids;
+}
+
+void Tape::read(Run run, double* out) const {
+  if (run.first == kUnknown) return void(std::fill_n(out, run.count, NAN));
+  if (run.step == 0 && run.count > 1) return void(std::fill_n(out, run.count, value(run.first)));
+  split(run, [&](std::size_t index, Run part, std::int64_t done) {
+    const Event& event = events_[index];
+    const std::int64_t first = part.first - event.first;
+    const DType dtype = event.recipe.dtype;
+    if (event.values && part.step == 1 && bits(dtype) >= 8) {
+      cast(DType::f64, out + done, dtype, static_cast<const std::byte*>(event.values.get()) + bytes_of(dtype, first),
+           part.count);
+    } else if (event.values) {
+      for (std::int64_t i = 0; i < part.count; ++i)
+        out[done + i] = load(dtype, event.values.get(), first + i * part.step);
+    } else if (part.step == 1) {
+      event.operands.front().visit({first, first + part.count},
+                                   [&](Run from, std::int64_t position) { read(from, out + done + position - first); });
+    } else {
+      for (std::int64_t i = 0; i < part.count; ++i)
+        out[done + i] = value(event.operands.front().at(first + i * part.step));
+    }
+  });
+}
+
+double Tape::value(Id id) const {
+  double found = 0;
+  read({id, 0, 1}, &found);
+  return found;
+}
+
+std::vector<double> Tape::values(const Ids& ids) const {
+  std::vector<double> all(ids.size());
+  ids.visit({0, ids.size()}, [&](Run run, std::int64_t position) { read(run, all.data() + position); });
+  return all;
+}
+
+Id Tape::unmoved(Id id) const {
+  while (id != kUnknown) {
+    const Event& event = event_of(id);
+    if (event.recipe.kind != Kind::move) break;
+    id = event.operands.front().at(id - event.first);
+  }
+  return id;
+}
+
+std::vector<Ids> Tape::operands_of(Id id) const {
+  const Event& event = event_of(id);
+  std::vector<Ids> lines(event.operands.size());
+  for (std::size_t i = 0; i < lines.size(); ++i) lines[i].append(event.operands[i], event.line_of(i, id - event.first));
+  return lines;
+}
+
+}  // namespace tileprobe::flow

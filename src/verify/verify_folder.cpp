@@ -1,0 +1,157 @@
+#include "verify/verify_folder.h"
+
+#include <unistd.h>
+
+#include "formats/pypto/description.h"
+#include "formats/pypto/dtypes.h"
+#include "formats/wording.h"
+#include "verify/clock.h"
+
+namespace tileprobe::verify {
+namespace {
+
+using formats::printable;
+
+constexpr std::string_view kDataFilesHeader =
+    "NO.,PHASE_NAME,PATH_FUNC:func_magicname,PATH_FUNC:funcmagic,PATH_FUNC:hash,LOOP_INFO,ROOT_FUNC:functype,"
+    "ROOT_FUNC:graphtype,ROOT_FUNC:funcmagic,ROOT_FUNC:hash,FUNC:functype,FUNC:graphtype,FUNC:funcmagic,FUNC:hash,"
+    ":rawmagic,:rawshape,:datatype,:format,:symbol,:magic,:offset,:shape,:validshape,EVAL:dynvalidshape,"
+    "ROOT_CALL:opmagic,ROOT_CALL:rawmagic,:opmagic,:opcode,OP_ATTR_SYM_OFFSET,OP_ATTR_ATOMIC,OP_IO_FLAG,TIMESTAMP,"
+    "FILENAME,INPUT:FILENAMES,INPUT:validshape,INPUT:rawmagic";
+
+constexpr std::string_view kResultsHeader =
+    "NO.,A>PHASE_NAME,B>PHASE_NAME,PATH_FUNC:func_magicname,PATH_FUNC:funcmagic,PATH_FUNC:hash,LOOP_INFO,IO_FLAG,"
+    "A>:rawmagic,B>:rawmagic,:rawshape,:datatype,:format,:symbol,:shape,:validshape,A>TIMESTAMP,A>FILENAME,"
+    "B>TIMESTAMP,B>FILENAME,AB>RESULT,AB>rtol/atol,AB>fail_cnt/warn_cnt/tol_cnt,AB>total_cnt/zero_cnt/infnan_cnt,"
+    "AB>mre,AB>mre_top8,AB>mre_top1permil,AB>mae,AB>mae_top8,AB>mae_top1permil,"
+    "A>max,A>min,A>avg,A>aavg,A>zero,A>infnan,B>max,B>min,B>avg,B>aavg,B>zero,B>infnan";
+
+constexpr std::string_view kMismatchCode = "[VERIFY]:ErrCode: 0xB4001U! ";
+
+std::string result_line(const Phase& phase, std::size_t index, std::size_t of, std::string_view result) {
+  return fmt::format("{} Verify for {} data view list index {} result {}", phase.name, of, index, result);
+}
+
+Cells result_cells(const Phase& phase, const ComparedTensor& compared, const ErrorTolerance& tolerance,
+                   const Judgement& judged) {
+  const Summary& a = judged.reference;
+  const Summary& b = judged.result;
+  return {
+      {"A>PHASE_NAME", compared.reference.phase},
+      {"B>PHASE_NAME", compared.result.phase},
+      {"PATH_FUNC:func_magicname", phase.function},
+      {"IO_FLAG", compared.role},
+      {"B>:rawmagic", std::to_string(compared.magic)},
+      {":rawshape", shape_cell(compared.shape)},
+      {":datatype", std::string(formats::pypto_name(compared.dtype))},
+      {":format", "0"},
+      {":symbol", compared.symbol},
+      {":shape", shape_cell(compared.shape)},
+      {":validshape", shape_cell(compared.shape)},
+      {"A>TIMESTAMP", timestamp_cell(compared.reference.timestamp)},
+      {"A>FILENAME", compared.reference.file},
+      {"B>TIMESTAMP", timestamp_cell(compared.result.timestamp)},
+      {"B>FILENAME", compared.result.file},
+      {"AB>RESULT", judged.passed() ? "PASS" : "FAIL"},
+      {"AB>rtol/atol", fmt::format("{}/{}", real_cell(tolerance.rtol), real_cell(tolerance.atol))},
+      {"AB>fail_cnt/warn_cnt/tol_cnt",
+       formats::joined({judged.failures, judged.warnings, judged.allowed_warnings}, '/')},
+      {"AB>total_cnt/zero_cnt/infnan_cnt", formats::joined({judged.count, judged.zeros, judged.nonfinite}, '/')},
+      {"AB>mre", real_cell(judged.relative.all)},
+      {"AB>mre_top8", real_cell(judged.relative.worst_8)},
+      {"AB>mre_top1permil", real_cell(judged.relative.worst_1000)},
+      {"AB>mae", real_cell(judged.absolute.all)},
+      {"AB>mae_top8", real_cell(judged.absolute.worst_8)},
+      {"AB>mae_top1permil", real_cell(judged.absolute.worst_1000)},
+      {"A>max", real_cell(a.max)},
+      {"A>min", real_cell(a.min)},
+      {"A>avg", real_cell(a.mean)},
+      {"A>aavg", real_cell(a.mean_magnitude)},
+      {"A>zero", std::to_string(a.zeros)},
+      {"A>infnan", std::to_string(a.nonfinite)},
+      {"B>max", real_cell(b.max)},
+      {"B>min", real_cell(b.min)},
+      {"B>avg", real_cell(b.mean)},
+      {"B>aavg", real_cell(b.mean_magnitude)},
+      {"B>zero", std::to_string(b.zeros)},
+      {"B>infnan", std::to_string(b.nonfinite)},
+  };
+}
+
+std::string deviation_lines(std::string_view group, const std::vector<Deviation>& deviations, const Shape& shape) {
+  std::string lines;
+  for (std::size_t i = 0; i < deviations.size(); ++i) {
+    const Deviation& at = deviations[i];
+    lines += fmt::format("{},{},{},{}", group, i, at.flat, shape_cell(coordinates_of(shape, at.flat)));
+    for (const double value : {at.reference, at.result, at.absolute, at.relative, at.tolerance})
+      lines.append(",") += real_cell(value);
+    lines += '\n';
+  }
+  return lines;
+}
+
+}  // namespace
+
+VerifyFolder::VerifyFolder(StagedFolder& root, std::filesystem::path path, Printer echo)
+    : root_(root),
+      path_(std::move(path)),
+      echo_(std::move(echo)),
+      data_files_(kDataFilesHeader),
+      results_(kResultsHeader) {}
+
+SavedTensor VerifyFolder::save(const Phase& phase, const std::string& stem, const Tensor& tensor, bool is_stamped) {
+  SavedTensor saved{.phase = phase.name, .timestamp = next_timestamp()};
+  if (tensor.count() == 0) return saved;
+  saved.file =
+      is_stamped ? fmt::format("{}~{}.data", safe_file_name(stem), saved.timestamp) : safe_file_name(stem) + ".data";
+  root_.write(path_ / phase.name / saved.file, tensor);
+  return saved;
+}
+
+void VerifyFolder::list(const SavedTensor& saved, Cells cells) {
+  cells.insert(cells.end(),
+               {{"PHASE_NAME", saved.phase}, {"TIMESTAMP", timestamp_cell(saved.timestamp)}, {"FILENAME", saved.file}});
+  data_files_.add(cells);
+}
+
+void VerifyFolder::log(std::string_view event) { log("EVENT", event); }
+
+void VerifyFolder::log(std::string_view level, std::string_view text) {
+  const std::string line = fmt::format("[{}][{}][tid:{}] {}", format_time(next_timestamp(), "%Y-%m-%d %H:%M:%S"), level,
+                                       ::gettid(), printable(text));
+  log_.append(line) += '\n';
+  if (echo_) echo_(line);
+}
+
+void VerifyFolder::report_skipped(const Phase& phase, std::size_t index, std::size_t of) {
+  log(result_line(phase, index, of, "NO_COMPARE"));
+}
+
+void VerifyFolder::report(const Phase& phase, const ComparedTensor& compared, const ErrorTolerance& tolerance,
+                          const Judgement& judgement) {
+  results_.add(result_cells(phase, compared, tolerance, judgement));
+  if (judgement.passed()) return log(result_line(phase, compared.index, compared.of, "PASS"));
+  log("ERROR", std::string(kMismatchCode) + result_line(phase, compared.index, compared.of, "FAILED"));
+  details_ += fmt::format("[VERIFY:FAIL] {}, {}, , {}, {}\n", phase.name, printable(phase.function), compared.magic,
+                          printable(compared.symbol));
+  details_ += "GROUP,INDEX,OFFSET,OFFSET_RAW,A>data,B>data,AB>ae,AB>re,AB>tol\n";
+  details_ += deviation_lines("firstk", judgement.first, compared.shape);
+  details_ += deviation_lines("topk_re", judgement.worst, compared.shape);
+}
+
+void VerifyFolder::report_exception(const Phase& phase, std::string_view reason) {
+  results_.add(
+      {{"B>PHASE_NAME", phase.name}, {"PATH_FUNC:func_magicname", phase.function}, {"AB>RESULT", "EXCEPTION"}});
+  log("ERROR", fmt::format("{} Verify EXCEPTION: {}", phase.name, reason));
+  details_ +=
+      fmt::format("[VERIFY:EXCEPTION:PATH] {}, {}\n{}\n", phase.name, printable(phase.function), printable(reason));
+}
+
+void VerifyFolder::close() {
+  root_.write(path_ / formats::kMetainfoFile, data_files_.text());
+  root_.write(path_ / formats::kResultsFile, results_.text());
+  root_.write(path_ / "verify_graph_result_brief.log", details_);
+  root_.write(path_ / "interpreter.log", log_);
+}
+
+}  // namespace tileprobe::verify

@@ -1,0 +1,90 @@
+"""`debug` on the kernels of planted/. All run in one process with their mistakes, and in another mended."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+PLANTED = Path(__file__).with_name("planted")
+
+
+def copy_name(source):
+    return f"test_{source.name}" if source.suffix == ".py" and source.stem != "kit" else source.name
+
+
+SOURCES = sorted([*PLANTED.glob("*.py"), *PLANTED.glob("*.cpp")])
+MARKS = [
+    (copy_name(source), number, match[1])
+    for source in SOURCES
+    for number, line in enumerate(source.read_text().splitlines(), 1)
+    if (match := re.search(r"(?:#|//) @([\w-]+)$", line))
+]
+MISTAKES = [mark for mark in MARKS if mark[2] != "related"]
+
+
+def place(entry):
+    return Path(entry["file"]).name, entry["line"]
+
+
+def debug_planted(command, folder, **environment):
+    for source in SOURCES:
+        shutil.copy(source, folder / copy_name(source))
+    words = [command, "debug", folder, "--json", "-", "--", "--tb=no"]
+    done = subprocess.run(words, env=os.environ | environment, capture_output=True, timeout=600)
+    print(done.stderr.decode())
+    return json.loads(done.stdout)
+
+
+@pytest.fixture(scope="module")
+def findings(command, tmp_path_factory):
+    report = debug_planted(command, tmp_path_factory.mktemp("planted"))
+    return {(*place(each["location"]), each["cause"]): each for each in report["findings"]}
+
+
+def finding_in(findings, file, text):
+    """The finding at the one line of a planted file that holds a text."""
+    lines = (PLANTED / file).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if text in line]
+    (found,) = [each for key, each in findings.items() if key[:2] == (copy_name(PLANTED / file), number)]
+    return found
+
+
+@pytest.mark.parametrize("mistake", MISTAKES, ids=lambda mistake: "{}:{}:{}".format(*mistake))
+def test_a_mistake_is_found_with_its_line_and_cause(findings, mistake):
+    assert mistake in findings
+    assert findings[mistake]["confirmed"]
+
+
+def test_nothing_else_is_accused(findings):
+    assert [key for key in findings if key not in MISTAKES] == []
+
+
+def test_the_other_lines_of_a_fault_are_related(findings):
+    related = {place(entry) for finding in findings.values() for entry in finding["related"]}
+    assert {mark[:2] for mark in MARKS if mark[2] == "related"} <= related
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "evidence"),
+    [
+        ("formulas.py", "x + mean", {"edit": "operator", "used": "add", "wanted": "sub"}),
+        ("formulas.py", "0.45", {"edit": "constant", "used": 0.45, "wanted": 0.5}),
+        ("formulas.py", "31.0", {"edit": "constant", "used": 31, "wanted": 32}),
+        ("places.py", "else i, 0]", {"edit": "offset", "tensor": "scale", "ratio": 0.125}),
+        ("places.py", "else 24], [0, 0]", {"edit": "length", "used": 24, "wanted": 32}),
+        ("kernels.cpp", "kTile - 8", {"edit": "length", "used": 56, "wanted": 64}),
+        ("kernels.cpp", "kTile / 2 : 8", {"shift": -24}),
+        ("kernels.cpp", "uint8_t", {"bits": 8, "read_index": 0, "wanted_index": 256}),
+    ],
+)
+def test_the_evidence_names_the_edit(findings, file, text, evidence):
+    assert evidence.items() <= finding_in(findings, file, text)["evidence"].items()
+
+
+def test_the_mended_twins_pass(command, tmp_path):
+    report = debug_planted(command, tmp_path, MENDED="1")
+    assert (report["verdict"], report["findings"]) == ("pass", [])
