@@ -15,16 +15,17 @@ Action = Callable[[], object]
 
 @dataclass(frozen=True)
 class Figure:
-    """Our measurement beside a peer's. Less is better. It has at most one target."""
+    """Our measurement, beside a peer's if it has one. It has at most one target."""
 
     work: str
     ours: float
-    peer_name: str
-    peer: float
-    unit: str = "s"  # Or "MiB".
+    peer_name: str = ""
+    peer: float = 0
+    unit: str = "s"  # Or "MiB", "%", or "x" for a ratio.
     times_faster: float | None = None  # Target: peer / ours is at least this.
     within_times: float | None = None  # Target: ours / peer is at most this.
     under: float | None = None  # Target: ours is less than this.
+    between: tuple[float, float] | None = None  # Target: ours is in this range, ends included.
 
     @property
     def met(self) -> bool | None:
@@ -32,6 +33,8 @@ class Figure:
             return self.peer >= self.times_faster * self.ours
         if self.within_times is not None:
             return self.ours <= self.within_times * self.peer
+        if self.between is not None:
+            return self.between[0] <= self.ours <= self.between[1]
         return None if self.under is None else self.ours < self.under
 
 

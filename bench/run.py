@@ -58,7 +58,9 @@ def row(figure: Figure) -> str:
         target = f"within {figure.within_times:g}x"
     elif figure.under is not None:
         target = f"under {amount(figure.under, figure.unit)}"
-    ours, peer = amount(figure.ours, figure.unit), amount(figure.peer, figure.unit)
+    elif figure.between is not None:
+        target = f"{figure.between[0]:g} to {amount(figure.between[1], figure.unit)}"
+    ours, peer = amount(figure.ours, figure.unit), amount(figure.peer, figure.unit) if figure.peer_name else ""
     outcome = {True: "met", False: "MISSED", None: ""}[figure.met]
     return ROW.format(figure.work, ours, figure.peer_name, peer, ratio, target, outcome).rstrip()
 
