@@ -16,6 +16,7 @@ void init_guide(nb::module_& module);
 void init_ir(nb::module_& module);
 void init_ir_forms(nb::module_& module);
 void init_numeric(nb::module_& module);
+void init_passes(nb::module_& module);
 void init_report(nb::module_& module);
 void init_repair(nb::module_& module);
 void init_session(nb::module_& module);
@@ -27,6 +28,7 @@ NB_MODULE(_core, module) {
   const nb::exception<tileprobe::InputError> input_error(module, "InputError", PyExc_ValueError);
   tileprobe::init_ir(module);
   tileprobe::init_ir_forms(module);
+  tileprobe::init_passes(module);
   tileprobe::init_ascendc(module);
   tileprobe::init_device(module);
   tileprobe::init_file(module);

@@ -97,4 +97,9 @@ Node Graph::make(std::string_view operation, std::vector<Value> operands, Attrib
   return node;
 }
 
+std::span<const Node> arguments_of(const Block& function_body) {
+  return {function_body.begin(),
+          std::ranges::find_if(function_body, [](const Node& node) { return !node.is("argument"); })};
+}
+
 }  // namespace tileprobe::ir

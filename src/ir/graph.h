@@ -5,6 +5,7 @@
 // block that defines it has ended. A result is a copy: writing into one value never changes another, but for `alias`.
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -108,6 +109,9 @@ struct Graph {
   /// A node with new results, of the types that the operation infers. Refuses what the operation refuses.
   Node make(std::string_view operation, std::vector<Value> operands, Attributes attributes, Site node_site);
 };
+
+/// The `argument` nodes with which the block of a `function` starts.
+std::span<const Node> arguments_of(const Block& function_body);
 
 /// Visits every node in the order of the text: a loop, and then its body.
 template <typename AnyBlock, typename Visit>

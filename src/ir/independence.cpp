@@ -30,6 +30,7 @@ class BorderSearch {
   /// `assigned` holds the values that this iteration is sure to have given contents.
   void visit(const Block& block, std::set<Value>& assigned) {
     for (const Node& node : block) {
+      carries_ |= node.is("call") || node.is("set_valid");
       node.attributes.for_each_symbol([&](Value symbol) { use(symbol, assigned); });
       for (std::size_t i = node.operands.size(); i-- > 0;) {
         if (i == 0 && (node.operation->writes_operand || node.is("set_scalar"))) {

@@ -58,7 +58,19 @@ Usage::Usage(const Graph& graph)
     node.attributes.for_each_symbol([&](Value symbol) { ++uses[symbol]; });
     if (node.is("alias")) return void(aliases.emplace_back(node.results.front(), node.operands.front()));
     if (node.is("size") || node.is("valid_size")) return;
-    const bool overwrites = node.is("move") || (node.is("assemble") && !node.attributes.flag("atomic"));
+    if (node.is("function")) functions[node.attributes.integer("id")] = &node;
+    if (node.is("call")) {
+      for (const Node& argument : arguments_of(callee(node).blocks.front())) {
+        const Value inner = argument.results.front();
+        if (graph.type(inner).is_scalar) continue;
+        const Value outer = node.operands[argument.attributes.integer("index")];
+        if (is_read[inner]) is_read[outer] = true;
+        if (is_written[inner]) is_written[outer] = true;
+      }
+      return;
+    }
+    const bool overwrites =
+        node.is("move") || ((node.is("assemble") || node.is("copy_out")) && !node.attributes.flag("atomic"));
     for (std::size_t i = overwrites ? 1 : 0; i < node.operands.size(); ++i) is_read[node.operands[i]] = true;
     if (node.operation->writes_operand) is_written[node.operands.front()] = true;
   });

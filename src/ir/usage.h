@@ -6,11 +6,15 @@
 
 namespace tileprobe::ir {
 
-/// How a graph uses its values. What is done through an `alias` counts for the value that it names too.
+/// How a graph uses its values. What is done through an `alias` or an `argument` counts for the value that it names
+/// too.
 struct Usage {
   explicit Usage(const Graph& graph);
 
-  std::vector<std::int64_t> uses;  ///< As an operand, or in an attribute.
+  [[nodiscard]] const Node& callee(const Node& call) const { return *functions.at(call.attributes.integer("callee")); }
+
+  std::unordered_map<std::int64_t, const Node*> functions;  ///< By id.
+  std::vector<std::int64_t> uses;                           ///< As an operand, or in an attribute.
   std::vector<bool> is_read;
   std::vector<bool> is_written;
   std::vector<bool> is_aliased;  ///< Its memory has another name.

@@ -1,5 +1,6 @@
 #include "ir/well_formed.h"
 
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/error.h"
@@ -17,7 +18,7 @@ bool same_but_for_place(const Type& a, const Type& b) {
 
 class Verifier {
  public:
-  explicit Verifier(const Graph& graph) : graph_(graph), definers_(graph.values.size()) {}
+  explicit Verifier(const Graph& graph) : graph_(graph), definers_(graph.values.size()), homes_(graph.values.size()) {}
 
   std::optional<Flaw> run() {
     try {
@@ -64,7 +65,42 @@ class Verifier {
         refuse("it has {} blocks, but needs {}", node.blocks.size(), node.operation->blocks);
       if (!node.blocks.empty() && depth >= Graph::kMaxNesting)
         refuse("its blocks are nested deeper than the limit of {}", Graph::kMaxNesting);
-      for (const Block& inner : node.blocks) check_block(inner, depth + 1);
+      check_place(node, block, depth);
+      if (node.is("call")) check_call(node);
+      if (node.is("function")) {
+        check_function(node);
+      } else {
+        for (const Block& inner : node.blocks) check_block(inner, depth + 1);
+      }
+    }
+  }
+
+  void check_place(const Node& node, const Block& block, int depth) const {
+    if (node.is("function") && depth > 0) refuse("a function must stand in the graph's own block");
+    if (function_ && (node.is("call") || !node.blocks.empty())) refuse("a function has neither calls nor blocks");
+    if (node.is("argument") && (!function_ || (&node != block.data() && !(&node)[-1].is("argument"))))
+      refuse("arguments must stand at the start of a function");
+  }
+
+  void check_function(const Node& function) {
+    function_ = function.attributes.integer("id");
+    if (!functions_.emplace(*function_, &function).second) refuse("there is a function {} already", *function_);
+    check_block(function.blocks.front(), 1);
+    function_.reset();
+  }
+
+  void check_call(const Node& call) const {
+    const auto callee = functions_.find(call.attributes.integer("callee"));
+    if (callee == functions_.end()) refuse("no function {} stands before it", call.attributes.integer("callee"));
+    for (const Node& argument : arguments_of(callee->second->blocks.front())) {
+      const Type& wanted = graph_.type(argument.results.front());
+      const std::size_t index = argument.attributes.integer("index");
+      if (index >= (wanted.is_scalar ? call.attributes.exprs("scalars").size() : call.operands.size()))
+        refuse("it lacks the function's {} {}", wanted.is_scalar ? "scalar" : "tensor", index);
+      if (wanted.is_scalar) continue;
+      const Type& given = graph_.type(call.operands[index]);
+      if (!wanted.admits(given.dtype, given.shape))
+        refuse("its operand {} is {}, but the function takes {}", index, spelling(given), spelling(wanted));
     }
   }
 
@@ -101,17 +137,24 @@ class Verifier {
     }
   }
 
-  [[nodiscard]] bool is_defined(Value value) const { return value < definers_.size() && definers_[value]; }
+  /// A function sees its own values alone, and nothing else sees them.
+  [[nodiscard]] bool is_defined(Value value) const {
+    return value < definers_.size() && definers_[value] && homes_[value] == function_;
+  }
 
   void define(Value value, const char* role, std::size_t index) {
     if (value >= definers_.size()) refuse("its {} {} is not among the graph's values", role, index);
     if (definers_[value]) refuse("its {} {} is a value that is already defined", role, index);
     require_sound(graph_.type(value));
     definers_[value] = node_ != nullptr ? node_->operation : nullptr;
+    homes_[value] = function_;
   }
 
   const Graph& graph_;
   std::vector<Definer> definers_;
+  std::vector<std::optional<std::int64_t>> homes_;  // The function that defines each value, if one does.
+  std::optional<std::int64_t> function_;
+  std::unordered_map<std::int64_t, const Node*> functions_;
   const Node* node_ = nullptr;
   std::size_t nodes_ = 0;
 };

@@ -8,7 +8,7 @@
 namespace tileprobe {
 namespace {
 
-constexpr std::string_view kArchitecture950 = "DAV_3510";
+constexpr Memories kMemories950{.ub = std::int64_t{248} * 1024, .l0c = std::int64_t{256} * 1024, .bias = 4096};
 
 constexpr Chip kChips[] = {
     {"Atlas A2", 48},
@@ -17,9 +17,9 @@ constexpr Chip kChips[] = {
     {"Ascend910B2", 48},
     {"Ascend910B3", 40},
     {"Ascend910B4", 40},
-    {"Ascend950", 56, kArchitecture950},
-    {"Ascend950PR", 56, kArchitecture950},
-    {"Ascend950DT", 64, kArchitecture950},
+    {"Ascend950", 56, kArchitecture950, kMemories950},
+    {"Ascend950PR", 56, kArchitecture950, kMemories950},
+    {"Ascend950DT", 64, kArchitecture950, kMemories950},
 };
 
 std::string essence(std::string_view name) {

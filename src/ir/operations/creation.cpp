@@ -41,8 +41,10 @@ Shape shape_to_make(const Step& step) {
 }
 
 void declare(Step& step) {
-  step.set(step.state().garbage(step.result_type().dtype, shape_to_make(step),
-                                {.kind = Origin::Kind::unwritten, .maker = step.node().site}));
+  Held made = step.state().garbage(step.result_type().dtype, shape_to_make(step),
+                                   {.kind = Origin::Kind::unwritten, .maker = step.node().site});
+  made.valid = step.valid_within(made.shape);
+  step.set(std::move(made));
 }
 
 Types infer_full(const Signature& signature) {

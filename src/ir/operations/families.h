@@ -21,6 +21,7 @@ Operations product_operations();
 Operations shape_operations();
 Operations window_operations();
 Operations sort_operations();
+Operations task_operations();
 
 // clang-format off
 inline constexpr Operations (*kFamilies[])() = {
@@ -37,6 +38,7 @@ inline constexpr Operations (*kFamilies[])() = {
     shape_operations,
     window_operations,
     sort_operations,
+    task_operations,
 };
 // clang-format on
 

@@ -6,6 +6,7 @@
 #include "ir/operations/bounds.h"
 #include "ir/operations/families.h"
 #include "ir/run/state.h"
+#include "numeric/cast.h"
 
 namespace tileprobe::ir {
 namespace memory {
@@ -89,7 +90,15 @@ void alias(Step& step) {
     refuse("{} has the shape {}, and cannot be seen as {}", step.describe(0), to_string(step.shape(0)),
            to_string(shape));
   step.state().set_alias(step.node().results.front(), step.node().operands.front(), shape);
+  if (step.attributes().has("valid")) step.state().set_valid(step.node().results.front(), step.valid_within(shape));
 }
+
+Types infer_set_valid(const Signature& signature) {
+  signature.require_one_for_each_axis("valid", signature.operands.front().shape.size());
+  return {};
+}
+
+void set_valid(Step& step) { step.state().set_valid(step.node().operands.front(), step.valid_within(step.shape(0))); }
 
 Types infer_copy(const Signature& signature) {
   return {{signature.operands.front().dtype, signature.operands.front().shape}};
@@ -102,9 +111,16 @@ Held copy_of(Step& step, std::size_t operand) {
 
 void copy(Step& step) { step.state().set(step.node().results.front(), copy_of(step, 0)); }
 
+Tensor converted(Tensor tensor, DType dtype) {
+  if (tensor.dtype == dtype) return tensor;
+  Tensor result = allocate(dtype, tensor.shape);
+  cast(dtype, mutable_data(result), tensor.dtype, packed(tensor).data, tensor.count(), {});
+  return result;
+}
+
 /// Copies or adds the valid box of operand 1 into operand 0.
 void put(Step& step, const Shape& offsets, bool adds) {
-  const Tensor target = step.target(), source = step.input(1);
+  const Tensor target = step.target(), source = converted(step.input(1), target.dtype);
   const Box wanted{offsets, source.shape}, box = clipped(wanted, target.shape);
   within_bounds(step, wanted);
   if (count_of(box.extents) == 0) return;
@@ -121,11 +137,17 @@ void put(Step& step, const Shape& offsets, bool adds) {
   step.wrote(box, adds);
 }
 
-Types infer_assemble(const Signature& signature) {
-  std::ignore = signature.common_dtype();
+Types infer_copy_out(const Signature& signature) {
+  const Types& operands = signature.operands;
+  if (operands[1].dtype != DType::f32 || !is_float(operands[0].dtype)) std::ignore = signature.common_dtype();
   std::ignore = signature.attributes.flag("atomic");
   for (const Type& operand : signature.operands) signature.require_one_for_each_axis("offsets", operand.shape.size());
   return {};
+}
+
+Types infer_assemble(const Signature& signature) {
+  std::ignore = signature.common_dtype();
+  return infer_copy_out(signature);
 }
 
 void assemble(Step& step) { put(step, step.integers("offsets"), step.attributes().flag("atomic")); }
@@ -177,11 +199,14 @@ void move(Step& step) {
 // clang-format off
 constexpr Operation kRows[] = {
     {"view",     1, 1, infer_view,  view},
+    {"copy_in",  1, 1, infer_view,  view},
     {"alias",    1, 1, infer_alias, alias},
+    {"set_valid", 1, 1, infer_set_valid, set_valid, Spread::by_itself, 0, true},
     {"bind",     1, 1, infer_copy,  copy},
     {"clone",    1, 1, infer_copy,  copy},
     {"move",     2, 2, [](const Signature&) { return Types{}; }, move, Spread::with_data, 0, true},
     {"assemble", 2, 2, infer_assemble, assemble, Spread::with_data, 0, true},
+    {"copy_out", 2, 2, infer_copy_out, assemble, Spread::with_data, 0, true},
 };
 // clang-format on
 

@@ -38,6 +38,8 @@ class Observer {
   virtual void iterating(const Node& /*loop*/, std::int64_t /*index*/) {}
   /// After the last iteration, also if there was none.
   virtual void left(const Node& /*loop*/) {}
+  /// Before the nodes of the function.
+  virtual void calling(const Node& /*call*/) {}
   /// Told only of values that some node writes into.
   virtual void accessed(const Access& /*access*/, Trace& /*trace*/) {}
 };

@@ -117,6 +117,18 @@ void State::set_alias(Value alias, Value source, const Shape& shape) {
   slots_[alias] = {slots_[source].cell, std::make_unique<Held>(Held{.shape = shape, .valid = shape, .site = site})};
 }
 
+void State::share(Value name, Value source) {
+  const Held& held = read(source);
+  slots_[name] = {slots_[source].cell};
+  if (slots_[source].seen_as)
+    slots_[name].seen_as = std::make_unique<Held>(Held{.shape = held.shape, .valid = held.valid, .site = held.site});
+}
+
+void State::set_valid(Value value, Shape valid) {
+  read(value);
+  (slots_[value].seen_as ? *slots_[value].seen_as : whole_cell(value).held).valid = std::move(valid);
+}
+
 State::Cell& State::whole_cell(Value value) {
   Cell& cell = *slots_[value].cell;
   Held& held = cell.held;

@@ -43,6 +43,10 @@ class State {
   const Held& read(Value value);
   void set(Value value, Held held);
   void set_alias(Value alias, Value source, const Shape& shape);
+  /// Another name for all of a value, as a function's argument is.
+  void share(Value name, Value source);
+  /// Changes the valid shape under this name, and no element.
+  void set_valid(Value value, Shape valid);
   void release(Value value) { slots_[value] = {}; }
 
   /// A value for another state to read. `borrow` takes it as it is, even where it lies in an argument.

@@ -43,7 +43,25 @@ bool Walker::run(const Node& node) {
     return true;
   }
   if (node.is("loop")) return run_loop(node);
+  if (node.is("call")) return run_call(node);
+  if (node.is("function") || node.is("argument")) return true;
   return run(node.blocks[node.is("if") && Step(state_, node).integer("condition") == 0 ? 1 : 0]);
+}
+
+bool Walker::run_call(const Node& call) {
+  const Block& body = state_.usage.callee(call).blocks.front();
+  const Shape scalars = Step(state_, call).integers("scalars");
+  for (const Node& node : arguments_of(body)) {
+    const Value argument = node.results.front();
+    const std::int64_t index = node.attributes.integer("index");
+    if (state_.graph.type(argument).is_scalar) {
+      state_.scalars[argument] = scalars[index];
+    } else {
+      state_.share(argument, call.operands[index]);
+    }
+  }
+  for (Observer* observer : state_.options.observers) observer->calling(call);
+  return may_go_on(call) && run(body);
 }
 
 void Walker::execute(const Node& node) {

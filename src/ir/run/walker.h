@@ -34,6 +34,7 @@ class Walker {
  private:
   bool run(const Node& node);
   bool run_loop(const Node& loop);
+  bool run_call(const Node& call);
   const std::optional<LoopBorder>& border_of(const Node& loop);
   bool may_go_on(const Node& loop);
   void release_after(const Node& node);

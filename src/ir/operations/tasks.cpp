@@ -1,0 +1,64 @@
+// What a compiled graph is made of: functions, their calls, and the syncs between a core's pipes.
+
+#include "base/error.h"
+#include "ir/operations/families.h"
+#include "ir/run/step.h"
+#include "tensor/layout.h"
+
+namespace tileprobe::ir {
+namespace tasks {
+namespace {
+
+Types infer_function(const Signature& signature) {
+  std::ignore = signature.attributes.integer("id");
+  return {};
+}
+
+Types infer_argument(const Signature& signature) {
+  const Attributes& attributes = signature.attributes;
+  if (attributes.integer("index") < 0) refuse("its index is negative");
+  if (!attributes.has("rank")) return {Type::scalar()};
+  const std::int64_t rank = attributes.integer("rank");
+  if (rank < 0 || std::cmp_greater(rank, kMaxRank)) refuse("no tensor has {} axes", rank);
+  return {{attributes.dtype("dtype"), Shape(rank, kDynamic)}};
+}
+
+Types infer_call(const Signature& signature) {
+  std::ignore = signature.attributes.integer("callee");
+  std::ignore = signature.attributes.exprs("scalars");
+  if (signature.attributes.has("after")) std::ignore = signature.attributes.integers("after");
+  return {};
+}
+
+Types infer_flag(const Signature& signature) {
+  std::ignore = signature.attributes.text("from");
+  std::ignore = signature.attributes.text("to");
+  std::ignore = signature.attributes.integer("id");
+  return {};
+}
+
+Types infer_barrier(const Signature& signature) {
+  std::ignore = signature.attributes.text("pipe");
+  return {};
+}
+
+/// The interpreter keeps the order of the text anyway.
+void in_order_already(Step& /*step*/) {}
+
+// clang-format off
+constexpr Operation kRows[] = {
+    {.name = "function", .infer = infer_function, .blocks = 1},
+    {.name = "argument", .infer = infer_argument},
+    {.name = "call", .most_operands = Operation::kAny, .infer = infer_call},
+    {"set_flag",  0, 0, infer_flag,    in_order_already},
+    {"wait_flag", 0, 0, infer_flag,    in_order_already},
+    {"barrier",   0, 0, infer_barrier, in_order_already},
+};
+// clang-format on
+
+}  // namespace
+}  // namespace tasks
+
+Operations task_operations() { return tasks::kRows; }
+
+}  // namespace tileprobe::ir
