@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "ir/operation.h"
+#include "tensor/layout.h"
 
 namespace tileprobe::passes {
 
