@@ -30,7 +30,12 @@ class UnsupportedModuleError(UnsupportedError, ImportError):
 
 def unsupported(what: str) -> UnsupportedError:
     """To be raised. It counts against the verdict from here on, whether or not the test catches it."""
-    return _announce(UnsupportedError(what, frames.location_of_call(sys._getframe())))
+    return unsupported_at(what, None)
+
+
+def unsupported_at(what: str, where: frames.Location | None) -> UnsupportedError:
+    """For a line that is translated and not run. Without one, it is the line that is running."""
+    return _announce(UnsupportedError(what, where or frames.location_of_call(sys._getframe())))
 
 
 def unsupported_name(owner: str, name: str) -> AttributeError:

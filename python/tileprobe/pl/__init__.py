@@ -1,0 +1,1 @@
+"""The `pl` dialect: `import pypto.language as pl`."""

@@ -1,0 +1,1 @@
+"""The tensor and tile operations. Importing this registers them all."""
