@@ -106,7 +106,7 @@ def expr_of(number: Number) -> "_core.ir.Expr | int":
 def as_tensor(number: Number, dtype: DataType) -> int:
     """A tensor of the IR with the shape `[]`."""
     if isinstance(number, Scalar) and number.value is not None:
-        rounding = {} if dtype.is_float() else {"round": "trunc"}
+        rounding = {} if dtype.is_float() else {"round": "toward_zero"}
         if number.dtype == dtype:
             return number.value
         return _node("cast", [number.value], dtype=core_name(dtype), **rounding)
