@@ -74,6 +74,14 @@ DType output_type_of(const Stage& stage) {
   return is_float(stage.tape.event_of(stage.actual.at(0)).recipe.dtype) ? coarsest : DType::f64;
 }
 
+/// The worst k of n normal errors lie about sqrt(2 ln(n / k)) deviations out. Any bound here allows for two.
+double selection_in(const Stage& whole) {
+  const std::size_t count = whole.recorded.actual.size();
+  double wrong = 1;
+  for (std::size_t i = 0; i < count; ++i) wrong += whole.matches(whole.recorded, i) ? 0 : 1;
+  return std::sqrt(std::max(std::log(static_cast<double>(count) / wrong) / 2, 1.0));
+}
+
 /// A test may have converted a narrow golden to a wider type before it compared.
 DType golden_type_of(const Stage& stage) {
   const DType own = stage.tape.event_of(stage.golden.at(0)).recipe.dtype;
@@ -124,6 +132,7 @@ Gauge::Gauge(const Stage& whole, Positions candidates)
   for (const double value : whole.recorded.golden) {
     if (std::isfinite(value)) scale = std::max(scale, std::abs(value));
   }
+  selection = selection_in(whole);
   const std::size_t reachable = count_wrong(
       [&](std::size_t i) { return stage.matches(rounded(output_type, exact.golden[i]), recorded.golden[i]); });
   is_feasible = static_cast<double>(reachable) >= kMostOfThem * static_cast<double>(sample.wrong);

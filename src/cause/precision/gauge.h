@@ -32,6 +32,7 @@ class Gauge {
   DType reference_type;      ///< The coarsest that the reference computes in.
   double depth;
   double scale = 0;          ///< The largest finite golden value.
+  double selection = 1;      ///< How much larger than usual errors are for being the worst of many.
   bool is_feasible = false;  ///< Whether exact results, rounded to the output's type, would pass the test.
   bool is_fair = false;      ///< Whether the test leaves room for one rounding of the output.
 

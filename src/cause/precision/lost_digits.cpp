@@ -16,7 +16,7 @@ bool is_out_of_bounds(const Gauge& gauge, const std::function<double(std::size_t
   const auto beyond = [&](double times) {
     return gauge.count_wrong([&](std::size_t i) { return error(i) > 0 && error(i) > times * bound(i); });
   };
-  return beyond(kMultiple) > 0 || 4 * beyond(1) > gauge.sample.wrong;
+  return beyond(kMultiple) > 0 || 4 * beyond(gauge.selection) > gauge.sample.wrong;
 }
 
 /// An error of a few steps is a fault only if the test asks no more than a careful kernel can give: it leaves room for
@@ -59,6 +59,21 @@ std::optional<Finding> in_kernel(const Inquest& inquest) {
   return std::nullopt;
 }
 
+/// A reference may round as the kernel does. One that rounds to a coarser type throws away digits that the kernel
+/// keeps, however few.
+std::optional<Finding> in_coarser_reference(const Inquest& inquest) {
+  const Gauge& gauge = inquest.gauge;
+  const DType own =
+      coarser(coarser(coarsest_in(gauge.sample.stage, Part::kernel, true), gauge.output_type), DType::f32);
+  const auto widen_coarser = [own](const Step& step, flow::Recipe& recipe) {
+    if (is_float(recipe.dtype) && epsilon(recipe.dtype) > epsilon(own)) to_fp32(step, recipe);
+  };
+  const Search search = inquest.search({Part::reference, widen_coarser});
+  if (search.lines().empty() || !search.is_reached_with(search.lines())) return std::nullopt;
+  auto finding = blame_loss(inquest, search, kInFp32);
+  return finding && finding->confirmed ? finding : std::nullopt;
+}
+
 /// The test's own arithmetic is at fault if it errs by many roundings of the largest value, and widening it helps.
 std::optional<Finding> in_test(const Inquest& inquest, Part part, const std::function<double(std::size_t)>& error) {
   Gauge& gauge = inquest.gauge;
@@ -94,6 +109,7 @@ void to_fp64(const Step& /*step*/, flow::Recipe& recipe) { flow::widen(recipe); 
 
 std::optional<Finding> lost_digits(const Inquest& inquest) {
   const Gauge& gauge = inquest.gauge;
+  if (auto finding = in_coarser_reference(inquest)) return finding;
   if (auto finding = in_kernel(inquest)) return finding;
   if (auto finding = in_test(inquest, Part::reference, std::bind_front(&Gauge::golden_error, &gauge))) return finding;
   return in_test(inquest, Part::feed,

@@ -249,6 +249,24 @@ def reference_that_accumulates_in_half(mended):
     return launch(lambda t: row_sum(wide(t)), x, dtype=torch.float32, shape=(16, 1)), total.float(), 1e-2, 0
 
 
+@recorded_only
+def reference_that_narrows_an_input(mended):
+    x, y = torch.randn(16, 256).half(), torch.randn(16, 256).half()
+    taken = x if mended else x.bfloat16()  # @wrong-golden
+    golden = (taken.float() * y.float()).half()
+    return launch(lambda a, b: pypto.cast(wide(a) * wide(b), FP16), x, y), golden, 1e-3, 1e-5
+
+
+@recorded_only
+def worst_of_many_log_softmaxes():
+    def body(x):
+        shifted = x - pypto.amax(x, -1, keepdim=True)
+        return shifted - pypto.log(row_sum(pypto.exp(shifted)))
+
+    x = torch.randn(2048, 96) * 6
+    return launch(body, x), x.double().log_softmax(-1).float(), 1e-5, 1e-8  # @tolerance
+
+
 def small_fault_in_a_tail_of_three(mended):
     x, gain = torch.randn(16, 512).half(), torch.ones(16, 512)
     wanted = x.double() * gain.double() * 1.7

@@ -1,6 +1,6 @@
 """Seeded random PyPTO programs: shapes, tails, tile shapes, loops, branches and carried state.
 
-No program lets padding or unwritten memory reach an output, so every route through the compiler must give the same bits.
+No program lets padding or unwritten memory reach an output, so every route must give the same bits.
 """
 
 import dataclasses

@@ -60,6 +60,7 @@ BINARY = """
 """
 ALONG = "sum mean prod max min argmax argmin var std cumsum cumprod sort argsort linalg.norm"
 OTHERS = """
+    np.logaddexp.reduce(x, axis=1, keepdims=True), np.logaddexp.reduce(x)
     x * 0.1 + 0.3, 0.7 - x, 0.7 / x, x / 3, x ** 2, x ** 3, abs(x) ** 0.5, abs(x) ** 1.7, 2 ** x, x * np.float32(0.5)
     x.clip(-0.3, 0.4), np.clip(x, None, y), np.where(x > 0, x, 0.1), np.maximum(x, 0), np.full(n, 0.1, x.dtype) * v
     x += y; x *= 0.3; np.exp(x, out=x); np.multiply(y, v, out=y, where=y > 0); x, y

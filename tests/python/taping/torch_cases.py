@@ -103,3 +103,9 @@ EXPRESSIONS = [
     *(line.strip() for line in OTHERS.strip().splitlines()),
 ]
 CASES = [(expression, dtype) for expression in EXPRESSIONS for dtype in ("float32", "float16", "bfloat16")]
+COMPLEX = """
+    torch.view_as_real(torch.view_as_complex(r(m, n, 2).contiguous()) * torch.polar(v.abs(), r(n))).flatten(1)
+    z = torch.complex(x, y); q = (z * z.conj() + x - z * 0.5j)[i]; q.real, q.imag, z.abs()
+    z = torch.exp(1j * x); torch.view_as_real(torch.cat([z, -z]).sum(0))
+"""
+CASES += [(line.strip(), "float32") for line in COMPLEX.strip().splitlines()]

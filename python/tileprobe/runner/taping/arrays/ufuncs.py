@@ -73,6 +73,8 @@ def _reduce(name: str, inputs: Any, operands: list[Any], keywords: dict[str, Any
         raise UnrecordableError
     if name in _TRUTHS:
         return tape.reduce(_TRUTHS[name], f.truth(x), axes)
+    if name == "logaddexp" and "initial" not in keywords:
+        return f.log_sum_exp(x, axes)
     # NumPy sums in pairs only along the axis that is contiguous, and only its own types.
     innermost = min(range(array.ndim), key=lambda axis: (array.shape[axis] == 1, abs(array.strides[axis])), default=0)
     is_serial = innermost not in axes or numpy.dtype(keywords.get("dtype") or array.dtype).kind == "V"

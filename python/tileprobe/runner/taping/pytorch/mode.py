@@ -10,7 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from tileprobe._core import tape
 from tileprobe.runner.hooks.patching import Invocation, wrap
-from tileprobe.runner.taping.pytorch import arithmetic, gradients, movement, networks
+from tileprobe.runner.taping.pytorch import arithmetic, complexes, gradients, movement, networks
 from tileprobe.runner.taping.pytorch.call import Call, Recorder, fused, is_in_memory, plain, tensors_in
 from tileprobe.runner.taping.steps import UnrecordableError, attempt
 
@@ -93,6 +93,8 @@ class _Recording(TorchDispatchMode):  # type: ignore[misc]
 
     def _describe(self, plan: _Plan, call: Call) -> Callable[[], object] | None:
         """By the first recorder that can."""
+        if call.outputs() and complexes.applies_to(call):
+            return self._by_real_parts(plan.name, call)
         recorders = (plan.recorder, _as_source, self._by_parts, _as_opaque) if call.is_recordable() else ()
         described = (attempt(functools.partial(recorder, call)) for recorder in recorders if recorder)
         return next((call.finishing(found) for found in described if found is not None), None)
@@ -109,6 +111,18 @@ class _Recording(TorchDispatchMode):  # type: ignore[misc]
         except Exception as error:
             raise UnrecordableError from error
         return [part if part is None else tape.read(part) for part in tensors_in([parts], keeps_none=True)]
+
+    def _by_real_parts(self, name: str, call: Call) -> Callable[[], object]:
+        places = [part for part in complexes.parts_of(call.outputs()[0]) if part is not None]
+        with self._inside(call.op), self:
+            parts = [
+                part.to(place.dtype).expand(place.shape)
+                if isinstance(part, torch.Tensor)
+                else torch.full_like(place, part or 0)
+                for part, place in zip(complexes.computed(name, call), places, strict=False)
+            ]
+        terms = [tape.read(part) for part in parts]
+        return lambda: [tape.write(place, term) for place, term in zip(places, terms, strict=True)]
 
     @contextlib.contextmanager
     def _inside(self, op: Any) -> Iterator[None]:
