@@ -1,6 +1,13 @@
 #include "passes/pipeline.h"
 
 #include "passes/auto_cast.h"
+#include "passes/blocks/allocate_memory.h"
+#include "passes/blocks/codegen_preproc.h"
+#include "passes/blocks/global_memory_reuse.h"
+#include "passes/blocks/infer_dependencies.h"
+#include "passes/blocks/insert_sync.h"
+#include "passes/blocks/ooo_schedule.h"
+#include "passes/blocks/src_dst_buffer_merge.h"
 
 namespace tileprobe::passes {
 
@@ -17,7 +24,16 @@ std::vector<Pass> pipeline() {
 
       // Block Graph: the tasks are functions.
 
+      // Block Graph, on a core: order, addresses and syncs.
+      {.name = "SrcDstBufferMerge", .level = block, .run = src_dst_buffer_merge},
+      {.name = "OoOSchedule", .level = block, .run = ooo_schedule},
+      {.name = "AllocateMemory", .level = block, .run = allocate_memory, .settles = Settled::addresses},
+      {.name = "InsertSync", .level = block, .run = insert_sync, .settles = Settled::syncs},
+      {.name = "CodegenPreproc", .level = block, .run = codegen_preproc, .settles = Settled::syncs},
+
       // Execute Graph.
+      {.name = "InferDependencies", .level = execute, .run = infer_dependencies, .settles = Settled::dependencies},
+      {.name = "GlobalMemoryReuse", .level = execute, .run = global_memory_reuse, .settles = Settled::dependencies},
   };
 }
 
