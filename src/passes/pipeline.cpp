@@ -8,6 +8,11 @@
 #include "passes/blocks/insert_sync.h"
 #include "passes/blocks/ooo_schedule.h"
 #include "passes/blocks/src_dst_buffer_merge.h"
+#include "passes/tasks/assign_memory_type.h"
+#include "passes/tasks/generate_move_op.h"
+#include "passes/tasks/graph_partition.h"
+#include "passes/tasks/intra_subgraph_adapter.h"
+#include "passes/tasks/subgraph_to_function.h"
 
 namespace tileprobe::passes {
 
@@ -21,8 +26,13 @@ std::vector<Pass> pipeline() {
       // Tile Graph: from here on only parameters, `declare` and `alias` are whole tensors. The rest are tiles.
 
       // Tile Graph, placed: each tile has a space and belongs to one task.
+      {.name = "AssignMemoryType", .level = tile, .run = assign_memory_type},
+      {.name = "GraphPartition", .level = tile, .run = graph_partition},
+      {.name = "IntraSubgraphAdapter", .level = tile, .run = intra_subgraph_adapter},
+      {.name = "GenerateMoveOp", .level = tile, .run = generate_move_op},
 
       // Block Graph: the tasks are functions.
+      {.name = "SubgraphToFunction", .level = block, .run = subgraph_to_function},
 
       // Block Graph, on a core: order, addresses and syncs.
       {.name = "SrcDstBufferMerge", .level = block, .run = src_dst_buffer_merge},

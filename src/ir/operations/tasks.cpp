@@ -20,7 +20,9 @@ Types infer_argument(const Signature& signature) {
   if (!attributes.has("rank")) return {Type::scalar()};
   const std::int64_t rank = attributes.integer("rank");
   if (rank < 0 || std::cmp_greater(rank, kMaxRank)) refuse("no tensor has {} axes", rank);
-  return {{attributes.dtype("dtype"), Shape(rank, kDynamic)}};
+  if (!attributes.has("shape")) return {{attributes.dtype("dtype"), Shape(rank, kDynamic)}};
+  signature.require_one_for_each_axis("shape", rank);
+  return {{attributes.dtype("dtype"), attributes.integers("shape")}};
 }
 
 Types infer_call(const Signature& signature) {
