@@ -16,6 +16,7 @@ void init_guide(nb::module_& module);
 void init_ir(nb::module_& module);
 void init_ir_forms(nb::module_& module);
 void init_numeric(nb::module_& module);
+void init_padding(nb::module_& module);
 void init_passes(nb::module_& module);
 void init_report(nb::module_& module);
 void init_repair(nb::module_& module);
@@ -43,4 +44,5 @@ NB_MODULE(_core, module) {
   tileprobe::init_verify(module);
   tileprobe::init_guide(module);
   tileprobe::init_bundle(module);
+  tileprobe::init_padding(module);
 }

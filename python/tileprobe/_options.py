@@ -14,6 +14,8 @@ def add_target_options(parser: argparse.ArgumentParser, timeout: float) -> None:
     add("--soc", default="", type=plain_text, metavar="NAME", help="the chip to simulate (default: Atlas A2)")
     add("--no-auto-sync", action="store_true", help="leave out the barriers that the vendor's compiler adds")
     add("--seed", default=0, type=seed, metavar="N", help="for random data, poison and the order of cores (default: 0)")
+    meaning = "whether reductions of the pl dialect read a tile's padding (default: skip, and debug tries both)"
+    add("--padding", choices=("read", "skip"), help=meaning)
     add_timeout(parser, timeout)
     meaning = "a CMake variable or a macro, for native sources"
     add("-D", dest="defines", action="append", default=[], type=define, metavar="NAME=VALUE", help=meaning)

@@ -1,7 +1,7 @@
 """What `debug` does after the first run: it runs the test again, until it knows the cause and a repair."""
 
 from tileprobe import _core
-from tileprobe.runner import cases, experiments, patches
+from tileprobe.runner import cases, experiments, padding, patches
 from tileprobe.runner.inquiry import Inquiry, OutOfTime
 from tileprobe.runner.job import Job
 from tileprobe.runner.trial import Outcome, Trial
@@ -9,6 +9,10 @@ from tileprobe.runner.vary import sizes
 
 
 def is_called_for(job: Job, first: Outcome) -> bool:
+    return _needs_cause(job, first) or bool(first.facts.padding)
+
+
+def _needs_cause(job: Job, first: Outcome) -> bool:
     """Not for a test that never got as far as a result, unless a check caught the reason."""
     report = first.report
     is_unexplained = report.verdict == "inconclusive" and bool(first.facts.launches) and not report.has_obstacles
@@ -23,6 +27,10 @@ def investigate(inquiry: Inquiry) -> None:
             _record(inquiry)
             if inquiry.job.save and len(inquiry.first.facts.launches) > 1:
                 inquiry.save_again()
+        if inquiry.first.facts.padding and padding.find_hazards(inquiry):
+            return
+        if not _needs_cause(inquiry.job, inquiry.first):
+            return
         if inquiry.job.patch:
             patches.search(inquiry)
         if inquiry.job.experiments and inquiry.first.facts.launches:

@@ -31,6 +31,7 @@ class Job(NamedTuple):
     vary: Sequence[tuple[str, Sequence[str]]] = ()  # (NAME, VALUES); without values, smaller ones are sought.
     save: str | None = None  # The absolute path for the first run's bundle.
     program: Callable[[Any], int] | None = None  # Runs in place of TARGET. It gets the Recorder, and gives a status.
+    padding: str | None = None  # "read" or "skip"; None skips, and lets `debug` try the other.
 
     @staticmethod
     def of(arguments: argparse.Namespace) -> "Job":
@@ -46,4 +47,5 @@ class Job(NamedTuple):
             defines=dict(arguments.defines),
             include_dirs=arguments.include_dirs,
             goldens=arguments.goldens if arguments.debug else [],
+            padding=arguments.padding,
         )

@@ -71,6 +71,7 @@ class Facts(NamedTuple):
     answer: Any = None
     saved: str = ""  # Which launch went into the bundle.
     unsaved: str = ""  # Why none did.
+    padding: str = ""  # A report in JSON, of the reductions whose results would change if they read padding.
 
     def to_json(self) -> str:
         return json.dumps(self)

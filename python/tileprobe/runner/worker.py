@@ -41,6 +41,8 @@ class _Worker:
     def __init__(self, job: Job, mailbox: Mailbox, clock: Clock, trial: Trial | None) -> None:
         self._job = job
         self._trial = trial or Trial(save=job.save)
+        self._is_first = trial is None
+        self._home = os.getcwd()
         self._keeper: _core.bundle.Keeper | None = None
         seed = job.seed if self._trial.device_seed is None else self._trial.device_seed
         _core.configure_device(job.soc, job.auto_sync, seed, clock.left_for_kernels() or 0, job.debug)
@@ -94,8 +96,13 @@ class _Worker:
             launches=cases.launches_since(0),
             cases=self._roll.cases if self._roll else (),
             draws=self._inputs.draws if self._inputs else 0,
+            padding=self._padding_suspects(),
             answer=self._trial.after() if self._trial.after else None,
         )
+
+    def _padding_suspects(self) -> str:
+        suspects = _core.padding.suspects() if self._is_first and self._job.padding is None else None
+        return suspects.to_json(self._home) if suspects else ""
 
     def _save(self, report: _core.Report, facts: Facts) -> Facts:
         if not (self._keeper and self._trial.save):

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "cause/precision/atomic_sums.h"
 #include "cause/precision/words.h"
 #include "flow/evaluation.h"
 #include "flow/meaning.h"
@@ -55,8 +56,11 @@ Tolerance deserved(const Inquest& inquest) {
   return tolerance;
 }
 
-void add_tolerance(Finding& finding, const Inquest& inquest) {
-  const Tolerance tolerance = deserved(inquest);
+/// `spread` is how far another run may move a result.
+void add_tolerance(Finding& finding, const Inquest& inquest, double spread = 0) {
+  Tolerance tolerance = deserved(inquest);
+  if (const double needed = needed_atol(inquest, tolerance.rtol) + spread; needed > tolerance.atol)
+    tolerance.atol = tidy_above(needed);
   finding.fix = fmt::format("compare with rtol={:g}, atol={:g}", tolerance.rtol, tolerance.atol);
   finding.experiment += fmt::format("; with rtol={:g}, atol={:g}, all match", tolerance.rtol, tolerance.atol);
   finding.evidence.insert(finding.evidence.end(),
@@ -157,7 +161,43 @@ bool is_due_to_order(const Gauge& gauge) {
          (gauge.has_reference ? kMostlyMended : kOftenMoved) * static_cast<double>(gauge.sample.wrong);
 }
 
+/// There is nothing to repair, and a choice to make.
+Finding unordered_additions(const Inquest& inquest, const AtomicSums& sums) {
+  const OrderSpread &few = sums.growth.front(), &all = sums.growth.back();
+  Finding finding = finding_at(
+      inquest, Cause::accumulation_order, *sums.last,
+      {.message = "partial sums are added atomically, in no fixed order, and the tolerance leaves no room for that",
+       .label = fmt::format("adds {} parts to an element", all.terms),
+       .seen = fmt::format("over {} orders, a result moves by up to {:.2g}", kOrdersTried, sums.spread)});
+  finding.evidence.insert(finding.evidence.end(), {{"orders", std::int64_t{kOrdersTried}},
+                                                   {"terms", all.terms},
+                                                   {"spread", sums.spread},
+                                                   {"spread_bound", all.explained}});
+  if (const auto excess = std::ranges::find_if_not(sums.growth, &OrderSpread::is_explained);
+      excess != sums.growth.end()) {
+    finding.cause = Cause::low_precision;
+    finding.message = "the order of atomic additions moves the result by more than rounding explains";
+    finding.fix = "add the parts in a wider type, or block K on one core";
+    finding.experiment = fmt::format("with {} parts, the sums spread by {:.2g}, and rounding explains {:.2g}",
+                                     excess->terms, excess->spread, excess->explained);
+    finding.evidence.emplace_back("guess", "the spread grows too fast");
+    return finding;
+  }
+  finding.experiment = fmt::format("the sums spread by {:.2g} with {} parts, where rounding explains {:.2g}",
+                                   all.spread, all.terms, all.explained);
+  if (few.terms < all.terms)
+    finding.experiment += fmt::format(", and stay within that measure as K grows from {} parts", few.terms);
+  add_tolerance(finding, inquest, sums.spread);
+  finding.fix = fmt::format(
+      "keep the split and {}; or, for the same bits in every run, block K on one core: "
+      "accumulate in one loop, and store once",
+      finding.fix);
+  return finding;
+}
+
 std::optional<Finding> accumulation_order(const Inquest& inquest) {
+  const auto atomic = vary_atomic_order(inquest);
+  if (atomic && atomic->spread > 0 && is_due_to_order(inquest.gauge)) return unordered_additions(inquest, *atomic);
   const Gauge& gauge = inquest.gauge;
   const flow::Tape& tape = gauge.sample.stage.tape;
   const flow::Event* last = nullptr;
@@ -223,7 +263,7 @@ Finding harmless_cause(const Inquest& inquest) {
   if (!finding) finding = tolerance(inquest);
   if (inquest.failure.location && finding->location != inquest.failure.location)
     finding->related.push_back({*inquest.failure.location, "compares them"});
-  finding->confirmed = true;
+  finding->confirmed = finding->cause != Cause::low_precision;
   return *finding;
 }
 

@@ -26,6 +26,8 @@ struct Repair {
 Repair write_shadowed_outputs(const LaunchRecord& record);
 /// Lets Python variables change from one iteration to the next.
 Repair thaw_counters(const LaunchRecord& record);
+/// Stops at the valid shape again, where `--padding read` has made a reduction read on.
+Repair skip_padding(const LaunchRecord& record);
 Repair saturate_casts(const LaunchRecord& record);
 /// Does in fp64 the integer arithmetic that goes through fp32.
 Repair widen_integer_arithmetic(const LaunchRecord& record);

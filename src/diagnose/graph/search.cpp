@@ -20,7 +20,8 @@ constexpr double kMaxSearchSeconds = 60;
 constexpr std::size_t kMaxSitesNoted = 4;
 
 // Those that take no run to propose.
-constexpr std::array kPlainRepairs{write_shadowed_outputs, thaw_counters, saturate_casts, widen_integer_arithmetic};
+constexpr std::array kPlainRepairs{write_shadowed_outputs, thaw_counters, saturate_casts, widen_integer_arithmetic,
+                                   skip_padding};
 
 /// Empty if the repair does not fit the types or the shapes there, or makes an access go astray.
 std::optional<Rerun> rerun_with(const LaunchRecord& record, const Repair& repair, const std::vector<Site>& sites) {
@@ -31,14 +32,6 @@ std::optional<Rerun> rerun_with(const LaunchRecord& record, const Repair& repair
     return std::nullopt;
   }
   return std::nullopt;
-}
-
-bool changes_an_output(const LaunchRecord& record, const Rerun& result) {
-  for (std::size_t i = 0; i < record.tensors.size(); ++i) {
-    const LaunchTensor& tensor = record.tensors[i];
-    if (tensor.after && std::memcmp(tensor.after.get(), result.tensors[i].get(), tensor.bytes) != 0) return true;
-  }
-  return false;
 }
 
 class RepairSearch {
@@ -128,6 +121,14 @@ class RepairSearch {
 };
 
 }  // namespace
+
+bool changes_an_output(const LaunchRecord& record, const Rerun& result) {
+  for (std::size_t i = 0; i < record.tensors.size(); ++i) {
+    const LaunchTensor& tensor = record.tensors[i];
+    if (tensor.after && std::memcmp(tensor.after.get(), result.tensors[i].get(), tensor.bytes) != 0) return true;
+  }
+  return false;
+}
 
 std::optional<Finding> find_repair(const Compared& compared) {
   if (!compared.map.holds_values()) return std::nullopt;

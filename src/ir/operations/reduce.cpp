@@ -41,14 +41,23 @@ struct Tree {
   std::int64_t length;  ///< Of the valid axis.
   std::int64_t tile;    ///< What the plan leaves of it.
   std::vector<Pairing> plan;
+  bool is_in_order = false;  ///< The plan takes one element after another.
   std::int64_t size = bits(dtype) / 8;
   Op op = facts(kind).combine;
 };
+
+std::vector<Pairing> plan_in_order(std::int64_t length) {
+  std::vector<Pairing> plan;
+  for (std::int64_t from = 1; from < length; ++from) plan.push_back({from, 1});
+  return plan;
+}
 
 Tree tree_of(const Step& step, DType dtype, bool is_along_rows) {
   const Reduction kind = reduction_of(step.attributes());
   const std::size_t axis = step.axis();
   const std::int64_t extent = step.shape(0)[axis], length = step.valid(0)[axis];
+  if (step.attributes().flag("in_order") && is_float(dtype) && !facts(kind).selects)
+    return {kind, dtype, length, 1, plan_in_order(length), true};
   std::int64_t tile = length;
   // Where the order cannot matter, the tile is the one that runs fastest.
   if (!is_float(dtype)) {
@@ -79,6 +88,11 @@ class ColumnFold {
       : tree_(tree), first_(first), stride_(stride * tree.size), lanes_(lanes), row_bytes_(lanes * tree.size) {}
 
   void into(std::byte* result) const {
+    if (tree_.is_in_order) {
+      std::memcpy(result, first_, row_bytes_);
+      for (std::int64_t place = 1; place < tree_.length; ++place) join(result, result, first_ + place * stride_);
+      return;
+    }
     const auto levels = std::ssize(tree_.plan) + std::bit_width(static_cast<std::uint64_t>(tree_.tile));
     const auto scratch = std::make_unique_for_overwrite<std::byte[]>(levels * row_bytes_);
     std::memcpy(result, within_tile(0, tree_.tile, scratch.get()), row_bytes_);
@@ -157,6 +171,7 @@ void fold_columns(const Tree& tree, const Tensor& input, std::byte* results) {
 Types infer_reduce(const Signature& signature) {
   reduction_of(signature.attributes);
   const Attributes& attributes = signature.attributes;
+  std::ignore = attributes.flag("in_order");
   if (attributes.has("vec_tile") &&
       std::ranges::any_of(attributes.integers("vec_tile"), [](auto n) { return n < 1; })) {
     refuse("the sizes of a tile must be positive");

@@ -75,7 +75,7 @@ class Computation {
     const bool is_scan = step_.node().is("scan");
     along_axis({.kind = is_scan ? Kind::scan : Kind::reduce,
                 .reduction = reduction_of(step_.attributes()),
-                .order = is_scan ? Order::left_to_right : Order::tree},
+                .order = is_scan || step_.attributes().flag("in_order") ? Order::left_to_right : Order::tree},
                0);
   }
 

@@ -51,4 +51,14 @@ void converted_argument(const Lead& lead);
 void cleared_state(const Lead& lead);
 void deserved_tolerance(const Lead& lead);
 
+// pl.cpp: those that the `pl` dialect spells in its own way.
+namespace pl {
+void other_operator(const Lead& lead);
+void other_round_mode(const Lead& lead);
+void clamped_cast(const Lead& lead);
+void wider_values(const Lead& lead);
+void initialised(const Lead& lead);
+void filled_padding(const Lead& lead);
+}  // namespace pl
+
 }  // namespace tileprobe::repair::edits

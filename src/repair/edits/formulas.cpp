@@ -147,6 +147,7 @@ void other_constant(const Lead& lead) {
 }
 
 void other_operator(const Lead& lead) {
+  if (is_pl(lead.program, lead.at)) pl::other_operator(lead);
   for (const auto& [root, distance] : with_scalars(lead)) {
     const Lead there = lead.moved(*root->statement, 0.4 * distance);
     if (root->statement->assignment != "=") respell_operation(there, 0, nullptr, root->statement->assignment);

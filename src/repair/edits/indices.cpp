@@ -13,7 +13,9 @@ bool is_offset(const Expr& expr) {
     const Expr& outer = *inner->parent;
     if (outer.is(Form::slice) || outer.is(Form::index)) return true;
     if (outer.is(Form::call, "SetGlobalBuffer GetValue SetValue")) return inner == outer.argument(0);
-    if (outer.is(Form::call, "view")) return inner == outer.argument(2) || inner->is(Form::keyword, "offsets");
+    if (outer.is(Form::call, "load store")) return inner == outer.argument(1) || inner->is(Form::keyword, "offsets");
+    if (outer.is(Form::call, "view slice"))
+      return inner == outer.argument(2) || inner->is(Form::keyword, "offsets offset");
     if (outer.is(Form::call, "assemble")) return true;
   }
   return false;

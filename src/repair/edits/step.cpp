@@ -10,6 +10,8 @@ namespace {
 std::string as_expression(const Lead& lead, const Step& step, const Expr& value) {
   const auto& spellings = step.operation.spellings;
   const Source& source = *lead.at.source;
+  if (is_pl(lead.program, lead.at) && step.operation.name == "reciprocal")
+    return fmt::format("pl.recip({})", value.text);
   if (!spellings[Operation::sign].empty()) return join(value.text, spellings[Operation::sign], step.other, source);
   if (step.operation.name == "neg") return negated(value);
   if (step.operation.name == "reciprocal") return join(spell_real(1, 0, source), "/", value.text, source);
@@ -20,8 +22,9 @@ std::string as_expression(const Lead& lead, const Step& step, const Expr& value)
   const std::string module = library(lead.program, lead.at);
   if (module == "torch." && !step.other.empty() && step.kind == Kind::real)
     return fmt::format("torch.clamp({}, {}={})", value.text, step.operation.name == "max" ? "min" : "max", step.other);
-  return fmt::format("{}{}({}{}{})", module, spellings[module == "pypto." ? Operation::pypto : Operation::host],
-                     value.text, step.other.empty() ? "" : ", ", step.other);
+  return fmt::format("{}{}({}{}{})", module,
+                     spellings[lead.program.is_kernel(lead.at) ? Operation::pypto : Operation::host], value.text,
+                     step.other.empty() ? "" : ", ", step.other);
 }
 
 /// Empty if Ascend C has no such call.

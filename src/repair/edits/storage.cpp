@@ -106,6 +106,7 @@ void give_valid_shape(const Lead& lead, const Expr& view) {
 }  // namespace
 
 void initialised(const Lead& lead) {
+  if (is_pl(lead.program, lead.at)) pl::initialised(lead);
   if (lead.is_python()) return fill_graph_tensor(lead);
   for (const auto& [scalar, distance] : ingredients(lead.program, {&lead.at.value}, Kind::real)) {
     const Text type = scalar->statement->type;
@@ -134,6 +135,7 @@ void initialised(const Lead& lead) {
 }
 
 void valid_shape(const Lead& lead) {
+  if (is_pl(lead.program, lead.at)) return pl::filled_padding(lead);
   for (const auto& [root, distance] : ingredients(lead.program, {&lead.at.value}, Kind::tensor)) {
     const Lead there = lead.moved(*root->statement, 0.3 * distance);
     for (const Expr* node : root->nodes()) {

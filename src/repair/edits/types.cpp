@@ -176,6 +176,7 @@ void retype_scalars(const Lead& lead, Kind kind, bool (*is_too_narrow)(Text), Te
 }  // namespace
 
 void other_round_mode(const Lead& lead) {
+  if (is_pl(lead.program, lead.at)) return pl::other_round_mode(lead);
   const std::string wanted = lead.word("wanted");
   for (const auto& [name, mode] : kRoundModes) {
     // PyTorch and NumPy round ties to even, so CAST_ROUND could match them only by luck.
@@ -191,6 +192,7 @@ void other_round_mode(const Lead& lead) {
 }
 
 void saturation(const Lead& lead) {
+  if (is_pl(lead.program, lead.at)) return pl::clamped_cast(lead);
   const Text mode = lead.word("wanted") == "wrap" ? "OFF" : "ON";
   for (const Expr* node : lead.at.value.nodes()) {
     if (node->is(Form::member, "ON OFF")) lead.offer(0, {respell(node->word, mode)});
@@ -200,6 +202,7 @@ void saturation(const Lead& lead) {
 }
 
 void wider_values(const Lead& lead) {
+  if (is_pl(lead.program, lead.at)) return pl::wider_values(lead);
   if (lead.is_python() && lead.program.is_kernel(lead.at)) return widen_graph(lead);
   if (lead.is_python()) {
     for (const Expr* node : lead.at.value.nodes()) {

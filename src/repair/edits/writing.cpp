@@ -100,6 +100,7 @@ std::string negated(const Expr& expr) {
 std::string smaller(Text left, Text right, const Program& program, const Statement& where) {
   if (!where.source->is_python()) return fmt::format("{0} < {1} ? {0} : {1}", left, right);
   if (!program.is_kernel(where)) return fmt::format("min({}, {})", left, right);
+  if (is_pl(program, where)) return fmt::format("pl.min({}, {})", left, right);
   return fmt::format("{}.min({})", bracketed(left, kTightest, *where.source), right);
 }
 
@@ -116,10 +117,14 @@ std::string spell_real(double value, double within, const Source& source) {
   return source.is_python() ? text : text + "f";
 }
 
+bool is_pl(const Program& program, const Statement& where) {
+  return where.source->is_python() && program.is_kernel(where) && contains(where.source->text(), "language as pl");
+}
+
 std::string library(const Program& program, const Statement& where) {
   const Text text = where.source->text();
   if (!where.source->is_python()) return contains(text, "using namespace AscendC") ? "" : "AscendC::";
-  if (program.is_kernel(where)) return "pypto.";
+  if (program.is_kernel(where)) return is_pl(program, where) ? "pl." : "pypto.";
   return contains(where.text, "np.") || !contains(text, "import torch") ? "np." : "torch.";
 }
 

@@ -35,6 +35,8 @@ std::string smaller(Text left, Text right, const Program& program, const Stateme
 /// The shortest number within a share of `value`.
 std::string spell_real(double value, double within, const Source& source);
 
+/// Whether the statement is in a kernel of `import pypto.language as pl`.
+bool is_pl(const Program& program, const Statement& where);
 /// "AscendC::" unless the file is using that namespace; in Python, the module that the statement's side computes with.
 std::string library(const Program& program, const Statement& where);
 /// `wanted`, or something like it that the file does not use yet.

@@ -9,7 +9,8 @@ namespace {
 constexpr int kDeepestInference = 24;
 
 constexpr Text kIntegerCalls =
-    "sizeof GetBlockIdx GetBlockNum GetSubBlockIdx GetSize len numel loop loop_unroll range ceildiv CeilDiv AlignUp";
+    "sizeof GetBlockIdx GetBlockNum GetSubBlockIdx GetSize len numel loop loop_unroll range ceildiv CeilDiv AlignUp "
+    "parallel unroll pipeline spmd dim get_block_idx get_block_num get_subblock_idx";
 
 Kind kind_of_type(Text type) {
   if (contains(type, "Tensor") || contains(type, "*") || contains(type, "GM_ADDR")) return Kind::tensor;
@@ -69,7 +70,7 @@ Kind Program::kind_of_call(const Expr& call, int depth) const {
   const Expr* object = call.object();
   if (object != nullptr && object->text == "math")
     return is_among(call.word, "ceil floor") ? Kind::integer : Kind::real;
-  const bool is_library = object != nullptr && is_among(object->text, "pypto torch np numpy");
+  const bool is_library = object != nullptr && is_among(object->text, "pypto pl torch np numpy");
   if (is_library && !is_among(call.word, "min max")) return Kind::tensor;
   Kind kind = object != nullptr && !is_library ? kind_of(*object, depth + 1) : Kind::unknown;
   if (object != nullptr && !is_library && kind == Kind::unknown && call.statement->source->is_python())

@@ -59,7 +59,8 @@ void Program::mark_kernel(const Function& function) {
     for (const Expr* node : statement->nodes()) {
       const Function* called = node->is(Form::call) ? callee(*node) : nullptr;
       // Not `pypto.softmax` for the test's own `softmax`.
-      if (called != nullptr && (node->object() == nullptr || node->object()->text != "pypto")) mark_kernel(*called);
+      if (called != nullptr && (node->object() == nullptr || !is_among(node->object()->text, "pypto pl")))
+        mark_kernel(*called);
     }
   }
 }

@@ -10,12 +10,15 @@ from tileprobe.runner.recorder import Recorder
 from tileprobe.runner.witness import Witness
 
 _CHILDS_SOC = "TILEPROBE_CHILD_SOC"
+_CHILDS_PADDING = "TILEPROBE_CHILD_PADDING"
 
 
 def install(witness: Witness, job: Job) -> None:
     vendor.install()  # First, so that the other hooks wrap the device's and see the user as their caller.
     vendor.export()
     os.environ[_CHILDS_SOC] = job.soc
+    os.environ[_CHILDS_PADDING] = job.padding or ""
+    _core.padding.choose(job.padding == "read")
     seeds.install(job.seed)
     poison.install()
     frameworks.install(witness)
@@ -27,4 +30,5 @@ def install(witness: Witness, job: Job) -> None:
 def install_in_child() -> None:
     """For a Python process that the test has started. It has a device of its own, which no diagnosis sees."""
     _core.configure_device(os.environ.get(_CHILDS_SOC), auto_sync=True, seed=0, timeout=0, keep_history=False)
+    _core.padding.choose(os.environ.get(_CHILDS_PADDING) == "read")
     vendor.install()

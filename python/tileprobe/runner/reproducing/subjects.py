@@ -182,6 +182,7 @@ def _debug_command(job: Job) -> str:
     words = ["tileprobe", "debug", job.target]
     words += ["--soc", job.soc] if job.soc else []
     words += ["--seed", str(job.seed)] if job.seed else []
+    words += ["--padding", job.padding] if job.padding else []
     words += [] if job.auto_sync else ["--no-auto-sync"]
     return shlex.join([*words, "--", *job.arguments] if job.arguments else words)
 
