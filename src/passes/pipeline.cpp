@@ -8,11 +8,20 @@
 #include "passes/blocks/insert_sync.h"
 #include "passes/blocks/ooo_schedule.h"
 #include "passes/blocks/src_dst_buffer_merge.h"
+#include "passes/expand/expand_function.h"
+#include "passes/expand/infer_dyn_shape.h"
+#include "passes/expand/merge_view_assemble.h"
 #include "passes/tasks/assign_memory_type.h"
 #include "passes/tasks/generate_move_op.h"
 #include "passes/tasks/graph_partition.h"
 #include "passes/tasks/intra_subgraph_adapter.h"
 #include "passes/tasks/subgraph_to_function.h"
+#include "passes/tensor/common_operation_eliminate.h"
+#include "passes/tensor/fold_constants.h"
+#include "passes/tensor/infer_memory_conflict.h"
+#include "passes/tensor/remove_dead_op.h"
+#include "passes/tensor/remove_redundant_op.h"
+#include "passes/tensor/remove_redundant_reshape.h"
 
 namespace tileprobe::passes {
 
@@ -22,8 +31,17 @@ std::vector<Pass> pipeline() {
   return {
       // Tensor Graph.
       {.name = "AutoCast", .level = tensor, .run = cast, .changes_rounding = true},
+      {.name = "FoldConstants", .level = tensor, .run = fold_constants},
+      {.name = "RemoveRedundantReshape", .level = tensor, .run = remove_redundant_reshape},
+      {.name = "RemoveRedundantOp", .level = tensor, .run = remove_redundant_op},
+      {.name = "CommonOperationEliminate", .level = tensor, .run = common_operation_eliminate},
+      {.name = "RemoveDeadOp", .level = tensor, .run = remove_dead_op},
+      {.name = "InferMemoryConflict", .level = tensor, .run = infer_memory_conflict},
 
       // Tile Graph: from here on only parameters, `declare` and `alias` are whole tensors. The rest are tiles.
+      {.name = "ExpandFunction", .level = tile, .run = expand_function},
+      {.name = "MergeViewAssemble", .level = tile, .run = merge_view_assemble},
+      {.name = "InferDynShape", .level = tile, .run = infer_dyn_shape},
 
       // Tile Graph, placed: each tile has a space and belongs to one task.
       {.name = "AssignMemoryType", .level = tile, .run = assign_memory_type},

@@ -60,18 +60,20 @@ void full(Step& step) {
 Types infer_iota(const Signature& signature) {
   require_number(signature, "start");
   require_number(signature, "step");
+  if (signature.attributes.has("first")) std::ignore = signature.attributes.integer("first");
   const std::int64_t count = signature.attributes.integer("count");
   if (count < 0) refuse("the count {} is negative", count);
   return {{signature.attributes.dtype("dtype"), {count}}};
 }
 
-/// start + i * step in 64 bits, converted once.
+/// start + i * step in 64 bits, converted once. i counts from "first".
 void iota(Step& step) {
   const auto& type = step.result_type();
   const DType wide = is_float(type.dtype) ? DType::f64 : DType::i64;
   const std::int64_t count = type.shape.front();
   const Tensor values = allocate(wide, type.shape);
-  for (std::int64_t i = 0; i < count; ++i) store(wide, mutable_data(values), i, static_cast<double>(i));
+  const auto first = static_cast<double>(step.attributes().has("first") ? step.integer("first") : 0);
+  for (std::int64_t i = 0; i < count; ++i) store(wide, mutable_data(values), i, first + static_cast<double>(i));
   const Tensor stride = filled_with(step, "step", wide, {}), start = filled_with(step, "start", wide, {});
   const Input inputs[] = {{values.data}, {stride.data, true}, {start.data, true}};
   apply(Op::mul_add, wide, mutable_data(values), inputs, count);

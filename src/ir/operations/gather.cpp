@@ -1,5 +1,7 @@
 // Picking elements: by indices, by a step, or by their side of a diagonal. None of these packs its source.
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "ir/operations/families.h"
 #include "ir/operations/indices.h"
@@ -13,7 +15,25 @@ Indices take_sources(Step& step) {
   return take_indices(step, 1, step.valid(1), {step.axis(), step.shape(0)[step.axis()]});
 }
 
+void check_source_box(const Signature& signature) {
+  for (const std::string_view key : {"offsets", "shape", "valid"}) {
+    if (signature.attributes.has(key)) signature.require_one_for_each_axis(key, signature.operands[0].shape.size());
+  }
+}
+
+/// A box of operand 0. It starts at the attribute "offsets", but for the axis that is indexed.
+Tensor source_box(Step& step, const Shape& extents) {
+  if (!step.attributes().has("offsets")) return step.input(0, extents);
+  Shape offsets = step.integers("offsets"), reach = extents;
+  for (std::size_t axis = 0; axis < offsets.size(); ++axis) {
+    offsets[axis] = axis == step.axis() ? 0 : std::clamp<std::int64_t>(offsets[axis], 0, step.shape(0)[axis]);
+    reach[axis] += offsets[axis];
+  }
+  return slice(step.input(0, reach), {offsets, extents});
+}
+
 Types infer_gather(const Signature& signature) {
+  check_source_box(signature);
   require_indices(signature, 1);
   require_cover(signature, 0, 1, signature.axis());
   return {{whole_bytes(signature), signature.operands[1].shape}};
@@ -24,7 +44,7 @@ void run_gather(Step& step) {
   const std::size_t axis = step.axis();
   const Shape shape = step.valid(1);
   const Indices indices = take_sources(step);
-  const Tensor source = step.input(0, spliced(shape, axis, 1, {indices.reach})), result = step.output(shape);
+  const Tensor source = source_box(step, spliced(shape, axis, 1, {indices.reach})), result = step.output(shape);
   if (indices.has_gaps) set_to_zero(result);
   if (indices.reach == 0) return;
 
@@ -41,15 +61,20 @@ void run_gather(Step& step) {
 
 Types infer_index_select(const Signature& signature) {
   require_indices(signature, 1);
-  return {
-      {whole_bytes(signature), spliced(signature.operands[0].shape, signature.axis(), 1, signature.operands[1].shape)}};
+  check_source_box(signature);
+  const Attributes& attributes = signature.attributes;
+  if (attributes.has("shape")) count_of(attributes.integers("shape"));
+  const Shape shape = attributes.has("shape") ? attributes.integers("shape") : signature.operands[0].shape;
+  return {{whole_bytes(signature), spliced(shape, signature.axis(), 1, signature.operands[1].shape)}};
 }
 
-/// result[i, j, k] = x[i, index[j, k]], for axis 1 and indices of rank 2.
+/// result[i, j, k] = x[i, index[j, k]], for axis 1 and indices of rank 2. With "shape", x is only such a box of operand
+/// 0.
 void run_index_select(Step& step) {
   const std::size_t axis = step.axis(), index_rank = step.valid(1).size();
   const Indices indices = take_sources(step);
-  const Tensor source = step.input(0, spliced(step.valid(0), axis, 1, {indices.reach}));
+  const Shape valid = step.attributes().has("shape") ? step.valid_within(step.integers("shape")) : step.valid(0);
+  const Tensor source = source_box(step, spliced(valid, axis, 1, {indices.reach}));
   const Tensor result = step.output(spliced(source.shape, axis, 1, step.valid(1)));
   if (indices.has_gaps) set_to_zero(result);
   if (source.count() == 0) return;

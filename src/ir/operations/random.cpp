@@ -37,7 +37,7 @@ Words philox(std::uint64_t key, std::uint64_t stream, std::uint64_t block) {
 }
 
 /// uniform {dtype, shape, key, stream, bits}: the low `bits` of each word as a fraction in [0, 1). They are not taken
-/// from the type, so that a widened graph draws the same numbers.
+/// from the type, so that a widened graph draws the same numbers. The indices count from "first".
 Types infer_uniform(const Signature& signature) {
   const Attributes& attributes = signature.attributes;
   const Type type{.dtype = attributes.dtype("dtype"), .shape = attributes.integers("shape")};
@@ -48,6 +48,7 @@ Types infer_uniform(const Signature& signature) {
   count_of(type.shape);
   std::ignore = attributes.expr("key");
   std::ignore = attributes.expr("stream");
+  if (attributes.has("first")) std::ignore = attributes.integer("first");
   return {type};
 }
 
@@ -59,15 +60,18 @@ void run_uniform(Step& step) {
   const auto count = static_cast<std::size_t>(result.count());
 
   constexpr std::size_t kWords = std::tuple_size_v<Words>;
-  std::array<double, 256 * kWords> batch{};
-  for (std::size_t first = 0; first < count; first += batch.size()) {
-    const std::size_t length = std::min(batch.size(), count - first);
-    for (std::size_t i = 0; i < length; i += kWords) {
-      std::ranges::transform(philox(key, stream, (first + i) / kWords), &batch[i], [&](std::uint32_t word) {
+  constexpr std::size_t kBatch = 256 * kWords;
+  const auto origin = static_cast<std::uint64_t>(step.attributes().has("first") ? step.integer("first") : 0);
+  const std::size_t skipped = origin % kWords;
+  std::array<double, kBatch + kWords> batch{};
+  for (std::size_t first = 0; first < count; first += kBatch) {
+    const std::size_t length = std::min(kBatch, count - first);
+    for (std::size_t i = 0; i < skipped + length; i += kWords) {
+      std::ranges::transform(philox(key, stream, (origin + first + i) / kWords), &batch[i], [&](std::uint32_t word) {
         return static_cast<double>(word & (levels - 1)) / static_cast<double>(levels);
       });
     }
-    cast(result.dtype, mutable_data(result) + bytes_of(result.dtype, first), DType::f64, batch.data(), length);
+    cast(result.dtype, mutable_data(result) + bytes_of(result.dtype, first), DType::f64, &batch[skipped], length);
   }
 }
 
