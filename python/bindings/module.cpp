@@ -8,6 +8,7 @@ namespace tileprobe {
 void init_compare(nb::module_& module);
 void init_ascendc(nb::module_& module);
 void init_bundle(nb::module_& module);
+void init_casts(nb::module_& module);
 void init_device(nb::module_& module);
 void init_file(nb::module_& module);
 void init_formats(nb::module_& module);
@@ -38,6 +39,7 @@ NB_MODULE(_core, module) {
   tileprobe::init_numeric(module);
   tileprobe::init_report(module);
   tileprobe::init_repair(module);
+  tileprobe::init_casts(module);
   tileprobe::init_compare(module);
   tileprobe::init_session(module);
   tileprobe::init_tape(module);

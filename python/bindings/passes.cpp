@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "ir/well_formed.h"
+#include "passes/legalize_tile_cast.h"
 #include "passes/pipeline.h"
 
 namespace nb = nanobind;
@@ -27,6 +28,12 @@ auto stages_of(const ir::Graph& captured, const std::string& soc) {
 
 void init_passes(nb::module_& core) {
   nb::module_ module = core.def_submodule("passes", "The compiler.");
+  module.def(
+      "legalize_tile_cast",
+      [](const ir::Graph& graph, const std::string& soc) {
+        return std::make_shared<ir::Graph>(passes::legalize_tile_cast(graph, find_chip(soc)));
+      },
+      "graph"_a, "soc"_a = "", "The graph with a chain of instructions for each cast that the platform lacks.");
   module.def("stages", stages_of, "graph"_a, "soc"_a = "", "The name of each pass, and the graph that it leaves.");
 }
 

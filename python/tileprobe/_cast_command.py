@@ -19,7 +19,9 @@ def add(command: Callable[[str, str, str], argparse.ArgumentParser]) -> None:
     cast.set_defaults(command=_cast)
     meaning = "the source, then each hop as DTYPE[:ROUND][:OVERFLOW]; two types stand for the platform's chain"
     cast.add_argument("types", nargs="+", type=options.plain_text, metavar="DTYPE", help=meaning)
-    meaning = "nearest_even (the default), nearest_away, down, up, toward_zero or odd; or rint, round, floor, ceil, trunc"
+    meaning = (
+        "nearest_even (the default), nearest_away, down, up, toward_zero or odd; or rint, round, floor, ceil, trunc"
+    )
     cast.add_argument("--round", default="nearest_even", type=options.plain_text, metavar="MODE", help=meaning)
     meaning = "standard (the default: floats become infinite, integers saturate), saturate or wrap"
     cast.add_argument("--overflow", default="standard", type=options.plain_text, metavar="MODE", help=meaning)

@@ -3,8 +3,8 @@
 import argparse
 import sys
 
+from tileprobe import _cast_command, _reproducing_commands
 from tileprobe import _options as options
-from tileprobe import _reproducing_commands
 
 _WRONG_CALL = 2
 _INTERRUPTED = 130
@@ -173,6 +173,7 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument("--shape", metavar="4,64", help="shape of a raw file")
     options.add_report_options(compare)
 
+    _cast_command.add(command)
     _reproducing_commands.add(command)
 
     explain = command(

@@ -30,13 +30,6 @@ std::string listed(std::span<const std::string_view> names) {
   return text;
 }
 
-DType parse_type(std::string_view word) {
-  if (const auto dtype = parse_dtype(word)) return *dtype;
-  std::vector<std::string_view> names;
-  for (const DType dtype : all_dtypes()) names.push_back(name(dtype));
-  refuse("`{}` is no element type; choose one of {}", word, listed(names));
-}
-
 Hop parse_hop(std::string_view word, CastMode mode) {
   const DType to = parse_type(word.substr(0, word.find(':')));
   for (std::size_t colon = 0; (colon = word.find(':')) != word.npos;) {
@@ -69,7 +62,8 @@ bool is_same(Exact a, Exact b) {
   if (a.negative != b.negative || a.kind == Exact::Kind::infinite) return a.negative == b.negative;
   if (a.significand == 0 || b.significand == 0) return a.significand == b.significand;
   const int zeros_of_a = std::countr_zero(a.significand), zeros_of_b = std::countr_zero(b.significand);
-  return a.significand >> zeros_of_a == b.significand >> zeros_of_b && a.exponent + zeros_of_a == b.exponent + zeros_of_b;
+  return a.significand >> zeros_of_a == b.significand >> zeros_of_b &&
+         a.exponent + zeros_of_a == b.exponent + zeros_of_b;
 }
 
 bool keeps(const Hop& hop, DType type) {
@@ -83,8 +77,15 @@ bool keeps(const Hop& hop, DType type) {
   }
   // The largest value has every digit, and the code 1 the lowest place. The sign bit alone is -0 or the least integer.
   const std::uint64_t sign = std::uint64_t{1} << (own.bits - 1);
-  return std::ranges::all_of(std::initializer_list<std::uint64_t>{own.largest_code, 1, sign, own.overflow_code, own.nan_code},
-                             keeps_code);
+  return std::ranges::all_of(
+      std::initializer_list<std::uint64_t>{own.largest_code, 1, sign, own.overflow_code, own.nan_code}, keeps_code);
+}
+
+DType parse_type(std::string_view word) {
+  if (const auto dtype = parse_dtype(word)) return *dtype;
+  std::vector<std::string_view> names;
+  for (const DType dtype : all_dtypes()) names.push_back(name(dtype));
+  refuse("`{}` is no element type; choose one of {}", word, listed(names));
 }
 
 Round parse_round(std::string_view word) {

@@ -39,6 +39,7 @@ bool keeps(const Hop& hop, DType type);
 Chain parse_chain(std::span<const std::string> words, CastMode usual);
 
 /// Each takes our names, those of the `pl` dialect and those of Ascend C, and refuses others.
+DType parse_type(std::string_view word);
 Round parse_round(std::string_view word);
 Overflow parse_overflow(std::string_view word);
 

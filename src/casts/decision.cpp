@@ -35,7 +35,8 @@ std::optional<Chain> without_early_wraps(const Chain& chain) {
     }
     rest.hops.push_back(hop);
   }
-  if (std::any_of(rest.hops.begin(), rest.hops.end() - 1, [](const Hop& hop) { return hop.wraps(); })) return std::nullopt;
+  if (std::any_of(rest.hops.begin(), rest.hops.end() - 1, [](const Hop& hop) { return hop.wraps(); }))
+    return std::nullopt;
   return rest;
 }
 
@@ -73,9 +74,9 @@ class Hunt {
     const Exact value = decode(chain_.from, code);
     if (!differs(chain_, value)) return true;
     Counterexample example = example_at(chain_, code);
-    const int flaws = 16 * (value.kind != Exact::Kind::finite) +
-                      8 * (to_double(example.values.back()) == to_double(example.direct)) +
-                      4 * is_beyond(chain_.hops.back().to, value) + 2 * example.leaves_range + !differs(other_ties_, value);
+    const int flaws =
+        16 * (value.kind != Exact::Kind::finite) + 8 * (to_double(example.values.back()) == to_double(example.direct)) +
+        4 * is_beyond(chain_.hops.back().to, value) + 2 * example.leaves_range + !differs(other_ties_, value);
     if (!best || flaws < flaws_) {
       best = std::move(example);
       flaws_ = flaws;
@@ -115,16 +116,22 @@ Decision decide(const Chain& chain) {
 
 std::string reason(const Chain& chain, const Decision& decision) {
   if (decision.proof == Decision::Proof::exact_hops)
-    return fmt::format("every {} value comes to the last hop unchanged, so it is rounded once at most", name(chain.from));
-  if (decision.proof == Decision::Proof::every_value) return fmt::format("the two agree on every {} value", name(chain.from));
-  return fmt::format("an early hop changes some {} values, but never so that {} can tell: the two agree at every step of either",
-                     name(chain.from), name(chain.hops.back().to));
+    return fmt::format("every {} value comes to the last hop unchanged, so it is rounded once at most",
+                       name(chain.from));
+  if (decision.proof == Decision::Proof::every_value)
+    return fmt::format("the two agree on every {} value", name(chain.from));
+  return fmt::format(
+      "an early hop changes some {} values, but never so that {} can tell: the two agree at every step of either",
+      name(chain.from), name(chain.hops.back().to));
 }
 
 std::string story(const Chain& chain, const Counterexample& example) {
   std::string text = spelling(example.values.front()) + " becomes ";
   for (std::size_t hop = 0; hop < chain.hops.size(); ++hop) {
-    text += fmt::format("{}{} in {}", hop == 0 ? "" : hop + 1 < chain.hops.size() ? ", " : " and then ",
+    text += fmt::format("{}{} in {}",
+                        hop == 0                      ? ""
+                        : hop + 1 < chain.hops.size() ? ", "
+                                                      : " and then ",
                         spelling(example.values[hop + 1]), name(chain.hops[hop].to));
   }
   return fmt::format("{}, but the direct cast gives {}", text, spelling(example.direct));

@@ -36,7 +36,7 @@ Decision decide(const Chain& chain);
 /// Of a chain that is equal: "the fp32 hop is exact for every fp16 value".
 std::string reason(const Chain& chain, const Decision& decision);
 
-/// "1.49951172 becomes 1.5 in fp16 and then 2 in int8, but the direct cast gives 1"
+/// "1.4999 becomes 1.5 in fp16 and then 2 in int8, but the direct cast gives 1"
 std::string story(const Chain& chain, const Counterexample& example);
 
 /// With enough digits to be read back exactly as a double, or as an integer.

@@ -12,7 +12,8 @@ namespace {
 
 using Instructions = std::map<DType, std::vector<DType>>;
 
-/// Of two ways that are equally short, the one through the earlier entry wins: a float, and first one of the same width.
+/// Of two ways that are equally short, the one through the earlier entry wins: a float, and first one of the same
+/// width.
 const Instructions& instructions(bool is_950) {
   using enum DType;
   // clang-format off
@@ -63,7 +64,8 @@ std::optional<std::vector<DType>> platform_path(DType from, DType to, bool is_95
 
 Overflow platform_overflow(DType from, DType to) {
   using enum DType;
-  constexpr std::pair<DType, DType> kWrapping[] = {{f16, i8}, {f16, u8}, {f16, i16}, {f32, i16}, {i32, i16}, {i64, i32}};
+  constexpr std::pair<DType, DType> kWrapping[] = {{f16, i8},  {f16, u8},  {f16, i16},
+                                                   {f32, i16}, {i32, i16}, {i64, i32}};
   return std::ranges::count(kWrapping, std::pair(from, to)) > 0 ? Overflow::wrap : Overflow::standard;
 }
 

@@ -26,15 +26,15 @@ std::vector<Binade> binades_of(DType dtype) {
     last = first - 1 + (is_float(type) ? std::min(first, std::uint64_t{1} << type.fraction_bits) : first);
     binades.push_back({first, last});
   }
-  std::ranges::stable_sort(binades, {}, [&](Binade binade) {
-    return std::abs(std::ilogb(to_double(decode(dtype, binade.first))));
-  });
+  std::ranges::stable_sort(binades, {},
+                           [&](Binade binade) { return std::abs(std::ilogb(to_double(decode(dtype, binade.first)))); });
   for (std::size_t i = 0, count = is_signed(dtype) ? binades.size() : 0; i < count; ++i) {
     const auto [first, last] = binades[i];
     binades.push_back(is_float(type) ? Binade{first | sign, last | sign} : Binade{-last & all, -first & all});
   }
   // The zeros, the least integer, and what is not finite.
-  for (const std::uint64_t code : {std::uint64_t{0}, sign, type.overflow_code, type.overflow_code | sign, type.nan_code})
+  for (const std::uint64_t code :
+       {std::uint64_t{0}, sign, type.overflow_code, type.overflow_code | sign, type.nan_code})
     binades.push_back({code, code});
   return binades;
 }
@@ -65,8 +65,8 @@ class Staircases {
   [[nodiscard]] Level level_at(std::uint64_t code) const {
     const Exact value = decode(chain_.from, code), chained = chain_.before_last(value);
     const Hop& last = chain_.hops.back();
-    return {encode(last.to, chained, last.mode), size_before_wrap(last, chained), encode(direct_.to, value, direct_.mode),
-            size_before_wrap(direct_, value)};
+    return {encode(last.to, chained, last.mode), size_before_wrap(last, chained),
+            encode(direct_.to, value, direct_.mode), size_before_wrap(direct_, value)};
   }
 
   const Chain& chain_;

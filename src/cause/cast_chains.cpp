@@ -30,7 +30,8 @@ TapedChain chain_ending_at(const flow::Tape& tape, flow::Id id, std::set<const f
     const flow::Id operand = event.operands.front().at(id - event.first);
     if (operand == flow::kUnknown) break;
     if (!chain.casts.hops.empty()) inner.insert(&event);
-    chain.casts.hops.insert(chain.casts.hops.begin(), {event.recipe.dtype, {event.recipe.round, event.recipe.overflow}});
+    chain.casts.hops.insert(chain.casts.hops.begin(),
+                            {event.recipe.dtype, {event.recipe.round, event.recipe.overflow}});
     chain.casts.from = tape.event_of(operand).recipe.dtype;
     const std::vector<Location>& lines = tape.sites.lines(event.place.site);
     if (!lines.empty()) chain.lines.insert(chain.lines.begin(), lines.front());
@@ -92,7 +93,8 @@ std::vector<Finding> judge_cast_chains(const Failure& failure, std::vector<Findi
     if (!failure.has_time()) break;
     const casts::Decision decision = decide(chain.casts);
     // Nobody suspects a chain that only widens, or that comes back to where it began.
-    if (decision.is_equal() && !keeps(chain.casts.hops.back(), chain.casts.from)) notes.push_back(clearance(chain, decision));
+    if (decision.is_equal() && !keeps(chain.casts.hops.back(), chain.casts.from))
+      notes.push_back(clearance(chain, decision));
     if (!decision.counterexample) continue;
     for (Finding& finding : findings) {
       const bool blames_early_hop =
@@ -103,7 +105,9 @@ std::vector<Finding> judge_cast_chains(const Failure& failure, std::vector<Findi
         continue;
       std::ranges::move(evidence_of(chain.casts, *decision.counterexample), std::back_inserter(finding.evidence));
       finding.seen += fmt::format("{}The chain {} is not the direct cast: {}.",
-                                  finding.seen.empty() ? "" : finding.seen.ends_with('.') ? " " : ". ",
+                                  finding.seen.empty()          ? ""
+                                  : finding.seen.ends_with('.') ? " "
+                                                                : ". ",
                                   to_string(chain.casts), story(chain.casts, *decision.counterexample));
     }
   }

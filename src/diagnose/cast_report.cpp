@@ -17,11 +17,14 @@ using casts::Hop;
 
 Chain on_platform(const Chain& direct, const Chip& chip, std::vector<std::string>& assumptions) {
   const Hop wanted = direct.hops.front();
-  if (direct.from == wanted.to) refuse("{} to {} needs no cast; name two types, or a chain", name(wanted.to), name(wanted.to));
+  if (direct.from == wanted.to)
+    refuse("{} to {} needs no cast; name two types, or a chain", name(wanted.to), name(wanted.to));
   const auto path = casts::platform_path(direct.from, wanted.to, chip.is_950());
   if (!path) {
-    refuse("{} has no instruction that casts {} to {}, and no chain of them that keeps its values; name the hops "
-           "yourself, or another --soc", chip.name, name(direct.from), name(wanted.to));
+    refuse(
+        "{} has no instruction that casts {} to {}, and no chain of them that keeps its values; name the hops "
+        "yourself, or another --soc",
+        chip.name, name(direct.from), name(wanted.to));
   }
   assumptions.push_back(fmt::format("soc: {}", chip.name));
   Chain chain{direct.from};
@@ -43,7 +46,8 @@ void add_modes(const Chain& chain, std::vector<std::string>& assumptions) {
   if (std::ranges::all_of(chain.hops, [&](const Hop& hop) { return modes(hop) == modes(chain.hops.back()); }))
     return assumptions.push_back(modes(chain.hops.back()));
   for (const Hop& hop : chain.hops)
-    assumptions.push_back(fmt::format("to {}{}: {}", name(hop.to), &hop == &chain.hops.back() ? ", and direct" : "", modes(hop)));
+    assumptions.push_back(
+        fmt::format("to {}{}: {}", name(hop.to), &hop == &chain.hops.back() ? ", and direct" : "", modes(hop)));
 }
 
 /// Other modes for the early hops with which the chain is equal, as the command would be given them.
@@ -60,16 +64,17 @@ std::optional<std::string> equal_variant(const Chain& chain) {
 Finding difference(const Chain& chain, const casts::Counterexample& example) {
   const std::string_view early = name(chain.hops[example.hop].to), target = name(chain.hops.back().to);
   const std::optional<std::string> variant = equal_variant(chain);
-  return {.cause = example.leaves_range ? Cause::overflow : Cause::round_mode,
-          .message = fmt::format(fmt::runtime(example.leaves_range ? "the hop to {} cannot hold a value that comes to it"
-                                                                   : "the hop to {} rounds before the hop to {} does"),
-                                 early, target),
-          .seen = "counterexample: " + story(chain, example),
-          .fix = fmt::format("cast to {} directly, or through a type that holds every {} value{}", target,
-                             name(chain.from), variant ? "; or " + *variant + ", which makes this chain equal" : ""),
-          .confirmed = true,
-          .experiment = "both sides were computed exactly for this value",
-          .evidence = cause::evidence_of(chain, example)};
+  return {
+      .cause = example.leaves_range ? Cause::overflow : Cause::round_mode,
+      .message = fmt::format(fmt::runtime(example.leaves_range ? "the hop to {} cannot hold a value that comes to it"
+                                                               : "the hop to {} rounds before the hop to {} does"),
+                             early, target),
+      .seen = "counterexample: " + story(chain, example),
+      .fix = fmt::format("cast to {} directly, or through a type that holds every {} value{}", target, name(chain.from),
+                         variant ? "; or " + *variant + ", which makes this chain equal" : ""),
+      .confirmed = true,
+      .experiment = "both sides were computed exactly for this value",
+      .evidence = cause::evidence_of(chain, example)};
 }
 
 }  // namespace cast_question
@@ -77,8 +82,8 @@ Finding difference(const Chain& chain, const casts::Counterexample& example) {
 
 Report cast_report(const CastQuestion& question) {
   const Chip chip = find_chip(question.soc);
-  casts::Chain chain =
-      casts::parse_chain(question.types, {casts::parse_round(question.round), casts::parse_overflow(question.overflow)});
+  casts::Chain chain = casts::parse_chain(
+      question.types, {casts::parse_round(question.round), casts::parse_overflow(question.overflow)});
   Report report;
   std::string subject = "The chain " + to_string(chain);
   if (chain.hops.size() == 1) {
@@ -93,7 +98,8 @@ Report cast_report(const CastQuestion& question) {
   if (decision.counterexample) {
     report.verdict = Verdict::bug;
     report.findings.push_back(cast_question::difference(chain, *decision.counterexample));
-    report.summary = fmt::format("{} differs from the direct cast: {}.", subject, story(chain, *decision.counterexample));
+    report.summary =
+        fmt::format("{} differs from the direct cast: {}.", subject, story(chain, *decision.counterexample));
   } else if (decision.is_equal()) {
     report.verdict = Verdict::pass;
     report.summary = chain.hops.size() == 1

@@ -66,6 +66,7 @@ struct Report {
   std::optional<Replayed> replay;
   std::optional<Reduced> reduction;
   std::optional<Swept> sweep;
+  std::optional<std::vector<DType>> chain;  ///< Of casts.
 };
 
 }  // namespace tileprobe

@@ -350,6 +350,7 @@ Report Session::conclude(const TestOutcome& outcome) {
     if (failed && first_unaccepted == nullptr && !judged.is_acceptable()) first_unaccepted = &judged;
     if (!judged.output || !explained.contains(judged.output->first)) judged.add_faults(report, has_faulty_launch);
     append(report.notes, judged.inquiry.guesses);
+    append(report.notes, judged.inquiry.cleared);
     if (judged.inquiry.fp32) report.experiments.push_back(*judged.inquiry.fp32);
     if (!failed && !judged.passed && !judged.output) continue;
     if (!failed && !judged.passed && judged.result.comparison.mismatches > 0)

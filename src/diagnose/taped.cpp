@@ -5,6 +5,7 @@
 #include <chrono>
 #include <map>
 
+#include "cause/cast_chains.h"
 #include "cause/root_cause.h"
 #include "device/device.h"
 #include "flow/cone.h"
@@ -144,6 +145,7 @@ void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures) {
                                  inquiry->is_tolerance_guessed};
     for (Finding& finding : cause::root_causes(failure))
       (cause::is_guess(finding) ? inquiry->guesses : inquiry->findings).push_back(std::move(finding));
+    inquiry->cleared = cause::judge_cast_chains(failure, inquiry->findings);
     if (std::ranges::none_of(failures, [](const OpenFailure& each) { return each.inquiry->fp32.has_value(); }))
       inquiry->fp32 = taped::in_fp32(failure, inquiry->findings);
   }

@@ -28,6 +28,7 @@ struct Inquiry {
   bool is_done = false;
   std::vector<Finding> findings;
   std::vector<Finding> guesses;
+  std::vector<Finding> cleared;    ///< Notes on what looks guilty and is not.
   std::optional<Experiment> fp32;  ///< Only for the smallest failure.
   bool shares_cause = false;       ///< Its wrong elements pass through a line that a smaller failure has convicted.
 };

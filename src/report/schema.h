@@ -211,6 +211,11 @@ void fields(auto& io, Report& report) {
   io.if_present("replay", report.replay);
   io.if_present("reduction", report.reduction);
   io.if_present("sweep", report.sweep);
+  io.if_present("chain", report.chain);
+  if (!report.chain || report.findings.empty()) return;
+  for (const auto& [key, value] : report.findings.front().evidence) {
+    if (key == "counterexample") std::visit([&](const auto& held) { io.derived("counterexample", held); }, value);
+  }
 }
 
 }  // namespace tileprobe::schema

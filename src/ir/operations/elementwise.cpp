@@ -7,15 +7,14 @@
 #include "ir/operations/mapping.h"
 #include "ir/operations/recipes.h"
 #include "ir/run/step.h"
+#include "numeric/mode_names.h"
 
 namespace tileprobe::ir {
 namespace elementwise {
 namespace {
 
-// In the order of their enums.
+// In the order of `Relation`.
 constexpr std::string_view kRelationNames[] = {"lt", "gt", "eq", "le", "ge", "ne"};
-constexpr std::string_view kRoundNames[] = {"nearest_even", "nearest_away", "down", "up", "toward_zero", "odd"};
-constexpr std::string_view kOverflowNames[] = {"standard", "saturate", "wrap"};
 
 /// On each axis, that of the first operand which is not broadcast there. The others' are not looked at.
 Shape result_valid(const Step& step) {

@@ -230,6 +230,25 @@ def adding_a_half_and_cutting_off(mended):
     return launch(body, x, dtype=torch.int32), torch.round(x).int(), 0, 0
 
 
+def chain_that_rounds_twice(mended):
+    def body(x):
+        half = pypto.cast(pypto.round(x) if mended else x, FP16)  # @round-mode
+        return pypto.cast(half, INT8, RINT)
+
+    x = (torch.randn(16, 256) * 25).clamp(-127, 127)
+    return launch(body, x, dtype=torch.int8), torch.round(x).to(torch.int8), 0, 0
+
+
+@recorded_only
+def innocent_chain(mended):
+    def body(x):
+        half = pypto.cast(wide(x), FP16)
+        return pypto.abs(half) if mended else half  # @logic
+
+    x = torch.randint(-9000, 9000, (16, 256), dtype=torch.int32)
+    return launch(body, x, dtype=torch.float16), x.half().abs(), 0, 0
+
+
 def rounding_twice(mended):
     def body(x):
         scaled = pypto.round(x * 25.0) if mended else x * 25.0

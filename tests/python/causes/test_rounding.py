@@ -77,3 +77,12 @@ def test_a_narrow_type_is_set_beside_that_of_the_reference(reports):
 )
 def test_the_fp32_experiment(reports, case, result):
     assert [(each["name"], each["result"]) for each in reports[f"{case} recorded"]["experiments"]] == [("fp32", result)]
+
+
+def test_a_chain_of_casts_is_cleared_or_given_its_counterexample(reports):
+    (note,) = [each for each in reports["innocent_chain recorded"]["notes"] if "cleared" in each["evidence"]]
+    assert note["evidence"]["chain"] == "int32 → fp32 → fp16"
+    guilty = reports["chain_that_rounds_twice recorded"]
+    assert not any("cleared" in each["evidence"] for each in guilty["notes"])
+    evidence = guilty["findings"][0]["evidence"]
+    assert round(evidence["counterexample"]) == evidence["direct"] != evidence["chained"]
