@@ -29,7 +29,7 @@ void note_state_left(Core& core, Site site, std::string_view state, std::string_
 }  // namespace
 
 Core::Core(Machine& machine, std::uint32_t id, GuardedMemory& ub_storage)
-    : machine(machine), id(id), order(machine.orders[id]), ub_storage(ub_storage) {
+    : Pipes(id, machine.orders[id], machine.trace.faults), machine(machine), ub_storage(ub_storage) {
   ub.data = ub_storage.data();
   add_unwritten(*this, kUbBytes);
   if (!machine.habits) return;

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "machine/buffers.h"
-#include "machine/flags.h"
 #include "machine/lanes.h"
 #include "machine/machine.h"
 #include "machine/memory.h"
+#include "machine/pipes.h"
 #include "machine/values.h"
 #include "numeric/cast.h"
 #include "ops/elementwise.h"
@@ -48,21 +48,16 @@ struct PollWatch {
 };
 
 /// One vector core while it runs one block.
-class Core {
+class Core final : public Pipes {
  public:
   /// `ub` is the physical core's memory, whatever it holds.
   Core(Machine& machine, std::uint32_t id, GuardedMemory& ub);
-  ~Core();
+  ~Core() override;
 
   /// The checks at the end of the kernel.
   void finish();
 
-  template <typename Describe>
-  std::int32_t raise(const Check& check, Site site, Subject subject, Describe&& describe, std::int32_t cause = -1) {
-    return machine.trace.faults.raise(check, site, subject, id, describe, cause);
-  }
-
-  [[nodiscard]] const std::string& call(Site site) const { return machine.trace.sites.call(site); }
+  [[nodiscard]] const std::string& call(Site site) const override { return machine.trace.sites.call(site); }
 
   /// Says that these bytes of UB, unless they are undefined anyway, hold what was meant for something else.
   void mark_leftovers(Site site, Range bytes);
@@ -78,12 +73,9 @@ class Core {
   static constexpr std::int64_t kLargestUb = 64 * kUbBytes;
 
   Machine& machine;
-  const std::uint32_t id;
-  Ordering& order;
   GuardedMemory& ub_storage;
   Memory ub;
   UbLayout layout;
-  Flags flags{*this};
   Registers registers;
   std::vector<PollWatch> poll_watches;
   std::vector<std::pair<Region*, std::int64_t>> cached_lines;

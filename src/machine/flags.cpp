@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "machine/core.h"
+#include "machine/pipes.h"
 
 namespace tileprobe {
 namespace {

@@ -11,7 +11,7 @@
 
 namespace tileprobe {
 
-class Core;
+class Pipes;
 
 /// "MTE2_V": work of the second pipe waits for work of the first.
 struct Event {
@@ -34,7 +34,7 @@ struct PendingEvent {
 /// The one-bit flags between the pipes of one core, and the ids by which they are told apart.
 class Flags {
  public:
-  explicit Flags(Core& core) : core_(core) {}
+  explicit Flags(Pipes& core) : core_(core) {}
 
   void set(Site site, Event event, std::int64_t id);
   void wait(Site site, Event event, std::int64_t id);
@@ -60,7 +60,7 @@ class Flags {
   bool check_id(Site site, Event event, std::int64_t id);
   void report_endless_wait(Event event, std::int64_t id, Site wait, Site late_set);
 
-  Core& core_;
+  Pipes& core_;
   std::map<std::pair<std::size_t, std::int64_t>, Flag> flags_;
   std::array<std::uint8_t, kPipeCount * kPipeCount> taken_{};
   std::array<std::uint8_t, kPipeCount * kPipeCount> taken_by_queues_{};

@@ -71,9 +71,7 @@ class Instruction {
   [[nodiscard]] const std::string& call() const { return core.call(site); }
   [[nodiscard]] Origins& origins() const { return core.machine.trace.origins; }
   /// Whether hardware is bound to finish that access before this instruction starts.
-  [[nodiscard]] bool follows(const Stamp& earlier) const {
-    return earlier.epoch == 0 || core.order.precedes(earlier.core, earlier.pipe, earlier.epoch, pipe);
-  }
+  [[nodiscard]] bool follows(const Stamp& earlier) const { return earlier.precedes(pipe, core.order); }
   [[nodiscard]] Stamp stamp(Access access) const {
     return {core.order.epoch(pipe), core.id, site, pipe, access, number_};
   }

@@ -33,6 +33,11 @@ struct Stamp {
   /// Keeps an instruction from racing with itself. Stamps are equal without it, so that scalar loops form one run.
   std::uint32_t instruction = 0;
 
+  /// Whether hardware is bound to finish it before the next instruction of a pipe, on the core that has this order.
+  [[nodiscard]] bool precedes(Pipe later, const Ordering& order) const {
+    return epoch == 0 || order.precedes(core, pipe, epoch, later);
+  }
+
   bool operator==(const Stamp& other) const {
     return epoch == other.epoch && core == other.core && site == other.site && pipe == other.pipe &&
            access == other.access;

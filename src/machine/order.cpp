@@ -19,9 +19,14 @@ void join(Frontier& into, const Frontier& other) {
   for (std::size_t core = 0; core < other.size(); ++core) join(into[core], other[core]);
 }
 
-Clock Ordering::signal(Pipe pipe) {
+Clock Ordering::awaited(Pipe pipe) const {
   Clock clock = done_[index(pipe)];
   join(clock, done_[index(Pipe::s)]);
+  return clock;
+}
+
+Clock Ordering::signal(Pipe pipe) {
+  Clock clock = awaited(pipe);
   clock[index(pipe)] = now_[index(pipe)]++;
   return clock;
 }

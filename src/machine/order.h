@@ -38,6 +38,8 @@ class Ordering {
     return std::max(done_[index(pipe)][index(earlier)], done_[index(Pipe::s)][index(earlier)]) >= epoch;
   }
 
+  /// What is complete before the next instruction of the pipe starts.
+  [[nodiscard]] Clock awaited(Pipe pipe) const;
   /// What is complete once all earlier work of the pipe is.
   Clock signal(Pipe pipe);
   void wait(Pipe pipe, const Clock& clock);

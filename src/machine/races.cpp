@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "machine/history.h"
+
 namespace tileprobe {
 namespace {
 
@@ -137,41 +139,14 @@ void check_against(const Touch& touch, Range run, const Stamp& earlier, const St
   instruction.core.order.order(earlier.pipe, current.pipe);
 }
 
-/// The slot for a read or an atomic write: one that it supersedes, else one whose loss hides the least.
-Stamp& slot_for(const Instruction& instruction, History& history, const Stamp& current) {
-  const auto worth = [&](const Stamp& old) {
-    const bool alike = old.access == current.access;
-    if (old.epoch != 0 && alike && old.core == current.core && old.pipe == current.pipe) return 0;
-    if (old.epoch == 0) return 1;
-    if (alike && instruction.follows(old)) return 2;
-    return alike && old.core != current.core ? 3 : 4;
-  };
-  return *std::ranges::min_element(history.shared, {}, worth);
-}
-
 void track(const Touch& touch) {
   Instruction& instruction = touch.instruction;
   const Stamp before = instruction.stamp(touch.access);
-  touch.memory.history.visit(touch.bytes, [&](Range run, const History& history) {
-    check_against(touch, run, history.write, before);
-    for (const Stamp& earlier : history.shared) {
-      if (earlier.access != touch.access) check_against(touch, run, earlier, before);
-    }
-  });
+  for_each_conflict(touch.memory, touch.bytes, touch.access,
+                    [&](Range run, const Stamp& earlier) { check_against(touch, run, earlier, before); });
   // An inserted barrier has started a new epoch, to which this access belongs.
-  const Stamp current = instruction.stamp(touch.access);
-  bool is_new = false;
-  touch.memory.history.update(touch.bytes, [&](Range, History& history) {
-    bool& seen = touch.access == Access::read ? history.was_read : history.was_written;
-    is_new |= !seen;
-    seen = true;
-    if (touch.access == Access::write) {
-      history.write = current;
-      history.shared = {};
-    } else if (!touch.is_poll) {
-      slot_for(instruction, history, current) = current;
-    }
-  });
+  const bool is_new =
+      remember_access(touch.memory, touch.bytes, instruction.stamp(touch.access), instruction.core.order, touch.is_poll);
   if (is_new) {
     ++instruction.core.progress;
     instruction.core.machine.progress.store(instruction.core.machine.progress + 1, std::memory_order_relaxed);

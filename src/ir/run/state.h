@@ -49,6 +49,9 @@ class State {
   void set_valid(Value value, Shape valid);
   void release(Value value) { slots_[value] = {}; }
 
+  /// What holds the value's memory, under whichever name. Null until the value has been set or read.
+  [[nodiscard]] const std::shared_ptr<Cell>& cell_of(Value value) const { return slots_[value].cell; }
+
   /// A value for another state to read. `borrow` takes it as it is, even where it lies in an argument.
   Cell lend(Value value) { return {read(value), owner_of(value), argument_of(value)}; }
   void borrow(Value value, Cell cell) { slots_[value] = {std::make_shared<Cell>(std::move(cell))}; }

@@ -38,8 +38,9 @@ void Walker::release_after(const Node& node) {
 }
 
 bool Walker::run(const Node& node) {
+  if (takes_over_ && node.blocks.empty() && takes_over_(node)) return true;
   if (node.operation->run != nullptr) {
-    if (!node.operation->writes_operand || !takes_over_ || !takes_over_(node)) execute(node);
+    execute(node);
     return true;
   }
   if (node.is("loop")) return run_loop(node);

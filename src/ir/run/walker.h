@@ -20,7 +20,7 @@ struct Trips {
 /// Takes a state through the nodes of a graph, in the order of the text.
 class Walker {
  public:
-  /// `takes_over` is offered each write first, and says whether it has seen to it.
+  /// `takes_over` is offered each node without blocks first, and says whether it has seen to it.
   explicit Walker(State& state, std::function<bool(const Node&)> takes_over = {})
       : state_(state), takes_over_(std::move(takes_over)), strips_(state) {}
 
