@@ -19,6 +19,7 @@ void init_ir_forms(nb::module_& module);
 void init_numeric(nb::module_& module);
 void init_padding(nb::module_& module);
 void init_passes(nb::module_& module);
+void init_runtime(nb::module_& module);
 void init_report(nb::module_& module);
 void init_repair(nb::module_& module);
 void init_session(nb::module_& module);
@@ -31,6 +32,7 @@ NB_MODULE(_core, module) {
   tileprobe::init_ir(module);
   tileprobe::init_ir_forms(module);
   tileprobe::init_passes(module);
+  tileprobe::init_runtime(module);
   tileprobe::init_ascendc(module);
   tileprobe::init_device(module);
   tileprobe::init_file(module);

@@ -20,7 +20,8 @@ template <typename Code>
 void copy_patch(const Patch& to, const Patch& from, std::int64_t rows, std::int64_t columns) {
   Code* out = reinterpret_cast<Code*>(to.data) + to.first;
   const Code* in = reinterpret_cast<const Code*>(from.data) + from.first;
-  const std::int64_t out_row = to.row_step, in_row = from.row_step, out_step = to.column_step, in_step = from.column_step;
+  const std::int64_t out_row = to.row_step, in_row = from.row_step, out_step = to.column_step,
+                     in_step = from.column_step;
   const bool is_in_blocks = out_step == 1 && in_step == 1 && columns * sizeof(Code) % kBlockBytes == 0;
   for (std::int64_t row = 0; row < rows; ++row, out += out_row, in += in_row) {
     if (is_in_blocks) {
@@ -85,7 +86,8 @@ std::int64_t FractalLayout::bytes() const { return static_cast<std::int64_t>(byt
 
 std::int64_t FractalLayout::offset_of(std::int64_t row, std::int64_t column) const {
   if (is_transposed_) std::swap(row, column);
-  return row / kFractalRows * step_down_ + column / width_ * step_right_ + row % kFractalRows * width_ + column % width_;
+  return row / kFractalRows * step_down_ + column / width_ * step_right_ + row % kFractalRows * width_ +
+         column % width_;
 }
 
 Ranges FractalLayout::footprint(Range rows, Range columns) const {
@@ -111,7 +113,8 @@ void FractalLayout::move(std::byte* memory, const Tensor& part, std::int64_t row
     for (std::int64_t j = 0, skipped = column % width_; j < part.shape[1]; fractal_row += step_right_, skipped = 0) {
       const std::int64_t length = std::min(width_ - skipped, part.shape[1] - j);
       const Patch inside{memory, fractal_row + skipped, width_, 1};
-      const Patch outside{mutable_data(part), i * part.strides[0] + j * part.strides[1], part.strides[0], part.strides[1]};
+      const Patch outside{mutable_data(part), i * part.strides[0] + j * part.strides[1], part.strides[0],
+                          part.strides[1]};
       copy(kWrites ? inside : outside, kWrites ? outside : inside, height, length);
       j += length;
     }

@@ -145,8 +145,8 @@ void track(const Touch& touch) {
   for_each_conflict(touch.memory, touch.bytes, touch.access,
                     [&](Range run, const Stamp& earlier) { check_against(touch, run, earlier, before); });
   // An inserted barrier has started a new epoch, to which this access belongs.
-  const bool is_new =
-      remember_access(touch.memory, touch.bytes, instruction.stamp(touch.access), instruction.core.order, touch.is_poll);
+  const bool is_new = remember_access(touch.memory, touch.bytes, instruction.stamp(touch.access),
+                                      instruction.core.order, touch.is_poll);
   if (is_new) {
     ++instruction.core.progress;
     instruction.core.machine.progress.store(instruction.core.machine.progress + 1, std::memory_order_relaxed);

@@ -34,13 +34,21 @@ std::int64_t alignment(Space space) {
 }
 
 std::int64_t bytes_on_chip(const ir::Type& type) {
-  Shape shape = type.shape;
-  if (alignment(type.space) != kBlockBytes) {
+  const auto bytes = [&](const Shape& shape) {
+    return static_cast<std::int64_t>(bytes_of(type.dtype, count_of(shape)));
+  };
+  if (alignment(type.space) == kBlockBytes) return round_up(bytes(type.shape), kBlockBytes);
+  const auto in_fractals = [&](std::int64_t height, std::int64_t width) {
+    Shape shape = type.shape;
     shape.insert(shape.begin(), 2, 1);
-    shape.end()[-2] = round_up(shape.end()[-2], kFractalRows);
-    shape.back() = round_up(shape.back(), type.space == Space::l0c ? kFractalRows : kBlockBytes * 8 / bits(type.dtype));
-  }
-  return round_up(static_cast<std::int64_t>(bytes_of(type.dtype, count_of(shape))), kBlockBytes);
+    shape.end()[-2] = round_up(shape.end()[-2], height);
+    shape.back() = round_up(shape.back(), width);
+    return bytes(shape);
+  };
+  const std::int64_t block = type.space == Space::l0c ? kFractalRows : kBlockBytes * 8 / bits(type.dtype);
+  // A factor's blocks lie along K, and its type does not say which axis that is.
+  const bool is_factor = type.space == Space::l0a || type.space == Space::l0b;
+  return std::max(in_fractals(kFractalRows, block), is_factor ? in_fractals(block, kFractalRows) : 0);
 }
 
 Pipe pipe_of(const ir::Node& node, const ir::Graph& graph) {

@@ -46,7 +46,8 @@ void drop_elements(Tensor& tile) {
 
 }  // namespace
 
-Cores::Cores(ir::State& state, const Options& options) : state_(state), options_(options), shows_steps_(std::ranges::any_of(options.observers, &Observer::watches_steps)) {
+Cores::Cores(ir::State& state, const Options& options)
+    : state_(state), options_(options), shows_steps_(std::ranges::any_of(options.observers, &Observer::watches_steps)) {
   for (std::size_t space = 1; space < kSpaceCount; ++space) {
     const std::int64_t bytes = passes::capacity(static_cast<ir::Space>(space), options.chip);
     memories_[space] = allocate(DType::u8, {bytes});
@@ -66,7 +67,8 @@ void Cores::execute(Job& job) {
     const ir::Held& whole = tensor.cell->held;
     ir::State::Slot slot{tensor.cell};
     if (tensor.shape != whole.shape || tensor.valid != whole.valid)
-      slot.seen_as = std::make_unique<ir::Held>(ir::Held{.shape = tensor.shape, .valid = tensor.valid, .site = whole.site});
+      slot.seen_as =
+          std::make_unique<ir::Held>(ir::Held{.shape = tensor.shape, .valid = tensor.valid, .site = whole.site});
     state_.restore(value, std::move(slot));
   }
   for (Observer* observer : options_.observers) observer->starting(job.task);

@@ -15,7 +15,8 @@ constexpr std::int64_t kCommandsStitched = std::int64_t{1} << 18;
 constexpr std::int64_t kBytesStitched = std::int64_t{64} << 20;
 
 Range addresses_of(const Tensor& dense) {
-  return {address_of(dense.data), address_of(dense.data) + static_cast<std::int64_t>(bytes_of(dense.dtype, dense.count()))};
+  return {address_of(dense.data),
+          address_of(dense.data) + static_cast<std::int64_t>(bytes_of(dense.dtype, dense.count()))};
 }
 
 Access access_of(passes::Use use) {
@@ -122,7 +123,8 @@ void DeviceTask::stitch(Task task, Body& body, std::uint32_t place) {
     for (const Ledger::Entry earlier : found) {
       if (earlier.task == id) {
         const std::size_t other = routine.reaches[earlier.reach].node;
-        if (other != reach.node && !routine.commands[reach.node].follows(routine.commands[other])) suspect({earlier, index});
+        if (other != reach.node && !routine.commands[reach.node].follows(routine.commands[other]))
+          suspect({earlier, index});
       } else if (earlier.task < first_of_body) {
         wait_for(earlier.task);
       } else if (options_.settled == passes::Settled::dependencies) {
@@ -155,7 +157,8 @@ bool DeviceTask::is_full() const {
 
 Hazard DeviceTask::race(const Job& job, const Suspicion& suspicion) const {
   const Job& other = jobs[suspicion.earlier.task];
-  const passes::Reach &reach = job.routine->reaches[suspicion.reach], &first = other.routine->reaches[suspicion.earlier.reach];
+  const passes::Reach &reach = job.routine->reaches[suspicion.reach],
+                      &first = other.routine->reaches[suspicion.earlier.reach];
   const Command &later = job.routine->commands[reach.node], &earlier = other.routine->commands[first.node];
   const Box& box = job.touched[suspicion.reach].box;
   const std::string& tensor = state_.graph.values[job.task.call->operands[reach.operand]].name;
@@ -173,7 +176,8 @@ Hazard DeviceTask::race(const Job& job, const Suspicion& suspicion) const {
       .label = fmt::format("{} {} {}", describe(*later.node), verb(access_of(reach.use)), where),
       .seen = "the schedulers may hand the two to any cores, in any order",
       .fix = fmt::format("add {} to the `after` of {}", other_task, task),
-      .related = {{earlier.node->site, fmt::format("{} of {} {} it first", describe(*earlier.node), other_task, other_verb)}}};
+      .related = {
+          {earlier.node->site, fmt::format("{} of {} {} it first", describe(*earlier.node), other_task, other_verb)}}};
   return hazard;
 }
 

@@ -145,7 +145,8 @@ void Ledger::search_others(View& view, const Box& box, Use use, std::vector<Entr
     const Range in_bits = Range{shift + span.begin * bits(view.dtype), shift + span.end * bits(view.dtype)} &
                           Range{0, count_of(other->shape) * width};
     if (in_bits.empty()) continue;
-    search(*other, box_around({in_bits.begin / width, (in_bits.end + width - 1) / width}, other->shape), use, false, found);
+    search(*other, box_around({in_bits.begin / width, (in_bits.end + width - 1) / width}, other->shape), use, false,
+           found);
   }
 }
 
@@ -161,8 +162,10 @@ void Ledger::enter(View& view, const Box& box, Use use, Entry entry, std::vector
   search_others(view, box, use, found);
 
   Shape shifts = box.extents;
-  for (std::int64_t& extent : shifts) extent = static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(extent - 1)));
-  auto grid = std::ranges::find_if(view.grids, [&](const Grid& each) { return each.use == use && each.shifts == shifts; });
+  for (std::int64_t& extent : shifts)
+    extent = static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(extent - 1)));
+  auto grid =
+      std::ranges::find_if(view.grids, [&](const Grid& each) { return each.use == use && each.shifts == shifts; });
   if (grid == view.grids.end()) grid = view.grids.insert(grid, {use, std::move(shifts)});
   grid->for_each_cell(box, view.shape, [&](std::int64_t key) { grid->cells[key].push_back(records_.size()); });
   records_.push_back({box, entry});

@@ -30,8 +30,9 @@ Hazard endless_wait(const ir::Node& call, const ir::Node& awaited) {
           &call,
           &awaited,
           &awaited,
-          {.message = &call == &awaited ? describe(call) + " waits for itself"
-                                        : fmt::format("{0} waits for {1}, which waits for {0}", describe(call), describe(awaited)),
+          {.message = &call == &awaited
+                          ? describe(call) + " waits for itself"
+                          : fmt::format("{0} waits for {1}, which waits for {0}", describe(call), describe(awaited)),
            .label = "never becomes ready",
            .fix = "let `after` name only calls that come earlier in the body",
            .related = {{awaited.site, "is waited for"}}}};
@@ -73,7 +74,8 @@ class Planner {
 
   void check_operands(const ir::Node& node) const {
     for (const ir::Value operand : node.operands) {
-      if (graph_.type(operand).space != ir::Space::global) refuse_node(graph_, node, "takes a tensor that is not in GM");
+      if (graph_.type(operand).space != ir::Space::global)
+        refuse_node(graph_, node, "takes a tensor that is not in GM");
       const auto home = homes_.find(owner_of(operand));
       if (home != homes_.end() && (last_ == nullptr || last_->body != home->second))
         refuse_node(graph_, node, "takes a tensor from the workspace of another body");
@@ -120,14 +122,16 @@ class Planner {
     for (const Call& call : body.calls) {
       const auto* id = std::get_if<ir::Expr>(call.node->attributes.find("id"));
       if (id == nullptr || !id->constant()) refuse_node(graph_, *call.node, "has no `id`");
-      if (!by_id.emplace(*id->constant(), by_id.size()).second) refuse_node(graph_, *call.node, "has the `id` of another");
+      if (!by_id.emplace(*id->constant(), by_id.size()).second)
+        refuse_node(graph_, *call.node, "has the `id` of another");
     }
     Waits waits;
     for (const Call& call : body.calls) {
       Precedence::Calls& after = waits.emplace_back();
       if (!call.node->attributes.has("after")) continue;
       for (const std::int64_t id : call.node->attributes.integers("after")) {
-        if (!by_id.contains(id)) refuse_node(graph_, *call.node, fmt::format("waits for task {}, which is not in its body", id));
+        if (!by_id.contains(id))
+          refuse_node(graph_, *call.node, fmt::format("waits for task {}, which is not in its body", id));
         after.push_back(by_id[id]);
       }
     }
@@ -142,7 +146,8 @@ class Planner {
       for (const std::uint32_t other : waits[call]) {
         if (other < call || !body.hazards.empty()) continue;
         const ir::Node &node = *body.calls[call].node, &awaited = *body.calls[other].node;
-        if (!waits_for(waits, other, call)) refuse_node(graph_, node, fmt::format("waits for {}, which comes after it", describe(awaited)));
+        if (!waits_for(waits, other, call))
+          refuse_node(graph_, node, fmt::format("waits for {}, which comes after it", describe(awaited)));
         body.hazards.push_back(endless_wait(node, awaited));
       }
       body.order.add(std::move(earlier));
@@ -161,7 +166,8 @@ class Planner {
 }  // namespace
 
 Program::Program(const ir::Graph& graph, const ir::Usage& usage, const Options& options) {
-  if (options.settled == passes::Settled::values) refuse("the machine cannot run `{}` before its tiles have addresses", graph.name);
+  if (options.settled == passes::Settled::values)
+    refuse("the machine cannot run `{}` before its tiles have addresses", graph.name);
   invariant(options.chip.cube_cores() > 0, "the chip has cores");
   Planner(*this, graph, usage, options).plan(graph.body);
 }

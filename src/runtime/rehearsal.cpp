@@ -34,13 +34,14 @@ Ranges bytes_read(const Command& command, const Place& place, const ir::Graph& g
     return fractals;
   }
   const Range span = span_of(*window, type.shape);
-  return {{start + span.begin * bits(type.dtype) / 8, start + static_cast<std::int64_t>(bytes_of(type.dtype, span.end))}};
+  return {
+      {start + span.begin * bits(type.dtype) / 8, start + static_cast<std::int64_t>(bytes_of(type.dtype, span.end))}};
 }
 
 /// Whether hardware has read each element of the operand before the result reaches its bytes.
 bool may_replace(const ir::Node& node, std::size_t operand, const ir::Type& old, const ir::Type& made) {
   if (old.address != made.address) return false;
-  if (node.is("matmul")) return operand == 2 && old.shape == made.shape;
+  if (node.is("matmul")) return operand == 2;
   if (node.is("reshape") || node.is("bitcast") || node.is("clone")) return true;
   return node.operation->spread == ir::Spread::elementwise && count_of(old.shape) == count_of(made.shape) &&
          bits(made.dtype) <= bits(old.dtype);
@@ -61,7 +62,8 @@ class RehearsingCore final : public Pipes {
   [[nodiscard]] const std::string& call(Site site) const override { return called_ = describe(*at(site).node); }
 
   std::vector<Hazard> run() {
-    for (site_ = 1; site_ <= commands_.size() && hazards_.size() + flag_faults_.all().size() < kMostHazardsOfOne; ++site_)
+    for (site_ = 1; site_ <= commands_.size() && hazards_.size() + flag_faults_.all().size() < kMostHazardsOfOne;
+         ++site_)
       at(site_).kind == Command::Kind::work ? work(at(site_)) : sync(at(site_));
     if (site_ > commands_.size()) flags.finish();
     // A flag that is wrong comes before the races that it lets through.
@@ -121,7 +123,8 @@ class RehearsingCore final : public Pipes {
 
   /// A tile at an address that the chip lacks has its own hazard.
   Memory* memory_of(const Place& place) {
-    return place.is_on_chip || place.space == ir::Space::global ? &memories_[static_cast<std::size_t>(place.space)] : nullptr;
+    return place.is_on_chip || place.space == ir::Space::global ? &memories_[static_cast<std::size_t>(place.space)]
+                                                                : nullptr;
   }
 
   void touch(const Place& place, Range bytes, Access access) {
@@ -130,7 +133,8 @@ class RehearsingCore final : public Pipes {
     const Command& command = at(site_);
     for_each_conflict(*memory, has_syncs_ ? bytes : Range{}, access, [&](Range run, const Stamp& earlier) {
       if (earlier.site == site_ || earlier.precedes(command.pipe, order)) return;
-      hazards_.push_back(pipe_race(command, access, at(earlier.site), earlier.access, describe_bytes(place.space, run)));
+      hazards_.push_back(
+          pipe_race(command, access, at(earlier.site), earlier.access, describe_bytes(place.space, run)));
       order.order(earlier.pipe, command.pipe);  // As the repair would.
     });
     remember_access(*memory, bytes, {order.epoch(command.pipe), id, site_, command.pipe, access}, order);
@@ -223,12 +227,13 @@ Hazard pipe_race(const Command& later, Access access, const Command& earlier, Ac
   return {.check = &check::kPipeRace,
           .node = later.node,
           .other = earlier.node,
-          .wording = {.message = fmt::format("nothing makes {} wait for {}, which {} the same data", describe(*later.node),
-                                             describe(*earlier.node), verb(earlier_access)),
-                      .label = fmt::format("{} {} on pipe {}", verb(access), bytes, to),
-                      .fix = from == to ? fmt::format("put `barrier pipe={}` between the two", to)
-                                        : fmt::format("put `set_flag` and `wait_flag` from {} to {} between the two", from, to),
-                      .related = {{earlier.node->site, fmt::format("{} them first, on pipe {}", verb(earlier_access), from)}}}};
+          .wording = {
+              .message = fmt::format("nothing makes {} wait for {}, which {} the same data", describe(*later.node),
+                                     describe(*earlier.node), verb(earlier_access)),
+              .label = fmt::format("{} {} on pipe {}", verb(access), bytes, to),
+              .fix = from == to ? fmt::format("put `barrier pipe={}` between the two", to)
+                                : fmt::format("put `set_flag` and `wait_flag` from {} to {} between the two", from, to),
+              .related = {{earlier.node->site, fmt::format("{} them first, on pipe {}", verb(earlier_access), from)}}}};
 }
 
 }  // namespace tileprobe::runtime

@@ -43,7 +43,8 @@ std::optional<FractalLayout> fractals_of(const ir::Type& type, bool is_turned) {
   if (type.space == Space::l0c) return FractalLayout::in_l0c(type.dtype, rows, columns);
   if (type.space != Space::l0a && type.space != Space::l0b) return std::nullopt;
   if (is_turned) std::swap(rows, columns);
-  const auto layout = (type.space == Space::l0a ? FractalLayout::in_l0a : FractalLayout::in_l0b)(type.dtype, rows, columns);
+  const auto layout =
+      (type.space == Space::l0a ? FractalLayout::in_l0a : FractalLayout::in_l0b)(type.dtype, rows, columns);
   return is_turned ? layout.transposed() : layout;
 }
 
@@ -98,7 +99,8 @@ class Decoder {
       refuse_node(graph_, node, "lies in a task that uses both UB and the memories of a cube core");
     const std::int64_t address = std::min(*type.address, kLargestAddress);
     const Range bytes{address, address + passes::bytes_on_chip(type)};
-    const bool exists = bytes.end <= passes::capacity(type.space, chip_) && address % passes::alignment(type.space) == 0;
+    const bool exists =
+        bytes.end <= passes::capacity(type.space, chip_) && address % passes::alignment(type.space) == 0;
     return {type.space, bytes, exists, fractals_of(type, false)};
   }
 
@@ -118,15 +120,18 @@ class Decoder {
 
 }  // namespace
 
-Routine::Routine(const ir::Node& function, const ir::Graph& graph, const ir::Usage& usage, const Options& options) : function(function) {
+Routine::Routine(const ir::Node& function, const ir::Graph& graph, const ir::Usage& usage, const Options& options)
+    : function(function) {
   for (const ir::Node& argument : ir::arguments_of(function.blocks.front())) {
     const ir::Value value = argument.results.front();
-    (graph.type(value).is_scalar ? scalar_arguments : tensor_arguments).emplace_back(value, argument.attributes.integer("index"));
+    (graph.type(value).is_scalar ? scalar_arguments : tensor_arguments)
+        .emplace_back(value, argument.attributes.integer("index"));
   }
   Decoder decoder(*this, graph, options.chip);
   for (const ir::Node& node : function.blocks.front()) {
     Command& command = commands.emplace_back(decoder.decode(node));
-    if (const auto dead = usage.dead_after.find(&node); dead != usage.dead_after.end()) command.last_uses = dead->second;
+    if (const auto dead = usage.dead_after.find(&node); dead != usage.dead_after.end())
+      command.last_uses = dead->second;
   }
   reaches = passes::footprint(function, graph);
   const bool has_syncs = options.settled >= passes::Settled::syncs;

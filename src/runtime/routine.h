@@ -37,9 +37,9 @@ struct Command {
   std::int64_t flag = 0;
   std::vector<const Place*> operands;  ///< Null for a tensor in GM.
   std::vector<const Place*> results;
-  std::optional<Box> window;  ///< The part of its tile that a `view` reads, if that is known before the run.
+  std::optional<Box> window;         ///< The part of its tile that a `view` reads, if that is known before the run.
   std::vector<ir::Value> last_uses;  ///< The tiles that nothing needs after it.
-  bool is_in_place = false;  ///< A result lies in the bytes of an operand.
+  bool is_in_place = false;          ///< A result lies in the bytes of an operand.
 
   // Its place in the order of the core.
   std::uint32_t epoch = 0;

@@ -67,7 +67,8 @@ class ControlCpu : public ir::Observer {
   void wait_for_element(const ir::Node& node) {
     const Shape& shape = state_.read(node.operands.front()).shape;
     Box box{{}, Shape(shape.size(), 1)};
-    for (const ir::Expr& index : node.attributes.exprs("index")) box.offsets.push_back(index.evaluate(state_.scalars).value_or(0));
+    for (const ir::Expr& index : node.attributes.exprs("index"))
+      box.offsets.push_back(index.evaluate(state_.scalars).value_or(0));
     const passes::Use use = node.operation->writes_operand ? passes::Use::write : passes::Use::read;
     if (device_task_.holds_up(node.operands.front(), ir::clipped(box, shape), use)) wait_for_device();
   }
@@ -89,8 +90,9 @@ class ControlCpu : public ir::Observer {
   void declare_in_frame(const ir::Node& node) {
     ir::Held& made = declare(node);
     // An owner of its own, since the state moves memory that it takes to be shared before writing it.
-    made.data = Tensor::over(made.data.dtype, made.shape, frame_.data + *state_.graph.type(node.results.front()).address,
-                             std::make_shared<std::shared_ptr<const void>>(frame_.owner));
+    made.data =
+        Tensor::over(made.data.dtype, made.shape, frame_.data + *state_.graph.type(node.results.front()).address,
+                     std::make_shared<std::shared_ptr<const void>>(frame_.owner));
   }
 
   void call(Body& body, std::uint32_t place) {
@@ -101,8 +103,13 @@ class ControlCpu : public ir::Observer {
       hazard.wording.seen = fmt::format("first in {}", describe(*node));
       report(hazard, state_.trace, options_);
     }
-    device_task_.stitch({.call = node, .function = &routine->function, .loops = loops_, .serial = calls_++,
-                         .is_cube = is_cube, .body = body.number}, body, place);
+    device_task_.stitch({.call = node,
+                         .function = &routine->function,
+                         .loops = loops_,
+                         .serial = calls_++,
+                         .is_cube = is_cube,
+                         .body = body.number},
+                        body, place);
   }
 
   void wait_for_device() {

@@ -29,15 +29,18 @@ void Schedulers::run(std::span<Job> jobs, const std::function<void(Job&)>& execu
   for (std::uint32_t core = 0; core < chip_.cube_cores(); ++core) dispatchers[core % kSchedulers].idle[1].push(core);
 
   ByKind<LeastFirst<std::pair<std::uint64_t, std::int64_t>>> ready;  // By rank.
-  LeastFirst<std::pair<std::int64_t, std::int64_t>> running;        // By end.
-  const auto make_ready = [&](const Task& task) { ready[task.is_cube].emplace(is_seeded_ ? random_() : task.id, task.id); };
+  LeastFirst<std::pair<std::int64_t, std::int64_t>> running;         // By end.
+  const auto make_ready = [&](const Task& task) {
+    ready[task.is_cube].emplace(is_seeded_ ? random_() : task.id, task.id);
+  };
   for (const Job& job : jobs) {
     if (job.waits == 0) make_ready(job.task);
   }
   const auto kind_for = [&](const Dispatcher& dispatcher) {
     std::optional<std::size_t> best;
     for (std::size_t kind = 0; kind < ready.size(); ++kind) {
-      if (!ready[kind].empty() && !dispatcher.idle[kind].empty() && (!best || ready[kind].top() < ready[*best].top())) best = kind;
+      if (!ready[kind].empty() && !dispatcher.idle[kind].empty() && (!best || ready[kind].top() < ready[*best].top()))
+        best = kind;
     }
     return best;
   };

@@ -48,7 +48,8 @@ std::vector<Tenant> tenants_of(const Body& body, const ir::Graph& graph,
 void keep_outermost(Tenant& tenant, const Precedence& order) {
   const Precedence::Calls writers = tenant.writers;
   std::erase_if(tenant.writers, [&](std::uint32_t writer) {
-    return std::ranges::any_of(order.after(writer), [&](auto other) { return std::ranges::binary_search(writers, other); });
+    return std::ranges::any_of(order.after(writer),
+                               [&](auto other) { return std::ranges::binary_search(writers, other); });
   });
   std::unordered_set<std::uint32_t> awaited;
   for (const std::uint32_t user : tenant.users) awaited.insert(order.after(user).begin(), order.after(user).end());
@@ -64,7 +65,8 @@ Hazard shared_workspace(const Tenant& tenant, const ir::Node& writer, const Tena
           &user,
           {.message = fmt::format("{} writes workspace that {} may still use for another tensor", describe(writer),
                                   describe(user)),
-           .label = fmt::format("{} takes bytes {} to {} of the frame", describe(*tenant.declare), bytes.begin, bytes.end - 1),
+           .label = fmt::format("{} takes bytes {} to {} of the frame", describe(*tenant.declare), bytes.begin,
+                                bytes.end - 1),
            .fix = "give the two tensors bytes of their own, or let the one task wait for the other",
            .related = {{old.declare->site, fmt::format("{} takes the same bytes", describe(*old.declare))}}}};
 }

@@ -74,7 +74,8 @@ class SharedLoop {
     own.scalars = scalars_;
     for (std::size_t i = 0; i < loans_.size(); ++i) own.borrow(border_.read[i], loans_[i]);
     Outcome outcome;
-    Walker walker(own, [&](const Node& node) { return node.operation->writes_operand && postpone(node, own, outcome); });
+    Walker walker(own,
+                  [&](const Node& node) { return node.operation->writes_operand && postpone(node, own, outcome); });
     for (std::uint64_t trip = 0; !stopped_ && (trip = next_trip_++) < trips_.count;) {
       ++running_;
       try {
