@@ -191,7 +191,13 @@ def test_a_tile_that_another_overwrites_is_found_and_gives_wrong_numbers():
 
 @pytest.mark.parametrize(
     ("address", "expected"),
-    [(0, []), (32, ["operand-overlap"]), (130, ["misaligned-address"]), (196_512, ["capacity"]), (2**63 - 1, ["capacity"])],
+    [
+        (0, []),
+        (32, ["operand-overlap"]),
+        (130, ["misaligned-address"]),
+        (196_512, ["capacity"]),
+        (2**63 - 1, ["capacity"]),
+    ],
 )
 def test_where_a_result_may_lie(address, expected):
     x, y, result = doubled(call(0, "in", "out"), function=DOUBLE.replace("at 128", f"at {address}"))
@@ -250,7 +256,7 @@ def test_workspace_is_shared_only_after_its_last_reader():
         ("to=V", "to=W", "names the pipe `W`"),
         ("after=[0]", "after=[4]", "not in its body"),
         ("id=1", "id=0", "`id` of another"),
-        ("%rows =", "%z = neg %in\n%rows =", "lies in no task"),
+        ("%rows =", "%z = clone %in\n%rows =", "lies in no task"),
         ("copy_out %y", "copy_out %a", "writes into a tile"),
         ("global at 0", f"global at {2**63 - 1}", "past the end of any workspace"),
         ("global at 0", "global at 2", "middle of an element"),
@@ -276,7 +282,10 @@ def test_the_cube_multiplies_through_its_fractals(dtype, a_trans, b_trans):
 
     def factors(step: int) -> str:
         text = ""
-        for name, shape, offsets, order in (("a", [m, half], [0, step * half], a_trans), ("b", [half, n], [step * half, 0], b_trans)):
+        for name, shape, offsets, order in (
+            ("a", [m, half], [0, step * half], a_trans),
+            ("b", [half, n], [step * half, 0], b_trans),
+        ):
             shape, offsets = (shape[::-1], offsets[::-1]) if order else (shape, offsets)
             place = f"{dtype}{shape} in l0{name} at {step * 16384}"
             text += f"%{name}0_{step} = view %{name}1, shape={shape}, offsets={offsets} : {place}\n"
@@ -301,7 +310,12 @@ def test_the_cube_multiplies_through_its_fractals(dtype, a_trans, b_trans):
     }}
     call %p, %q, %r, %s, callee=0, scalars=[], id=0, core=cube"""
     narrow, broad = (np.dtype(name.replace("fp", "float")) for name in (dtype, wide))
-    a, b, bias, c = numbers(m, k, dtype=narrow), numbers(k, n, dtype=narrow), numbers(1, n, dtype=broad), np.zeros((m, n), broad)
+    a, b, bias, c = (
+        numbers(m, k, dtype=narrow),
+        numbers(k, n, dtype=narrow),
+        numbers(1, n, dtype=broad),
+        np.zeros((m, n), broad),
+    )
     arrays = [a.T.copy() if a_trans else a, b.T.copy() if b_trans else b, bias, c]
     parameters = f"%p: {dtype}[?, ?], %q: {dtype}[?, ?], %r: {wide}[?, ?], %s: {wide}[?, ?]"
     result = run(parameters, body, *arrays)
