@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+
 from tileprobe import _core
 
 SITES = "".join(f'@{line} = op "kernel.py":{line}\n' for line in range(1, 10))
