@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "device/submit.h"
+#include "graph_arguments.h"
 #include "path.h"
 #include "tensor.h"
 
@@ -16,8 +17,6 @@ using namespace nb::literals;
 
 namespace tileprobe {
 namespace {
-
-using DTypeNames = std::vector<std::optional<std::string>>;
 
 /// The same bytes as elements of another type. The last axis takes up a change of width.
 Tensor with_dtype(const Tensor& tensor, const std::string& dtype_name, const std::string& what) {
@@ -40,17 +39,22 @@ GraphArgument to_graph_argument(nb::handle value, const std::optional<std::strin
 
 void launch_graph(std::shared_ptr<ir::Graph> graph, const nb::sequence& tensors, nb::handle file, int line,
                   const std::optional<DTypeNames>& dtypes, std::vector<ir::Observer*> observers, bool rehearsal) {
-  const std::size_t count = nb::len(tensors);
-  if (dtypes && dtypes->size() != count) refuse("{} types are given for {} tensors", dtypes->size(), count);
   std::erase(observers, nullptr);
-  std::vector<GraphArgument> arguments;
-  for (std::size_t i = 0; i < count; ++i)
-    arguments.push_back(to_graph_argument(tensors[i], dtypes ? (*dtypes)[i] : std::nullopt, i + 1));
+  const std::vector<GraphArgument> arguments = to_graph_arguments(tensors, dtypes);
   submit_or_throw(launch_of(std::move(graph), arguments, std::move(observers), Location{to_path(file), line},
                             rehearsal ? Purpose::rehearsal : Purpose::result));
 }
 
 }  // namespace
+
+std::vector<GraphArgument> to_graph_arguments(const nb::sequence& tensors, const std::optional<DTypeNames>& dtypes) {
+  const std::size_t count = nb::len(tensors);
+  if (dtypes && dtypes->size() != count) refuse("{} types are given for {} tensors", dtypes->size(), count);
+  std::vector<GraphArgument> arguments;
+  for (std::size_t i = 0; i < count; ++i)
+    arguments.push_back(to_graph_argument(tensors[i], dtypes ? (*dtypes)[i] : std::nullopt, i + 1));
+  return arguments;
+}
 
 void init_graph_launch(nb::module_& module) {
   // The device keeps the graphs of its launches until the process ends.

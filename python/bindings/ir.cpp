@@ -105,6 +105,8 @@ void init_ir(nb::module_& core) {
           },
           "value"_a)
       .def(
+          "is_scalar", [](Builder& self, ir::Value value) { return value_of(self, value).type.is_scalar; }, "value"_a)
+      .def(
           "name",
           [](Builder& self, ir::Value value, std::string text) { value_of(self, value).name = std::move(text); },
           "value"_a, "text"_a)

@@ -10,6 +10,7 @@ void init_ascendc(nb::module_& module);
 void init_bundle(nb::module_& module);
 void init_casts(nb::module_& module);
 void init_device(nb::module_& module);
+void init_driver(nb::module_& module);
 void init_file(nb::module_& module);
 void init_formats(nb::module_& module);
 void init_graph_launch(nb::module_& module);
@@ -49,4 +50,5 @@ NB_MODULE(_core, module) {
   tileprobe::init_guide(module);
   tileprobe::init_bundle(module);
   tileprobe::init_padding(module);
+  tileprobe::init_driver(module);
 }

@@ -52,9 +52,10 @@ void print_line(const std::string& line) {
 }
 
 void construct_verification(verify::Verification* self, std::shared_ptr<ir::Graph> graph, bool saves_operations,
-                            nb::handle folder, Tolerances tolerances, int digits, std::int64_t threshold,
-                            std::int64_t edge_items) {
+                            nb::handle output, nb::handle folder, Tolerances tolerances, int digits,
+                            std::int64_t threshold, std::int64_t edge_items) {
   new (self) verify::Verification(std::move(graph), {.saves_operations = saves_operations,
+                                                     .output = to_path(output),
                                                      .folder = to_path(folder),
                                                      .tolerance = {tolerances.first, tolerances.second},
                                                      .printing = {digits, threshold, edge_items},
@@ -77,8 +78,8 @@ verify::Verdicts judge_goldens(const ir::Graph& graph, const nb::sequence& argum
 void init_verify(nb::module_& module) {
   const nb::class_<ir::Observer> observer(module.attr("ir"), "Observer", "Watches a run of a graph.");
   nb::class_<verify::Verification, ir::Observer>(module, "Verification", "Watches a run, and writes its verify folder.")
-      .def("__init__", construct_verification, "graph"_a, "saves_operations"_a, "folder"_a, "tolerances"_a, "digits"_a,
-           "threshold"_a, "edge_items"_a)
+      .def("__init__", construct_verification, "graph"_a, "saves_operations"_a, "output"_a, "folder"_a, "tolerances"_a,
+           "digits"_a, "threshold"_a, "edge_items"_a)
       .def("compare", compare_with_goldens, "arguments"_a, "goldens"_a)
       .def("report_exception", &verify::Verification::report_exception, "reason"_a)
       .def("finish", &verify::Verification::finish)

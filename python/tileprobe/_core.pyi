@@ -89,6 +89,7 @@ class Verification:
         self,
         graph: ir.Graph,
         saves_operations: bool,
+        output: str,
         folder: str,
         tolerances: tuple[float, ...],
         digits: int,
@@ -316,8 +317,41 @@ class ir:
         ) -> tuple[list[int], list[int]]: ...
         def reserve(self, block: int) -> int: ...
         def type(self, value: int) -> tuple[str, list[int]]: ...
+        def is_scalar(self, value: int) -> bool: ...
         def name(self, value: int, text: str) -> None: ...
         def finish(self, site: int) -> ir.Graph: ...
+
+class driver:
+    @staticmethod
+    def pass_names() -> list[str]: ...
+    @staticmethod
+    def is_diagnosed() -> bool: ...
+    @staticmethod
+    def warn(sentence: str) -> None: ...
+    @staticmethod
+    def bisect_folder(folder: Path, inputs: Sequence[Path]) -> Report: ...
+
+    class Kernel:
+        def __init__(
+            self, graph: ir.Graph, is_950: bool, own_passes: Sequence[tuple[object, ...]], keeps_stages: bool
+        ) -> None: ...
+        @property
+        def failure(self) -> tuple[str, str] | None: ...
+        def write_graph_files(self, folder: str, wanted: list[str]) -> None: ...
+        def verify(
+            self, tensors: Sequence[object], dtypes: Sequence[str] | None, wanted: list[str], files: Verification | None
+        ) -> Report: ...
+        def launch(
+            self,
+            interpreted: ir.Graph,
+            tensors: Sequence[object],
+            file: str,
+            line: int,
+            dtypes: Sequence[str] | None,
+            folder: str,
+            swimlane: bool,
+            operands: bool,
+        ) -> tuple[str, str] | None: ...
 
 _Extent = tuple[int, int, int, int]
 

@@ -22,6 +22,12 @@ def add_target_options(parser: argparse.ArgumentParser, timeout: float) -> None:
     add("-I", dest="include_dirs", action="append", default=[], metavar="DIR", help="a folder of headers, likewise")
 
 
+def add_compiler_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--full", action="store_true", help="compile PyPTO kernels through every pass, and run them on the machine")
+    add("--verify-passes", action="store_true", help="as --full, and fail if any pass changes what a kernel computes")
+
+
 def plain_text(text: str) -> str:
     if not text.isprintable():
         raise argparse.ArgumentTypeError(f"{text!a} is not plain text")

@@ -40,6 +40,12 @@ examples:
   tileprobe compare actual/ golden/ --json report.json
 """
 
+_BISECT_EXAMPLES = """\
+examples:
+  tileprobe bisect output/output_20260101_120000_123456_4242_host
+  tileprobe bisect output/ --inputs x=x.npy --json report.json
+"""
+
 
 def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
@@ -67,7 +73,9 @@ def _run(arguments: argparse.Namespace) -> int:
     from tileprobe.runner.supervisor import supervise
     from tileprobe.runner.vary import rewrite
 
-    job = Job.of(arguments)
+    job = Job.of(arguments)._replace(
+        full=arguments.full or arguments.verify_passes, verify_passes=arguments.verify_passes
+    )
     if arguments.debug:
         job = job._replace(
             watches=Watches(tuple(arguments.watches), arguments.core, arguments.tile),
@@ -96,6 +104,15 @@ def _compare(arguments: argparse.Namespace) -> int:
             arguments.actual, arguments.golden, arguments.rtol, arguments.atol, arguments.dtype, arguments.shape
         )
     )
+    return status
+
+
+def _bisect(arguments: argparse.Namespace) -> int:
+    from tileprobe import _core
+
+    files = [option.partition("=")[2] for option in arguments.inputs]
+    output = _report_output(arguments, files)
+    status: int = output.deliver(_core.driver.bisect_folder(arguments.folder, arguments.inputs))
     return status
 
 
@@ -129,6 +146,7 @@ def _parser() -> argparse.ArgumentParser:
 
     debug = command("debug", "run a test on the simulated NPU, and explain what goes wrong", _DEBUG_EXAMPLES)
     options.add_target_options(debug, options.DEBUG_TIMEOUT)
+    options.add_compiler_options(debug)
     options.add_report_options(debug)
     debug.set_defaults(command=_run, debug=True)
     debug.add_argument(
@@ -161,6 +179,7 @@ def _parser() -> argparse.ArgumentParser:
 
     run = command("run", "run a test on the simulated NPU, and pass on its output and exit status", _RUN_EXAMPLES)
     options.add_target_options(run, 0)
+    options.add_compiler_options(run)
     run.set_defaults(command=_run, debug=False)
 
     compare = command("compare", "analyse the error between two tensor files, or two folders", _COMPARE_EXAMPLES)
@@ -174,6 +193,13 @@ def _parser() -> argparse.ArgumentParser:
     options.add_report_options(compare)
 
     _cast_command.add(command)
+    bisect = command("bisect", "run a compiler's saved stages, and name the first pass that is wrong", _BISECT_EXAMPLES)
+    bisect.set_defaults(command=_bisect)
+    bisect.add_argument("folder", metavar="FOLDER", help="the output folder of a verified run")
+    inputs = "other inputs: a folder of PARAMETER.npy files, or PARAMETER=FILE"
+    bisect.add_argument("--inputs", action="extend", nargs="+", default=[], metavar="INPUT", help=inputs)
+    options.add_report_options(bisect)
+
     _reproducing_commands.add(command)
 
     explain = command(

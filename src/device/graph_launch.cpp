@@ -44,7 +44,7 @@ void taint_unwritten(LaunchTensor& tensor, std::int32_t region, std::uint32_t po
 
 /// `memories` holds where each of the record's tensors lies in this run.
 Trace interpret_on(const LaunchRecord& record, const ir::Graph& graph, std::span<std::byte* const> memories,
-                   const RerunOptions& options) {
+                   const RerunOptions& options, const Route& route = {}) {
   std::vector<ir::Argument> arguments;
   for (const GmArgument& passed : record.launch.arguments) {
     const std::size_t region = record.region_of(passed);
@@ -57,15 +57,11 @@ Trace interpret_on(const LaunchRecord& record, const ir::Graph& graph, std::span
     }
     arguments.push_back(std::move(argument));
   }
-  const auto may_go_on = [&device = Device::instance()] {
-    if (device.options().poll) device.options().poll();
-    return device.seconds_left() > 0;
-  };
-  Trace trace = ir::interpret(graph, arguments,
-                              {.garbage = options.garbage.value_or(poison_word(record.options.seed)),
-                               .tracks = options.tracks,
-                               .observers = options.observers,
-                               .may_go_on = may_go_on});
+  const ir::RunOptions run_options{.garbage = options.garbage.value_or(poison_word(record.options.seed)),
+                                   .tracks = options.tracks,
+                                   .observers = options.observers,
+                                   .may_go_on = device_may_go_on};
+  Trace trace = route ? route(arguments, run_options) : ir::interpret(graph, arguments, run_options);
   trace.regions.resize(record.tensors.size());
   return trace;
 }
@@ -94,8 +90,8 @@ std::vector<Snapshot> starting_memories(const LaunchRecord& record, const ir::Gr
 
 class InterpretedGraph : public Executable {
  public:
-  InterpretedGraph(std::vector<ir::Observer*> observers, Purpose purpose)
-      : purpose(purpose), observers_(std::move(observers)) {}
+  InterpretedGraph(std::vector<ir::Observer*> observers, Purpose purpose, Route route)
+      : purpose(purpose), observers_(std::move(observers)), route_(std::move(route)) {}
 
   const Purpose purpose;
 
@@ -117,7 +113,8 @@ class InterpretedGraph : public Executable {
     std::optional<GraphFlow> flow;
     if (!record.flow.tensors.empty()) observers_.push_back(&flow.emplace(record).observer());
     record.trace = interpret_on(record, *record.launch.graph, memories,
-                                {.tracks = is_diagnosed || flow, .observers = std::exchange(observers_, {})});
+                                {.tracks = is_diagnosed || flow, .observers = std::exchange(observers_, {})},
+                                std::exchange(route_, {}));
     if (flow) flow->hand_back();
   }
 
@@ -129,16 +126,23 @@ class InterpretedGraph : public Executable {
 
  private:
   std::vector<ir::Observer*> observers_;
+  Route route_;
 };
 
 }  // namespace
 
+bool device_may_go_on() {
+  const Device& device = Device::instance();
+  if (device.options().poll) device.options().poll();
+  return device.seconds_left() > 0;
+}
+
 Launch launch_of(std::shared_ptr<const ir::Graph> graph, std::span<const GraphArgument> arguments,
-                 std::vector<ir::Observer*> observers, std::optional<Location> location, Purpose purpose) {
+                 std::vector<ir::Observer*> observers, std::optional<Location> location, Purpose purpose, Route route) {
   if (arguments.size() != graph->parameters.size())
     refuse("`{}` takes {} tensors, and is given {}", graph->name, graph->parameters.size(), arguments.size());
   Launch launch{.kernel = graph->name,
-                .executable = std::make_shared<InterpretedGraph>(std::move(observers), purpose),
+                .executable = std::make_shared<InterpretedGraph>(std::move(observers), purpose, std::move(route)),
                 .location = std::move(location)};
   const ir::Usage usage(*graph);
   for (std::size_t i = 0; i < arguments.size(); ++i) {

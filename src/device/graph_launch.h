@@ -22,10 +22,17 @@ enum class Purpose : std::uint8_t {
   rehearsal,  ///< Verification's own run, on copies, of a launch that follows.
 };
 
-/// The observers watch the first run only, and must outlast it. Refuses arguments that the graph cannot take.
+/// Makes the first run of a launch in place of `ir::interpret`.
+using Route = std::function<Trace(std::span<const ir::Argument>, const ir::RunOptions&)>;
+
+/// Polls the device's host, which may throw, and says whether any time is left.
+bool device_may_go_on();
+
+/// The observers and the route serve the first run only, and must outlast it. Refuses arguments that the graph cannot
+/// take.
 Launch launch_of(std::shared_ptr<const ir::Graph> graph, std::span<const GraphArgument> arguments,
                  std::vector<ir::Observer*> observers, std::optional<Location> location,
-                 Purpose purpose = Purpose::result);
+                 Purpose purpose = Purpose::result, Route route = {});
 
 bool is_rehearsal(const Launch& launch);
 

@@ -51,6 +51,14 @@ struct Experiment {
   std::string conclusion;
 };
 
+/// One stage of a kernel's compilation, held against the stage before.
+struct StageResult {
+  std::string kernel;
+  std::string name;
+  std::string result;  ///< As `bisect::Result` is spelt.
+  std::string detail;
+};
+
 /// What a command found. See docs/report.md.
 struct Report {
   Verdict verdict = Verdict::inconclusive;
@@ -67,6 +75,7 @@ struct Report {
   std::optional<Reduced> reduction;
   std::optional<Swept> sweep;
   std::optional<std::vector<DType>> chain;  ///< Of casts.
+  std::vector<StageResult> stages;
 };
 
 }  // namespace tileprobe

@@ -26,6 +26,14 @@ class Writer {
   void if_present(const char* key, const auto& member) {
     if (member) (*this)(key, member);
   }
+  template <typename T>
+  void if_present(const char* key, const std::vector<T>& list) {
+    if (!list.empty()) (*this)(key, list);
+  }
+  /// Copies an entry of the evidence into an object that has been written.
+  void repeated_in(const char* object, const char* key, const Evidence& evidence) {
+    if (const Json all = write(evidence); all.contains(key)) object_[object][key] = all[key];
+  }
   void derived(const char* key, const auto& value) { object_[key] = write(value); }
   void path(const char* key, const std::string& file) { object_[key] = shorten_path(file, folder_); }
 
@@ -83,6 +91,7 @@ class Reader {
   }
   void unless_empty(const char* key, std::string& text) { (*this)(key, text); }
   void if_present(const char* key, auto& member) { (*this)(key, member); }
+  void repeated_in(const char* /*object*/, const char* /*key*/, const Evidence& /*evidence*/) {}
   void derived(const char* /*key*/, const auto& /*value*/) {}
   void path(const char* key, std::string& file) {
     (*this)(key, file);

@@ -21,6 +21,7 @@ void fields(auto& io, Related& related) {
 void fields(auto& io, Finding& finding) {
   io("cause", finding.cause);
   io("location", finding.location);
+  if (finding.cause == Cause::compiler_pass) io.repeated_in("location", "pass", finding.evidence);
   io("label", finding.label);
   io("callers", finding.callers);
   io("related", finding.related);
@@ -196,6 +197,13 @@ void fields(auto& io, Swept& sweep) {
   io("diagnosed", sweep.diagnosed);
 }
 
+void fields(auto& io, StageResult& stage) {
+  io("kernel", stage.kernel);
+  io("name", stage.name);
+  io("result", stage.result);
+  io("detail", stage.detail);
+}
+
 void fields(auto& io, Report& report) {
   io.derived("schema", kVersion);
   io("verdict", report.verdict);
@@ -211,6 +219,7 @@ void fields(auto& io, Report& report) {
   io.if_present("replay", report.replay);
   io.if_present("reduction", report.reduction);
   io.if_present("sweep", report.sweep);
+  io.if_present("stages", report.stages);
   io.if_present("chain", report.chain);
   if (!report.chain || report.findings.empty()) return;
   for (const auto& [key, value] : report.findings.front().evidence) {

@@ -7,6 +7,7 @@
 #include "report/experiments.h"
 #include "report/reproduction.h"
 #include "report/sightings.h"
+#include "report/stages.h"
 #include "report/verdict.h"
 
 namespace tileprobe {
@@ -109,6 +110,7 @@ void add_assumptions(Page& page, const std::vector<std::string>& assumptions) {
 std::string to_text(const Report& report, const TextOptions& options) {
   Page page(options);
   add_sightings(page, report.watched);
+  add_stages(page, report.stages);
   add_findings(page, report);
   add_comparisons(page, report.comparisons);
   add_experiments(page, report);

@@ -36,6 +36,18 @@ std::error_code write_new(const fs::path& path, std::string_view content) {
   return is_written && is_closed ? std::error_code() : std::error_code(errno, std::generic_category());
 }
 
+void move_into_place(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  if (!fs::is_directory(to, error)) {
+    fs::rename(from, to, error);
+    return require_written(error, to);
+  }
+  const std::vector<fs::directory_entry> entries(fs::directory_iterator(from, error), {});
+  require_written(error, to);
+  for (const fs::directory_entry& entry : entries) move_into_place(entry, to / entry.path().filename());
+  fs::remove(from, error);
+}
+
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -73,11 +85,13 @@ void StagedFolder::write(const fs::path& file, const Tensor& tensor) {
   write(file, std::string_view(data_as<char>(dense), bytes_of(dense.dtype, dense.count())));
 }
 
-void StagedFolder::commit() {
+bool StagedFolder::link(const fs::path& file, const fs::path& written) {
   std::error_code error;
-  fs::rename(hidden_, path_, error);
-  require_written(error, path_);
+  fs::create_hard_link(hidden_ / written, hidden_ / file, error);
+  return !error;
 }
+
+void StagedFolder::commit() { move_into_place(hidden_, path_); }
 
 fs::path new_output_path() {
   fs::path base = variable("TILE_FWK_OUTPUT_DIR");

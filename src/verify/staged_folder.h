@@ -22,7 +22,10 @@ class StagedFolder {
   void write(const std::filesystem::path& file, std::string_view content);
   /// The bare elements, row-major.
   void write(const std::filesystem::path& file, const Tensor& tensor);
+  /// A second name for a file that has been written. False if the disk does not allow that.
+  bool link(const std::filesystem::path& file, const std::filesystem::path& written);
 
+  /// If the folder is there already, its entries join those in it, and a file replaces its namesake.
   void commit();
   /// Does nothing after `commit`.
   void discard();

@@ -13,7 +13,7 @@ std::string new_verify_name() { return "verify_" + folder_stamp(); }
 std::unique_ptr<StagedFolder> output_folder(const ir::Graph& graph, const Options& options) {
   bool is_needed = options.folder.empty();
   ir::walk(graph.body, [&](const ir::Node& node) { is_needed |= node.is("save"); });
-  return is_needed ? std::make_unique<StagedFolder>(new_output_path()) : nullptr;
+  return is_needed ? std::make_unique<StagedFolder>(options.output) : nullptr;
 }
 
 std::unique_ptr<StagedFolder> folder_apart(const Options& options) {

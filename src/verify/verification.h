@@ -12,7 +12,8 @@ namespace tileprobe::verify {
 
 struct Options {
   bool saves_operations = false;
-  std::string folder;  ///< The parent of verify_*. Empty for the kernel's output_*.
+  std::string output;  ///< The kernel's output_*.
+  std::string folder;  ///< The parent of verify_*. Empty for `output`.
   ErrorTolerance tolerance;
   PrintOptions printing;
   Printer print;
@@ -33,6 +34,10 @@ class Verification : public ir::Observer {
   Verification(std::shared_ptr<const ir::Graph> graph, const Options& options);
 
   [[nodiscard]] const ir::Graph& graph() const { return *graph_; }
+  // For the verification of the passes, which shares the folder.
+  VerifyFolder& folder() { return folder_; }
+  [[nodiscard]] const ErrorTolerance& tolerance() const { return tolerance_; }
+  [[nodiscard]] bool saves_operations() const { return dump_.has_value(); }
 
   void executed(ir::Step& step) override;
   void iterating(const ir::Node& loop, std::int64_t index) override;

@@ -29,7 +29,11 @@ constexpr std::string_view kResultsHeader =
 constexpr std::string_view kMismatchCode = "[VERIFY]:ErrCode: 0xB4001U! ";
 
 std::string result_line(const Phase& phase, std::size_t index, std::size_t of, std::string_view result) {
-  return fmt::format("{} Verify for {} data view list index {} result {}", phase.name, of, index, result);
+  return fmt::format("{} Verify for {} data view list index {} result {}", phase.key(), of, index, result);
+}
+
+std::string stamped_name(const std::string& stem, std::int64_t timestamp) {
+  return fmt::format("{}~{}.data", safe_file_name(stem), timestamp);
 }
 
 Cells result_cells(const Phase& phase, const ComparedTensor& compared, const ErrorTolerance& tolerance,
@@ -52,7 +56,7 @@ Cells result_cells(const Phase& phase, const ComparedTensor& compared, const Err
       {"A>FILENAME", compared.reference.file},
       {"B>TIMESTAMP", timestamp_cell(compared.result.timestamp)},
       {"B>FILENAME", compared.result.file},
-      {"AB>RESULT", judged.passed() ? "PASS" : "FAIL"},
+      {"AB>RESULT", compared.passed.value_or(judged.passed()) ? "PASS" : "FAIL"},
       {"AB>rtol/atol", fmt::format("{}/{}", real_cell(tolerance.rtol), real_cell(tolerance.atol))},
       {"AB>fail_cnt/warn_cnt/tol_cnt",
        formats::joined({judged.failures, judged.warnings, judged.allowed_warnings}, '/')},
@@ -102,10 +106,18 @@ VerifyFolder::VerifyFolder(StagedFolder& root, std::filesystem::path path, Print
 SavedTensor VerifyFolder::save(const Phase& phase, const std::string& stem, const Tensor& tensor, bool is_stamped) {
   SavedTensor saved{.phase = phase.name, .timestamp = next_timestamp()};
   if (tensor.count() == 0) return saved;
-  saved.file =
-      is_stamped ? fmt::format("{}~{}.data", safe_file_name(stem), saved.timestamp) : safe_file_name(stem) + ".data";
+  saved.file = is_stamped ? stamped_name(stem, saved.timestamp) : safe_file_name(stem) + ".data";
   root_.write(path_ / phase.name / saved.file, tensor);
   return saved;
+}
+
+SavedTensor VerifyFolder::save_again(const Phase& phase, const std::string& stem, const Tensor& tensor,
+                                     const SavedTensor& earlier) {
+  SavedTensor saved{.phase = phase.name, .timestamp = next_timestamp()};
+  saved.file = stamped_name(stem, saved.timestamp);
+  const bool is_linked =
+      !earlier.file.empty() && root_.link(path_ / phase.name / saved.file, path_ / earlier.phase / earlier.file);
+  return is_linked ? saved : save(phase, stem, tensor);
 }
 
 void VerifyFolder::list(const SavedTensor& saved, Cells cells) {
@@ -130,7 +142,7 @@ void VerifyFolder::report_skipped(const Phase& phase, std::size_t index, std::si
 void VerifyFolder::report(const Phase& phase, const ComparedTensor& compared, const ErrorTolerance& tolerance,
                           const Judgement& judgement) {
   results_.add(result_cells(phase, compared, tolerance, judgement));
-  if (judgement.passed()) return log(result_line(phase, compared.index, compared.of, "PASS"));
+  if (compared.passed.value_or(judgement.passed())) return log(result_line(phase, compared.index, compared.of, "PASS"));
   log("ERROR", std::string(kMismatchCode) + result_line(phase, compared.index, compared.of, "FAILED"));
   details_ += fmt::format("[VERIFY:FAIL] {}, {}, , {}, {}\n", phase.name, printable(phase.function), compared.magic,
                           printable(compared.symbol));
@@ -139,10 +151,16 @@ void VerifyFolder::report(const Phase& phase, const ComparedTensor& compared, co
   details_ += deviation_lines("topk_re", judgement.worst, compared.shape);
 }
 
+void VerifyFolder::report_culprit(const Phase& phase, std::string_view text) {
+  log("ERROR", fmt::format("{}: {}", phase.key(), text));
+  details_ +=
+      fmt::format("[VERIFY:FIRST_WRONG_NODE] {}, {}\n{}\n", phase.name, printable(phase.function), printable(text));
+}
+
 void VerifyFolder::report_exception(const Phase& phase, std::string_view reason) {
   results_.add(
       {{"B>PHASE_NAME", phase.name}, {"PATH_FUNC:func_magicname", phase.function}, {"AB>RESULT", "EXCEPTION"}});
-  log("ERROR", fmt::format("{} Verify EXCEPTION: {}", phase.name, reason));
+  log("ERROR", fmt::format("{} Verify EXCEPTION: {}", phase.key(), reason));
   details_ +=
       fmt::format("[VERIFY:EXCEPTION:PATH] {}, {}\n{}\n", phase.name, printable(phase.function), printable(reason));
 }

@@ -3,6 +3,7 @@
 // The verify_* folder. Its tables and logs serve every phase; each phase has a subfolder for its data.
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "verify/pass_rule.h"
@@ -18,6 +19,11 @@ using Printer = std::function<void(const std::string&)>;
 struct Phase {
   std::string name;      ///< "tensor_graph"
   std::string function;  ///< "TENSOR_softmax"
+
+  /// What the log calls it.
+  [[nodiscard]] std::string key() const {
+    return name.starts_with("Pass_") ? "function_" + function + '_' + name : name;
+  }
 };
 
 /// A tensor that has been saved, or could have been.
@@ -38,6 +44,7 @@ struct ComparedTensor {
   Shape shape;
   SavedTensor reference;
   SavedTensor result;
+  std::optional<bool> passed;  ///< Where something other than the pass rule decides.
 };
 
 class VerifyFolder {
@@ -48,6 +55,9 @@ class VerifyFolder {
   void open(const Phase& phase) { root_.make_folder(path_ / phase.name); }
   /// Writes STEM~TIMESTAMP.data, or STEM.data. An empty tensor gets no file.
   SavedTensor save(const Phase& phase, const std::string& stem, const Tensor& tensor, bool is_stamped = true);
+  /// The same for a tensor that has been saved before. The two files share their bytes where the disk allows.
+  SavedTensor save_again(const Phase& phase, const std::string& stem, const Tensor& tensor, const SavedTensor& earlier);
+  void write(const std::filesystem::path& file, std::string_view content) { root_.write(path_ / file, content); }
   /// Adds a row to the table of data files.
   void list(const SavedTensor& saved, Cells cells);
 
@@ -55,6 +65,8 @@ class VerifyFolder {
   void report_skipped(const Phase& phase, std::size_t index, std::size_t of);
   void report(const Phase& phase, const ComparedTensor& compared, const ErrorTolerance& tolerance,
               const Judgement& judgement);
+  /// Says which node of a phase is the first to be wrong.
+  void report_culprit(const Phase& phase, std::string_view text);
   /// The phase did not run to its end.
   void report_exception(const Phase& phase, std::string_view reason);
 

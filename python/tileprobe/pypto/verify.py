@@ -1,6 +1,7 @@
-"""Tensor Graph verification: the user's goldens, prints and saves, and the launch that is watched for them."""
+"""Verification: the user's goldens, prints and saves, and the launch that is watched for them."""
 
 import dataclasses
+import os
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from tileprobe import _core
 from tileprobe.ascendc import KernelError
 from tileprobe.pypto import config
 from tileprobe.pypto.capture.emit import emit_all, operator
+from tileprobe.pypto.compiler import Compiler
 from tileprobe.pypto.error import WRONG_TYPE, WRONG_VALUE, PyptoRtError, VerifyError, rejected
 from tileprobe.pypto.symbolic_scalar import SymbolicScalar, SymInt, integers
 from tileprobe.pypto.tensor import Tensor
@@ -22,8 +24,9 @@ if TYPE_CHECKING:
 __all__ = ["pass_verify_print", "pass_verify_save", "set_verify_golden_data"]
 
 Graph = _core.ir.Graph
-# Takes a graph, its tensors, its observers, and whether it only rehearses the launch that follows.
-Run = Callable[[Graph, Sequence[Any], list[object], bool], None]
+# Interprets the tensor graph. Takes its tensors, its observers, and whether it only rehearses the launch that follows.
+Interpret = Callable[[Sequence[Any], list[object], bool], None]
+Run = Callable[[Sequence[Any]], None]
 
 _UNKNOWN_KEY = 0xF00006
 _UNLIKE_SHAPE = 0xFB4002
@@ -96,7 +99,8 @@ def pass_verify_save(tensor: Tensor, fname: str | SymInt, cond: SymInt = 1, **sc
 class Verifier:
     """Verifies one kernel, by the options in force at its capture: on its first launch, and again for new goldens."""
 
-    def __init__(self) -> None:
+    def __init__(self, compiler: Compiler) -> None:
+        self._compiler = compiler
         self._options = config.get_verify_options()
         self._printing = config.get_options("print")
         self._is_enabled = bool(self._options["enable_pass_verify"])
@@ -107,32 +111,46 @@ class Verifier:
         """What a traced function is verified on at once; nothing if it waits for its launch."""
         return _given.tensors if self._is_enabled else []
 
-    def launch(self, graph: Graph, compiled: Graph | None, tensors: Sequence[Any], run: Run) -> None:
-        """Verifies the tensor graph if that is due, and runs what it was compiled to, if anything, on the tensors."""
+    def launch(
+        self, graph: Graph, compiled: Graph | None, tensors: Sequence[Any], interpret: Interpret, run: Run
+    ) -> None:
+        """Verifies the tensor graph and the passes if that is due, and then runs the kernel on the tensors."""
         given = _take()
         misfit = _misfit(tensors, given.goldens)
         is_due = self._is_enabled and bool(given.goldens or not self._has_verified)
         if is_due:
             if misfit:
                 raise misfit
-            one_run_serves = compiled is not None and compiled.text() == graph.text()
+            is_interpreted = not self._compiler.is_called_for()
+            one_run_serves = is_interpreted and compiled is not None and compiled.text() == graph.text()
             subjects = tensors if one_run_serves else [tensor.detach().clone().contiguous() for tensor in tensors]
             is_rehearsal = compiled is not None and not one_run_serves
-            self._report(graph, subjects, given, self._verified(graph, subjects, given.goldens, run, is_rehearsal))
+            verdicts = self._verified(graph, tensors, subjects, given.goldens, interpret, is_rehearsal)
+            self._report(graph, subjects, given, verdicts)
             if one_run_serves:
                 return
         if compiled is None:
+            self._compiler.prepare(tensors)
             return
-        run(compiled, tensors, [], False)
+        run(tensors)
         if _recorder and not is_due and len(given.goldens) == len(tensors) and not misfit:
             self._report(graph, tensors, given, _core.judge_goldens(graph, tensors, given.goldens, self._tolerances))
 
     def _verified(
-        self, graph: Graph, tensors: Sequence[Any], goldens: list[Any], run: Run, is_rehearsal: bool
+        self,
+        graph: Graph,
+        inputs: Sequence[Any],
+        tensors: Sequence[Any],
+        goldens: list[Any],
+        interpret: Interpret,
+        is_rehearsal: bool,
     ) -> list[bool | None]:
+        passes = self._compiler.filtered_passes()
+        has_saved = os.path.exists(os.path.join(self._compiler.output_folder(), "tensor"))
         verification = _core.Verification(
             graph,
             saves_operations=bool(self._options["pass_verify_save_tensor"]),
+            output=self._compiler.output_folder(is_fresh=has_saved),
             folder=self._options["pass_verify_save_tensor_dir"],
             tolerances=self._tolerances,
             digits=self._printing["precision"],
@@ -140,8 +158,10 @@ class Verifier:
             edge_items=self._printing["edgeitems"],
         )
         try:
-            run(graph, tensors, [verification], is_rehearsal)
+            interpret(tensors, [verification], is_rehearsal)
             verdicts = verification.compare(tensors, goldens)
+            if passes:
+                self._compiler.verify(inputs, passes, verification)
             verification.finish()
         except KernelError as error:
             verification.report_exception(printable(str(error)))

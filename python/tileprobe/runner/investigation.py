@@ -1,5 +1,7 @@
 """What `debug` does after the first run: it runs the test again, until it knows the cause and a repair."""
 
+import json
+
 from tileprobe import _core
 from tileprobe.runner import cases, experiments, padding, patches
 from tileprobe.runner.inquiry import Inquiry, OutOfTime
@@ -16,7 +18,11 @@ def _needs_cause(job: Job, first: Outcome) -> bool:
     """Not for a test that never got as far as a result, unless a check caught the reason."""
     report = first.report
     is_unexplained = report.verdict == "inconclusive" and bool(first.facts.launches) and not report.has_obstacles
-    return report.verdict == "bug" or first.facts.needs_recording or is_unexplained or bool(job.vary)
+    # No edit of the kernel mends a pass.
+    is_kernels_fault = report.verdict == "bug" and any(
+        each["cause"] != "compiler-pass" for each in json.loads(report.to_json())["findings"]
+    )
+    return is_kernels_fault or first.facts.needs_recording or is_unexplained or bool(job.vary)
 
 
 def investigate(inquiry: Inquiry) -> None:

@@ -24,6 +24,8 @@ class Job(NamedTuple):
     defines: dict[str, str]
     include_dirs: list[str]
     goldens: list[tuple[str, str]]  # (OUTPUT, FILE)
+    full: bool = False
+    verify_passes: bool = False
     patch: bool = True  # Try edits of the source.
     experiments: bool = True
     watches: Watches = Watches()

@@ -40,6 +40,7 @@ def work(job: Job, mailbox: Mailbox, clock: Clock, trial: Trial | None = None) -
 class _Worker:
     def __init__(self, job: Job, mailbox: Mailbox, clock: Clock, trial: Trial | None) -> None:
         self._job = job
+        self._is_trial = trial is not None
         self._trial = trial or Trial(save=job.save)
         self._is_first = trial is None
         self._home = os.getcwd()
@@ -58,7 +59,7 @@ class _Worker:
 
     def run(self) -> NoReturn:
         self._guard()
-        hooks.install(self._witness, self._job)
+        hooks.install(self._witness, self._job, self._is_trial)
         if isinstance(self._witness, Recorder):
             self._prepare(self._witness)
         status = self._job.program(self._witness) if self._job.program else targets.run(self._job, self._witness)

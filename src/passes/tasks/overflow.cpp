@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "ir/forms/spelling.h"
 #include "ir/operation.h"
+#include "passes/does_not_fit.h"
 #include "passes/hardware.h"
 #include "passes/tasks/tile_form.h"
 #include "tensor/layout.h"
@@ -101,9 +102,10 @@ void refuse_overflows(std::span<const Overflow> overflows, const ir::Graph& grap
   const Overflow& first = overflows.front();
   std::string space(name(first.space));
   std::ranges::transform(space, space.begin(), [](unsigned char letter) { return std::toupper(letter); });
-  refuse("{} needs {} bytes of {} for its tiles, and a core of {} has {}: `{}` would fit", describe(first.node, graph),
-         first.bytes, first.space == Space::bias ? "the bias table" : space, chip.name, capacity(first.space, chip),
-         first.node.is("matmul") ? advice_for_cube(overflows, graph, chip) : advice_for_vector(overflows, chip));
+  throw DoesNotFit(fmt::format(
+      "{} needs {} bytes of {} for its tiles, and a core of {} has {}: `{}` would fit", describe(first.node, graph),
+      first.bytes, first.space == Space::bias ? "the bias table" : space, chip.name, capacity(first.space, chip),
+      first.node.is("matmul") ? advice_for_cube(overflows, graph, chip) : advice_for_vector(overflows, chip)));
 }
 
 }  // namespace tileprobe::passes::tasks

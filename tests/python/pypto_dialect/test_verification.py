@@ -13,7 +13,7 @@ import tileprobe.pypto as pypto
 from tileprobe._core import InputError, read_tensors
 from tileprobe.ascendc import KernelError
 
-ENABLED = {"enable_pass_verify": True}
+ENABLED = {"enable_pass_verify": True, "pass_verify_pass_filter": []}
 
 
 @pytest.fixture(autouse=True)
@@ -226,7 +226,7 @@ def test_the_graph_is_verified_as_it_was_before_auto_cast(tmp_path):
 
 def test_a_traced_function_is_verified_on_copies_of_its_tensors(tmp_path):
     data = [sample(), torch.zeros(6, 2)]
-    pypto.set_verify_options(enable_pass_verify=True)
+    pypto.set_verify_options(**ENABLED)
     pypto.set_verify_golden_data(data, [pypto.from_torch(sample()), 2 * sample()])
     x, out = pypto.tensor([6, 2], pypto.DT_FP32), pypto.tensor([6, 2], pypto.DT_FP32)
     with pypto.function("traced", x, out):

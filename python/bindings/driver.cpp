@@ -1,0 +1,121 @@
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "base/error.h"
+#include "device/device.h"
+#include "device/graph_launch.h"
+#include "device/submit.h"
+#include "driver/bisect_folder.h"
+#include "driver/graph_files.h"
+#include "driver/kernel.h"
+#include "graph_arguments.h"
+#include "path.h"
+#include "report/printable.h"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace tileprobe {
+namespace {
+
+/// Its name, the pass before it, the function, whether it keeps every bit, and its file and line.
+using OwnPassTuple = std::tuple<std::string, std::string, nb::callable, bool, nb::object, int>;
+
+driver::OwnPass to_own_pass(const OwnPassTuple& given) {
+  const auto& [name, after, function, keeps_bits, file, line] = given;
+  const auto run = [function = function](const ir::Graph& graph) {
+    try {
+      return nb::cast<ir::Graph>(function(std::make_shared<ir::Graph>(graph)));
+    } catch (const nb::python_error& error) {
+      if (!error.matches(PyExc_Exception)) throw;
+      throw InputError(nb::str(error.value()).c_str());
+    }
+  };
+  return {name, after, run, keeps_bits, {to_path(file), line}};
+}
+
+/// A script may choose the architecture by itself.
+Chip chip_for(bool is_950) {
+  const Chip chip = find_chip(Device::instance().options().soc);
+  return chip.is_950() == is_950 ? chip : find_chip(is_950 ? "Ascend950" : "");
+}
+
+void construct_kernel(driver::Kernel* self, const ir::Graph& graph, bool is_950, const std::vector<OwnPassTuple>& given,
+                      bool keeps_stages) {
+  std::vector<driver::OwnPass> own;
+  std::ranges::transform(given, std::back_inserter(own), to_own_pass);
+  new (self) driver::Kernel(graph, chip_for(is_950), own, keeps_stages);
+}
+
+std::optional<std::pair<std::string, std::string>> to_pair(const std::optional<driver::Failure>& failure) {
+  static constexpr const char* kKinds[] = {"does_not_fit", "limit", "own_pass"};
+  if (!failure) return std::nullopt;
+  return std::pair(kKinds[static_cast<int>(failure->kind)], printable(failure->message));
+}
+
+Report verify_kernel(driver::Kernel& self, const nb::sequence& tensors, const std::optional<DTypeNames>& dtypes,
+                     const std::vector<std::string>& wanted, verify::Verification* files) {
+  std::vector<Tensor> inputs;
+  for (const GraphArgument& argument : to_graph_arguments(tensors, dtypes)) inputs.push_back(packed(argument.tensor));
+  return self.verify(inputs, wanted, files);
+}
+
+auto launch_kernel(driver::Kernel& self, const std::shared_ptr<ir::Graph>& interpreted, const nb::sequence& tensors,
+                   nb::handle file, int line, const std::optional<DTypeNames>& dtypes, nb::handle folder, bool swimlane,
+                   bool operands) {
+  if (self.compilation().failure) throw InputError(self.compilation().failure->message);
+  const driver::LaunchFiles files{to_path(folder), swimlane, operands};
+  const Route route = [&](std::span<const ir::Argument> arguments, const ir::RunOptions& options) {
+    return self.run(*interpreted, arguments, options, files);
+  };
+  submit_or_throw(launch_of(interpreted, to_graph_arguments(tensors, dtypes), {}, Location{to_path(file), line},
+                            Purpose::result, route));
+  return to_pair(self.take_refusal());
+}
+
+void write_kernels_graph_files(const driver::Kernel& self, nb::handle folder, std::vector<std::string> wanted) {
+  driver::write_graph_files(self.compilation(), to_path(folder), std::move(wanted));
+}
+
+std::vector<std::string> pass_names() {
+  std::vector<std::string> names;
+  for (const passes::Pass& pass : passes::pipeline()) names.push_back(pass.name);
+  return names;
+}
+
+Report bisect_given_folder(nb::handle folder, const nb::sequence& inputs) {
+  std::vector<std::string> options;
+  for (const nb::handle option : inputs) options.push_back(to_path(option));
+  return driver::bisect_folder(to_path(folder), options);
+}
+
+}  // namespace
+
+void init_driver(nb::module_& core) {
+  nb::module_ module = core.def_submodule("driver", "Compiles kernels, runs them on the machine, and verifies passes.");
+  module.def("pass_names", pass_names);
+  module.def("is_diagnosed", driver::is_diagnosed);
+  module.def("bisect_folder", bisect_given_folder, "folder"_a, "inputs"_a);
+  module.def(
+      "warn",
+      [](const std::string& sentence) {
+        warn(sentence);
+        Device::instance().add_assumption(sentence);
+      },
+      "sentence"_a, "On standard error, or among the report's assumptions.");
+  nb::class_<driver::Kernel>(module, "Kernel", "A graph that has been through the pipeline.")
+      .def("__init__", construct_kernel, "graph"_a, "is_950"_a, "own_passes"_a, "keeps_stages"_a)
+      .def_prop_ro("failure", [](const driver::Kernel& self) { return to_pair(self.compilation().failure); })
+      .def("write_graph_files", write_kernels_graph_files, "folder"_a, "wanted"_a)
+      .def("verify", verify_kernel, "tensors"_a, "dtypes"_a.none(), "wanted"_a, "files"_a.none())
+      .def("launch", launch_kernel, "interpreted"_a, "tensors"_a, "file"_a, "line"_a, "dtypes"_a.none(), "folder"_a,
+           "swimlane"_a, "operands"_a,
+           "Gives the kind and the reason if the machine refused, and the interpreter ran.");
+}
+
+}  // namespace tileprobe

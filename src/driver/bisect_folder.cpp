@@ -1,0 +1,71 @@
+#include "driver/bisect_folder.h"
+
+#include <set>
+
+#include "driver/given_inputs.h"
+#include "driver/pass_check.h"
+#include "driver/saved_stages.h"
+#include "formats/wording.h"
+
+namespace tileprobe::driver {
+namespace {
+
+/// output/output_*/verify_*/stages
+constexpr int kDeepestStages = 3;
+
+void find_saved_stages(const std::filesystem::path& folder, int depth, std::set<std::filesystem::path>& found) {
+  std::error_code error;
+  if (std::filesystem::exists(folder / kStagesManifest, error)) return void(found.insert(folder));
+  if (depth == kDeepestStages) return;
+  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    if (entry->is_directory(error) && !entry->path().filename().native().starts_with('.'))
+      find_saved_stages(entry->path(), depth + 1, found);
+  }
+}
+
+std::optional<Report> bisect_saved_stages(const std::string& folder, GivenInputs& given) {
+  std::set<std::filesystem::path> found;
+  find_saved_stages(folder, 0, found);
+  if (found.empty()) return std::nullopt;
+  std::vector<SavedStages> kernels;
+  for (const std::filesystem::path& path : found) {
+    SavedStages& saved = kernels.emplace_back(load_stages(path));
+    given.apply(*saved.compilation.stages.front().graph, saved.inputs);
+  }
+  given.require_all_used();
+
+  Report report{.launches = std::ssize(kernels), .assumptions = given.sources()};
+  for (const SavedStages& saved : kernels) {
+    PassCheck(saved.compilation, saved.inputs, {}, saved.seed).add_to(report);
+    const std::string setting = fmt::format("soc: {}; seed: {}", saved.compilation.chip.name, saved.seed);
+    if (std::ranges::count(report.assumptions, setting) == 0) report.assumptions.push_back(setting);
+  }
+  conclude(report);
+  return report;
+}
+
+struct FolderKind {
+  std::string_view description;
+  /// Empty if the folder is not of this kind.
+  std::optional<Report> (*bisect)(const std::string& folder, GivenInputs& given);
+};
+
+constexpr FolderKind kFolderKinds[] = {
+    {"the output folder of a run with `enable_pass_verify` and a pass filter that is not empty", bisect_saved_stages},
+};
+
+}  // namespace
+
+Report bisect_folder(const std::string& folder, const std::vector<std::string>& inputs) {
+  if (std::error_code error; !std::filesystem::is_directory(folder, error))
+    refuse("{} is not a folder", formats::printable(folder));
+  GivenInputs given(folder, inputs);
+  std::string known;
+  for (const FolderKind& kind : kFolderKinds) {
+    if (std::optional<Report> report = kind.bisect(folder, given)) return std::move(*report);
+    known.append(known.empty() ? "" : ", or ") += kind.description;
+  }
+  refuse("{} holds no stages of a compilation; give {}", formats::printable(folder), known);
+}
+
+}  // namespace tileprobe::driver
