@@ -1,9 +1,9 @@
 #include "passes/tasks/graph_partition.h"
 
 #include "passes/bodies.h"
+#include "passes/expand/infer_dyn_shape.h"
 #include "passes/tasks/grouping.h"
 #include "passes/tasks/task_builder.h"
-#include "passes/tasks/valid_shapes.h"
 
 namespace tileprobe::passes {
 namespace tasks {
@@ -46,12 +46,13 @@ void cut_into_tasks(const Group& group, const Units& units, TaskBuilder& task, i
 }  // namespace tasks
 
 ir::Graph graph_partition(ir::Graph graph, const Chip& chip) {
+  graph = infer_dyn_shape(std::move(graph), chip);  // For the loads that a user's pass has added since.
   tasks::GmTensors gm(graph);
   std::vector<tasks::Overflow> overflows;
   rewrite_bodies(graph, [&](ir::Block body) {
     tasks::require_tile_form(body, graph, gm);
     ir::Block done;
-    const tasks::Units units(tasks::with_valid_loads(std::move(body), graph, gm), done, graph, gm, chip);
+    const tasks::Units units(std::move(body), done, graph, gm, chip);
     tasks::TaskBuilder task(units, graph, gm, chip);
     for (const tasks::Group& group : tasks::group(units)) tasks::cut_into_tasks(group, units, task, done, overflows);
     return done;

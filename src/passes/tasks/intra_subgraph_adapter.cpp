@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "passes/bodies.h"
-#include "passes/tasks/valid_shapes.h"
+#include "passes/tasks/tile_validity.h"
 
 namespace tileprobe::passes {
 namespace tasks {
@@ -82,7 +82,7 @@ class Adapter {
 
   ir::Graph& graph_;
   GmTensors& gm_;
-  ValidShapes valid_;
+  TileValidity valid_;
   ir::Block control_;
   std::unordered_map<ir::Value, Tile> tiles_;
 };

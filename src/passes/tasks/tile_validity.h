@@ -8,9 +8,9 @@ namespace tileprobe::passes::tasks {
 
 /// The valid shape that the interpreter gives each tile of one body, as expressions over the body's scalars. Each
 /// extent lies between 0 and the tile's.
-class ValidShapes {
+class TileValidity {
  public:
-  ValidShapes(ir::Graph& graph, const GmTensors& gm) : graph_(graph), gm_(gm) {}
+  TileValidity(ir::Graph& graph, const GmTensors& gm) : graph_(graph), gm_(gm) {}
 
   /// Nodes must come in the order of the text.
   void learn(const ir::Node& node);
@@ -27,8 +27,5 @@ class ValidShapes {
   std::unordered_map<ir::Value, ir::Exprs> known_;
   ir::Block scalars_;
 };
-
-/// The body with its control nodes first, and with a `valid` on each view of a GM tensor.
-ir::Block with_valid_loads(ir::Block body, ir::Graph& graph, const GmTensors& gm);
 
 }  // namespace tileprobe::passes::tasks
