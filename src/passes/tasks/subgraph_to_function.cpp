@@ -35,8 +35,11 @@ std::span<const Expr> exprs_in(const ir::Attribute& attribute) {
   return {};
 }
 
+/// Whether the hint only tells where a node came from.
+bool is_lineage(std::string_view key) { return key == "magic" || key == "part_of" || key == "at"; }
+
 bool is_slot(const Node& node, std::string_view key, const Expr& expr) {
-  return key != "magic" && (!expr.constant() || may_vary(node, key));
+  return !is_lineage(key) && (!expr.constant() || may_vary(node, key));
 }
 
 /// A task, as what it shares with those that are isomorphic to it, and what is its own.
@@ -54,7 +57,7 @@ void append_text(std::string& key, std::string_view text) {
 
 void append_attributes(std::string& key, const Node& node, ir::Exprs& slots) {
   for (const auto& [name, attribute] : node.attributes.all()) {
-    if (name == "magic") continue;
+    if (is_lineage(name)) continue;
     append_text(key, name);
     key += static_cast<char>(attribute.index());
     if (const auto* text = std::get_if<std::string>(&attribute)) append_text(key, *text);
@@ -176,6 +179,7 @@ Node make_function(std::int64_t id, std::span<Instance> instances, Graph& graph)
       if (auto* many = std::get_if<ir::Exprs>(&attribute)) std::ranges::for_each(*many, fill);
       node.attributes.set(key, std::move(attribute));
     }
+    if (instances.size() > 1) node.attributes.erase("at");  // Each call works on another tile.
     body.push_back(std::move(node));
   }
   return function;

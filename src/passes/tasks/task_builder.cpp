@@ -65,6 +65,12 @@ std::size_t TaskBuilder::tile_for(Value value, const Node& user) {
 
 void TaskBuilder::add_step(const Node& node, bool is_cheap, std::span<const Value> dying) {
   const std::size_t first_own_tile = tiles_.size();
+  if (node.is("matmul")) {  // L1 holds the tiles of both factors at once.
+    for (const Value factor : std::span(node.operands).first(2)) {
+      const Node* view = find(factor) ? nullptr : units_.cheap_maker(factor);
+      if (view != nullptr) tile_for(view->operands.front(), *view);
+    }
+  }
   std::vector<std::size_t> operands;
   for (const Value operand : node.operands) operands.push_back(tile_for(operand, node));
   steps_.push_back({.node = &node, .operands = operands, .first_result = tiles_.size()});
