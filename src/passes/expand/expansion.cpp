@@ -16,13 +16,10 @@ Foresight::Foresight(const ir::Graph& graph)
   ir::walk(graph.body, [&](const Node& node) {
     if (node.is("alias")) written_through.insert({node.operands.front(), node.results.front()});
     if (node.is("set_scalar")) changing_scalars.insert(node.operands.front());
-    if (!node.is("move") || !graph.type(node.operands.front()).is_dynamic()) return;
-    const Shape& moved = graph.type(node.operands.back()).shape;
-    Shape& needed = room[node.operands.front()];
-    needed.resize(graph.type(node.operands.front()).shape.size());
-    if (moved.size() == needed.size()) std::ranges::transform(needed, moved, needed.begin(), std::ranges::max);
+    if (node.is("move") && graph.type(node.operands.front()).is_dynamic())
+      moved_into.emplace(node.operands.front(), node.operands.back());
   });
-  for (const Value value : written_through) room.erase(value);
+  for (const Value value : written_through) moved_into.erase(value);
 }
 
 Expansion::Expansion(ir::Graph& graph, const Chip& chip, Foresight& foresight, bool only_counts)
@@ -149,9 +146,12 @@ Extents Expansion::result_extents() {
 Window Expansion::result(std::size_t index) {
   const Value value = node().results[index];
   Extents extents = result_extents();
-  if (const auto room = foresight_.room.find(value); room != foresight_.room.end()) {
-    for (std::size_t axis = 0; axis < extents.shape.size(); ++axis)
-      extents.shape[axis] = named(most(extents.shape[axis], room->second[axis]));
+  for (auto [move, end] = foresight_.moved_into.equal_range(value); move != end; ++move) {
+    const Exprs moved =
+        homes_.contains(move->second) ? window_of(move->second).shape : exprs_of(graph.type(move->second).shape);
+    for (std::size_t axis = 0; axis < std::min(moved.size(), extents.shape.size()); ++axis) {
+      if (!extents.shape[axis].constant()) extents.shape[axis] = named(most(extents.shape[axis], moved[axis]));
+    }
   }
   Window window = declare(graph.type(value).dtype, extents, value);
   define(window, index);
@@ -163,8 +163,12 @@ void Expansion::define(Window window, std::size_t index) {
   homes_[node().results[index]] = {std::move(window), block_};
 }
 
-void Expansion::note_tile(const Window& window, const Shape& tile) {
-  if (const auto known = in_body_.find(window.memory); known != in_body_.end()) known->second.tile = tile;
+void Expansion::note_tile(const Window& window, const Shape& tile, const Exprs& written) {
+  const auto known = in_body_.find(window.memory);
+  if (known == in_body_.end()) return;
+  Window& own = known->second;
+  own.written += static_cast<double>(product_of(written).constant().value_or(0));
+  if (2 * own.written >= static_cast<double>(product_of(own.shape).constant().value_or(1))) own.tile = tile;
 }
 
 void Expansion::change_valid(const Exprs& valid) {

@@ -15,8 +15,8 @@ struct Foresight {
   /// Tensors whose memory a `move` writes: parameters, and those that have or are an alias. It replaces any other.
   std::unordered_set<Value> written_through;
   std::unordered_set<Value> changing_scalars;
-  /// For a tensor with dynamic axes, the largest static extents that are moved into it.
-  std::unordered_map<Value, Shape> room;
+  /// For a tensor with dynamic axes, those that replace it. Its memory must have room for each.
+  std::unordered_multimap<Value, Value> moved_into;
   /// For each tensor, a bit for each axis whose valid extent changes. An expansion adds what it finds.
   std::vector<std::uint32_t> changing_axes;
 };
@@ -38,8 +38,9 @@ class Expansion : public TileWriter {
   Window result(std::size_t index = 0);
   /// Says where a result is, if it has no memory of its own.
   void define(Window window, std::size_t index = 0);
-  /// Remembers in which tiles a GM tensor is written.
-  void note_tile(const Window& window, const Shape& tile);
+  /// Remembers in which tiles a GM tensor is written, once this body has written about half of it.
+  void note_tile(const Window& window, const Shape& tile, const Exprs& written);
+  void note_tile(const Window& window, const Shape& tile) { note_tile(window, tile, window.shape); }
 
   [[nodiscard]] bool is_written_through(Value value) const { return foresight_.written_through.contains(value); }
   /// Of operand 0. The control CPU is told at the end of the body.

@@ -1,13 +1,13 @@
 #include "passes/expand/known_scalars.h"
 
-#include "passes/tensor/node_keys.h"
+#include "passes/exprs.h"
 
 namespace tileprobe::passes::expand {
 namespace {
 
 std::string key_of_expr(const Expr& expr) {
   std::string key;
-  append_to_key(key, expr);
+  append_key(key, expr);
   return key;
 }
 

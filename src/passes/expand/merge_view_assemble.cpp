@@ -130,7 +130,7 @@ class BodyMerger {
       }
     }
     std::string key = computation_key(node);
-    append_to_key(key, version_read_by(node));
+    append_key(key, version_read_by(node));
     const auto [first, is_new] = made_.try_emplace(std::move(key), node.results.front());
     return is_new ? std::nullopt : std::optional(first->second);
   }

@@ -1,5 +1,7 @@
 #include "passes/expand/stored_tiles.h"
 
+#include "passes/exprs.h"
+
 namespace tileprobe::passes::expand {
 namespace {
 
@@ -10,12 +12,10 @@ constexpr std::int64_t kFarthestOffset = std::int64_t{1} << 60;
 std::pair<Exprs, Shape> split_constants(const Exprs& offsets) {
   std::pair<Exprs, Shape> parts;
   for (const Expr& offset : offsets) {
-    const Expr sum = offset.simplified();
-    const bool adds = sum.kind() == Expr::Kind::add;
-    const auto constant = (adds ? sum.right() : sum).constant();
-    const bool splits = constant && *constant > -kFarthestOffset && *constant < kFarthestOffset;
-    parts.first.push_back(!splits ? sum : adds ? sum.left() : 0);
-    parts.second.push_back(splits ? *constant : 0);
+    const Offset sum(offset);
+    const bool splits = sum.constant > -kFarthestOffset && sum.constant < kFarthestOffset;
+    parts.first.push_back(splits ? sum.symbolic : offset);
+    parts.second.push_back(splits ? sum.constant : 0);
   }
   return parts;
 }

@@ -5,7 +5,7 @@
 
 #include "ir/operation.h"
 #include "passes/bodies.h"
-#include "passes/tasks/exprs.h"
+#include "passes/exprs.h"
 
 namespace tileprobe::passes::tasks {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "ir/operation.h"
-#include "passes/tasks/exprs.h"
+#include "passes/exprs.h"
 #include "passes/tasks/tile_form.h"
 
 namespace tileprobe::passes {

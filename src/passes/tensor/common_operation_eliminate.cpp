@@ -24,7 +24,7 @@ ir::Graph common_operation_eliminate(ir::Graph graph, const Chip& /*chip*/) {
     const auto needs_memory = [&](ir::Value result) { return lives.needs_memory(result); };
     if (node.results.empty() || is_control(node) || std::ranges::any_of(node.results, needs_memory)) return {};
     std::string key = computation_key(node);
-    for (const ir::Value operand : node.operands) append_to_key(key, versions[lives.owner(operand)]);
+    for (const ir::Value operand : node.operands) append_key(key, versions[lives.owner(operand)]);
     const auto [first, is_new] = computed.try_emplace(std::move(key), node.results);
     return is_new ? std::vector<ir::Value>{} : first->second;
   });

@@ -1,17 +1,14 @@
 #pragma once
 
-// Bytes that are equal exactly where two expressions, or two computations, have the same structure.
-
 #include <string>
 
 #include "ir/graph.h"
+#include "passes/exprs.h"
 
 namespace tileprobe::passes {
 
-void append_to_key(std::string& key, std::int64_t number);
-void append_to_key(std::string& key, const ir::Expr& expr);
-
-/// Of the operation, the operands and the attributes, but for the hints that only tell where a node came from.
+/// Equal for nodes with one operation, the same operands and the same attributes, but for the hints that only tell
+/// where they came from.
 std::string computation_key(const ir::Node& node);
 
 }  // namespace tileprobe::passes

@@ -48,7 +48,7 @@ Part Side::part(const Part& tile) const {
   return own;
 }
 
-void Cut::run(const Wish& wish, const Make& make) const {
+Shape Cut::run(const Wish& wish, const Make& make) const {
   const auto for_each_side = [&](const auto& visit) {
     std::ranges::for_each(operands, visit);
     std::ranges::for_each(results, visit);
@@ -76,6 +76,7 @@ void Cut::run(const Wish& wish, const Make& make) const {
     for (std::size_t i = 0; i < results.size(); ++i)
       expansion.store(results[i].window, results[i].part(part).offsets, tiles[i]);
   });
+  return tile;
 }
 
 Value Cut::load(std::size_t operand, const Part& tile) const {
@@ -98,12 +99,12 @@ void copy_window(Expansion& expansion, const Window& to, const Exprs& offsets, c
   const Wish wish =
       from.tile.empty() && expansion.node().is("clone") ? hinted(expansion, from.rank()) : Wish{from.tile};
   const Cut cut{expansion, from.shape, {{from, alike(from.rank())}}};
-  cut.run(wish, [&](const Part& part) {
+  const Shape tile = cut.run(wish, [&](const Part& part) {
     if (!is_empty(expansion.valid_of(from, part)))
       expansion.store(to, sum_of(offsets, part.offsets), cut.load(0, part), adds);
     return std::vector<Value>();
   });
-  expansion.note_tile(to, wish.tile);
+  expansion.note_tile(to, tile, from.shape);
 }
 
 Window whole(Expansion& expansion, const Window& window) {

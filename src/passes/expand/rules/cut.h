@@ -33,8 +33,8 @@ struct Cut {
   Exprs grid;
   std::vector<Side> operands, results;
 
-  /// Stores what `make` gives, or else what the node's own operation gives for the operands' tiles.
-  void run(const Wish& wish, const Make& make = {}) const;
+  /// Stores what `make` gives, or else what the node's own operation gives for the operands' tiles. Gives the tile.
+  Shape run(const Wish& wish, const Make& make = {}) const;
 
   [[nodiscard]] Value load(std::size_t operand, const Part& tile) const;
   [[nodiscard]] std::vector<Value> load_all(const Part& tile) const;

@@ -10,6 +10,9 @@ namespace {
 /// These calls need no vector tile, so the one in force was chosen for something else.
 constexpr std::string_view kCubeCalls[] = {"matmul", "scaled_mm", "transposed_batchmatmul", "conv"};
 
+/// The front end composes these of wider types and other shapes than the user chose the tile for.
+constexpr std::string_view kWideningCalls[] = {"quant_mx", "normal"};
+
 /// A tile of our own choice takes this part of UB, which leaves room for its neighbours in a task.
 constexpr std::int64_t kShareOfUb = 3;
 
@@ -36,8 +39,9 @@ Wish hinted(const Expansion& expansion, std::size_t rank, Shape other) {
 Wish chosen(const Expansion& expansion, std::size_t rank, Shape other) {
   const Node& node = expansion.node();
   const auto is_wide = [&](Value value) { return expansion.graph.type(value).dtype == DType::f64; };
-  const bool is_ours = node.attributes.has("implied") || std::ranges::any_of(node.operands, is_wide) ||
-                       std::ranges::any_of(node.results, is_wide);
+  const bool is_ours = node.attributes.has("implied") ||
+                       std::ranges::count(kWideningCalls, expansion.graph.sites.call(node.site)) > 0 ||
+                       std::ranges::any_of(node.operands, is_wide) || std::ranges::any_of(node.results, is_wide);
   return {hinted(expansion, rank, std::move(other)).tile, !is_ours && !usable_hint(expansion, rank).empty()};
 }
 

@@ -1,6 +1,6 @@
-#include "passes/tasks/exprs.h"
+#include "passes/exprs.h"
 
-namespace tileprobe::passes::tasks {
+namespace tileprobe::passes {
 
 Offset::Offset(const ir::Expr& expr) : symbolic(expr.simplified()) {
   if (const auto whole = symbolic.constant()) {
@@ -25,4 +25,4 @@ void append_key(std::string& key, const ir::Expr& expr) {
   append_key(key, expr.right());
 }
 
-}  // namespace tileprobe::passes::tasks
+}  // namespace tileprobe::passes

@@ -4,7 +4,7 @@
 
 #include "ir/expr.h"
 
-namespace tileprobe::passes::tasks {
+namespace tileprobe::passes {
 
 /// An expression as a sum of two parts.
 struct Offset {
@@ -18,4 +18,4 @@ struct Offset {
 void append_key(std::string& key, std::int64_t number);
 void append_key(std::string& key, const ir::Expr& expr);
 
-}  // namespace tileprobe::passes::tasks
+}  // namespace tileprobe::passes
