@@ -50,6 +50,14 @@ ir::Value add_parameter(Builder& builder, std::string_view dtype, Shape shape, s
   return builder.parameter({*parsed, std::move(shape)}, std::move(name));
 }
 
+void place(Builder& builder, ir::Value value, int space, std::optional<std::int64_t> address) {
+  ir::Type& type = value_of(builder, value).type;
+  if (type.is_scalar || space < 0 || space > static_cast<int>(ir::Space::bias) || address.value_or(0) < 0)
+    refuse("there is no such place for this value");
+  type.space = static_cast<ir::Space>(space);
+  type.address = address;
+}
+
 Site add_site(Builder& builder, const std::vector<std::pair<std::filesystem::path, int>>& stack,
               std::string_view call) {
   std::vector<Location> lines;
@@ -96,6 +104,7 @@ void init_ir(nb::module_& core) {
       .def("parameter", add_parameter, "dtype"_a, "shape"_a, "name"_a)
       .def("site", add_site, "stack"_a, "call"_a)
       .def("add", add_node, "block"_a, "operation"_a, "operands"_a, "attributes"_a, "site"_a)
+      .def("place", place, "value"_a, "space"_a, "address"_a.none(), "`space` counts from global, as in docs/ir.md.")
       .def("reserve", &Builder::reserve, "block"_a)
       .def(
           "type",

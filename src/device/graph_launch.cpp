@@ -6,6 +6,7 @@
 #include "device/device.h"
 #include "device/graph_flow.h"
 #include "device/iteration_races.h"
+#include "device/task_races.h"
 #include "ir/usage.h"
 
 namespace tileprobe {
@@ -60,7 +61,8 @@ Trace interpret_on(const LaunchRecord& record, const ir::Graph& graph, std::span
   const ir::RunOptions run_options{.garbage = options.garbage.value_or(poison_word(record.options.seed)),
                                    .tracks = options.tracks,
                                    .observers = options.observers,
-                                   .may_go_on = device_may_go_on};
+                                   .may_go_on = device_may_go_on,
+                                   .order = record.options.seed};
   Trace trace = route ? route(arguments, run_options) : ir::interpret(graph, arguments, run_options);
   trace.regions.resize(record.tensors.size());
   return trace;
@@ -88,6 +90,26 @@ std::vector<Snapshot> starting_memories(const LaunchRecord& record, const ir::Gr
   return memories;
 }
 
+/// Each launch adds atomically in an order of its own. Its number goes into the graph, so that a bundle keeps it.
+std::shared_ptr<const ir::Graph> with_own_order(std::shared_ptr<const ir::Graph> graph) {
+  static std::int64_t launches = 0;
+  const auto lacks_order = [](const ir::Node& node) {
+    return node.attributes.has("unordered") && !node.attributes.has("launch");
+  };
+  bool is_open = false, adds = false;
+  ir::walk(graph->body, [&](const ir::Node& node) {
+    is_open = is_open || lacks_order(node);
+    adds = adds || node.attributes.has("atomic");
+  });
+  if (!is_open || !adds) return graph;
+  const auto own = std::make_shared<ir::Graph>(*graph);
+  ir::walk(own->body, [&](ir::Node& node) {
+    if (lacks_order(node)) node.attributes.set("launch", ir::Expr(launches));
+  });
+  ++launches;
+  return own;
+}
+
 class InterpretedGraph : public Executable {
  public:
   InterpretedGraph(std::vector<ir::Observer*> observers, Purpose purpose, Route route)
@@ -110,6 +132,8 @@ class InterpretedGraph : public Executable {
     IterationRaces races(*record.launch.graph);
     // An observer keeps the iterations on one thread.
     if (is_diagnosed && IterationRaces::applies_to(*record.launch.graph)) observers_.push_back(&races);
+    const std::unique_ptr<ir::Observer> task_races = is_diagnosed ? watch_task_races(*record.launch.graph) : nullptr;
+    if (task_races) observers_.push_back(task_races.get());
     std::optional<GraphFlow> flow;
     if (!record.flow.tensors.empty()) observers_.push_back(&flow.emplace(record).observer());
     record.trace = interpret_on(record, *record.launch.graph, memories,
@@ -159,7 +183,7 @@ Launch launch_of(std::shared_ptr<const ir::Graph> graph, std::span<const GraphAr
                                 .shape = tensor.shape,
                                 .writable = arguments[i].writable});
   }
-  launch.graph = std::move(graph);
+  launch.graph = with_own_order(std::move(graph));
   return launch;
 }
 

@@ -10,7 +10,8 @@ namespace {
 bool is_parallel(const ir::Node& node) { return node.attributes.flag("parallel"); }
 bool is_atomic(const ir::Node& node) { return node.attributes.flag("atomic"); }
 
-/// The row-major indices of a box.
+}  // namespace
+
 Ranges runs_of(const ir::Access& access) {
   const Tensor part = crop(Tensor::over(DType::u8, access.shape, nullptr), access.box.extents);
   const std::int64_t first =
@@ -25,8 +26,6 @@ Ranges runs_of(const ir::Access& access) {
   }
   return runs;
 }
-
-}  // namespace
 
 bool IterationRaces::applies_to(const ir::Graph& graph) {
   bool found = false;

@@ -14,6 +14,7 @@ class BorderSearch {
     walk(loop.blocks.front(), [&](const Node& node) {
       for (const Value result : node.results) own_uses_[result] = 0;
     });
+    carries_ = loop.attributes.has("while");
     std::set<Value> assigned{loop.results.front()};
     visit(loop.blocks.front(), assigned);
   }
@@ -31,6 +32,7 @@ class BorderSearch {
   void visit(const Block& block, std::set<Value>& assigned) {
     for (const Node& node : block) {
       carries_ |= node.is("call") || node.is("set_valid");
+      carries_ |= tasks_ == 0 && node.attributes.has("channel");  // A task has channels of its own.
       node.attributes.for_each_symbol([&](Value symbol) { use(symbol, assigned); });
       for (std::size_t i = node.operands.size(); i-- > 0;) {
         if (i == 0 && (node.operation->writes_operand || node.is("set_scalar"))) {
@@ -51,7 +53,9 @@ class BorderSearch {
   void visit_blocks(const Node& node, std::set<Value>& assigned) {
     if (node.blocks.empty()) return;
     std::vector<std::set<Value>> after(node.blocks.size(), assigned);
+    tasks_ += node.is("task");
     for (std::size_t i = 0; i < after.size(); ++i) visit(node.blocks[i], after[i]);
+    tasks_ -= node.is("task");
     if (!node.is("if")) return;
     std::ranges::set_intersection(after[0], after[1], std::inserter(assigned, assigned.end()));
   }
@@ -80,6 +84,7 @@ class BorderSearch {
   const Graph& graph_;
   std::unordered_map<Value, std::int64_t> own_uses_;  // Of each value that the loop defines.
   std::set<Value> read_, written_, outer_aliases_;
+  int tasks_ = 0;  // Around the node that is visited, within the loop.
   bool carries_ = false;
 };
 

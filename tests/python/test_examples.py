@@ -32,7 +32,7 @@ def test_a_race_is_a_bug_although_the_numbers_are_right(cli, tmp_path):
     assert cli("debug", "main.asc").report["verdict"] == "pass"
 
 
-@pytest.mark.parametrize("language", ["ascendc", "pypto"])
+@pytest.mark.parametrize("language", ["ascendc", "pypto", "pl"])
 def test_the_shared_cases_are_solved(shared, command, language):
     score = subprocess.run(
         [shared / "tools/score", "--only", language],

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tileprobe import _core
 from tileprobe.pl.errors import InvalidOperationError, rejected
@@ -10,6 +10,8 @@ from tileprobe.runner import frames
 
 if TYPE_CHECKING:
     from tileprobe.pl.values import Declared
+
+_Self = TypeVar("_Self", bound="Building")
 
 
 class Building:
@@ -29,7 +31,7 @@ class Building:
         self._sites: dict[tuple[object, ...], int] = {}
         self._outer: Building | None = None
 
-    def __enter__(self) -> "Building":
+    def __enter__(self: _Self) -> _Self:
         global _current
         self._outer, _current = _current, self
         return self
@@ -54,9 +56,10 @@ class Building:
             raise rejected(str(error)) from None
 
     def site(self, operation: str) -> int:
-        key = (self.call.rpartition(".")[2] or operation, *self.lines)
+        call = self.call.rpartition(".")[2] or operation
+        key = (call, *self.lines)
         if key not in self._sites:
-            self._sites[key] = self.builder.site(list(dict.fromkeys(reversed(self.lines))), key[0])
+            self._sites[key] = self.builder.site(list(dict.fromkeys(reversed(self.lines))), call)
         return self._sites[key]
 
     def where(self) -> frames.Location | None:

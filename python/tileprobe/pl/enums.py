@@ -140,6 +140,7 @@ class ParamDirection(enum.Enum):
 
 
 ArgDirection = enum.Enum("ArgDirection", "Input Output InOut OutputExisting NoDep Scalar", start=0)
+CoreType = enum.Enum("CoreType", "VECTOR CUBE", start=0)
 CompactMode = enum.Enum("CompactMode", "null normal", start=0)
 ForKind = enum.Enum("ForKind", "Sequential Parallel Unroll Pipeline", start=0)
 PipeType = enum.Enum("PipeType", "MTE1 MTE2 MTE3 M V S FIX ALL", start=0)

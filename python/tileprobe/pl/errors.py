@@ -3,6 +3,8 @@
 from tileprobe._unsupported import UnsupportedError, unsupported_at
 from tileprobe.runner import frames
 
+__path__: list[str] = []  # It stands for `pypto.language.parser` and the modules under it.
+
 
 class ParserError(Exception):
     """Upstream's compiler would refuse the kernel too."""
@@ -33,6 +35,10 @@ class InvalidOperationError(ParserError, ValueError):
 
 class CapacityError(ParserError, ValueError):
     """Tiles that do not fit their memory."""
+
+
+class PartialCodegenError(ParserError, RuntimeError):
+    """A kernel that upstream's code generator gives up on."""
 
 
 def rejected(message: str) -> ParserError:

@@ -26,7 +26,7 @@ def created(shape: Sequence[Int], dtype: DataType, value: Number | None = None) 
 def part(x: Shaped, shape: Sequence[Int], offsets: Sequence[Int], valid: Sequence[Int] | None = None) -> Shaped:
     """`slice`: a window or a copy, in the memory of `x`."""
     if isinstance(x, Tensor) and not building.current().on_device:
-        return _window(x, shape, offsets, valid)
+        return window(x, shape, offsets, valid)
     return read_box(x, shape, offsets, valid, space_of(x))  # type: ignore[no-any-return]
 
 
@@ -35,7 +35,8 @@ def reshaped(x: Shaped, shape: Sequence[Int]) -> Shaped:
     if not isinstance(x, Tensor) or not x.is_global:
         return emit("reshape", x, shape=shape, into=space_of(x))  # type: ignore[no-any-return]
     if x.parent is None:
-        return dataclasses.replace(emit("alias", x, shape=shape), is_global=True, name=x.name)
+        alias: Tensor = emit("alias", x, shape=shape)
+        return dataclasses.replace(alias, is_global=True, name=x.name)
     whole = x if x.offsets is not None else x.parent
     return Tensor(x.dtype, list(shape), x.value, x.name, is_global=True, parent=whole)
 
@@ -50,7 +51,7 @@ def read_box(
 ) -> Any:
     """`load`: a copy of a box. Without `valid`, as much of it is valid as `x` holds."""
     if isinstance(x, Tensor) and x.parent is not None:
-        box = _window(x, shape, offsets, valid)
+        box = window(x, shape, offsets, valid)
         if (direct := _in_root(box)) is not None:
             found = emit(
                 "view", _root(x), shape=direct.shape, offsets=direct.offsets, valid=direct.valid, into=into, **hints
@@ -62,7 +63,7 @@ def read_box(
 def write_box(target: Shaped, source: Shaped, offsets: Sequence[Int], atomic: bool = False, **hints: Any) -> None:
     """`store` and `assemble`: writes or adds the valid box of `source`, which has the target's rank and dtype."""
     if isinstance(target, Tensor) and target.parent is not None:
-        direct = _in_root(_window(target, source.shape, offsets, None))
+        direct = _in_root(window(target, source.shape, offsets, None))
         if direct is not None and direct.offsets is not None:
             if direct.rank != source.rank or not all(map(scalars.same, direct.shape, source.shape)):
                 value = value_of(source)
@@ -97,7 +98,7 @@ def _root(x: Tensor) -> Tensor:
     return _root(x.parent) if x.parent else x
 
 
-def _window(x: Tensor, shape: Sequence[Int], offsets: Sequence[Int], valid: Sequence[Int] | None) -> Tensor:
+def window(x: Tensor, shape: Sequence[Int], offsets: Sequence[Int], valid: Sequence[Int] | None) -> Tensor:
     _require_rank(x, shape, offsets, valid)
     if valid is None and x.valid is not None:
         rests = (scalars.maximum(held - offset, 0) for held, offset in zip(x.valid, offsets, strict=True))
@@ -118,7 +119,7 @@ def _in_root(box: Tensor) -> Tensor | None:
     shape, offsets = _spread(box.shape, seen, 1), _spread(box.offsets, seen, 0)
     if shape is None or offsets is None:
         return None
-    return _in_root(_window(seen.parent, shape, offsets, box.valid and _spread(box.valid, seen, 1)))
+    return _in_root(window(seen.parent, shape, offsets, box.valid and _spread(box.valid, seen, 1)))
 
 
 def _spread(items: Sequence[Int], seen: Tensor, filler: int) -> list[Int] | None:

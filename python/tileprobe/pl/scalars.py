@@ -87,7 +87,7 @@ def of_expr(expr: "_core.ir.Expr", dtype: DataType = DataType.INDEX) -> Int:
 
 
 def of_symbol(value: int, dtype: DataType = DataType.INDEX) -> Scalar:
-    return Scalar(dtype, _core.ir.Expr.symbol(value))
+    return Scalar(dtype, _core.ir.Expr.symbol(value), symbol=value)
 
 
 def of_tensor(value: int, dtype: DataType) -> Scalar:

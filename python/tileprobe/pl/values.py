@@ -22,7 +22,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tileprobe import _core
-from tileprobe.pl.enums import DataType, MemorySpace
+from tileprobe.pl.enums import DataType, MemorySpace, ParamDirection
 
 
 @dataclasses.dataclass(eq=False)
@@ -36,6 +36,7 @@ class Scalar:
     dtype: DataType
     expr: "_core.ir.Expr | None" = None
     value: int | None = None
+    symbol: int | None = None  # The IR's scalar, where `expr` is only that.
 
     def __bool__(self) -> bool:
         raise TypeError("a value that is known only at run time stands where a constant is needed")
@@ -93,6 +94,11 @@ class Tile(Shaped):
     space: MemorySpace = MemorySpace.Vec
 
 
+@dataclasses.dataclass(eq=False)
+class Array(Shaped):
+    """`pl.array.create`: a few integers or task ids."""
+
+
 @dataclasses.dataclass
 class Declared:
     """What an annotation says: `pl.Tile[[16, 64], pl.FP32, pl.Mem.Vec, pl.TileView(valid_shape=[16, n])]`."""
@@ -104,3 +110,4 @@ class Declared:
     valid: list[Any] | None = None
     view: dict[str, Any] = dataclasses.field(default_factory=dict)  # The other keywords of its view, and `layout`.
     memref: Any = None
+    direction: ParamDirection = ParamDirection.In

@@ -1,30 +1,34 @@
 """Names that our package lacks: those known to be the vendor's, and any other that a test uses outright."""
 
 import opcode
+import pkgutil
 import sys
 from collections.abc import Callable
 from types import FrameType
-from typing import NoReturn
+from typing import Any
 
 from tileprobe._unsupported import unsupported_name
-from tileprobe.pypto.error import unsupported
+from tileprobe.pl import modules
+from tileprobe.pypto.error import unsupported as unsupported
 from tileprobe.runner import frames
 
 _NAMES = {
     "pypto": """
-        distributed language ir pil functions
+        distributed pil functions
         Function get_last_function get_current_function get_current_scope get_options_tree ConfigScope
     """,
     "pypto.experimental": "shmem_load shmem_store",
-    "pypto.runtime": "verify",
+    "pypto.runtime": "verify DistributedWorker benchmark execute_compiled",
 }
 
 
-def refusing(module: str) -> Callable[[str], NoReturn]:
+def refusing(module: str) -> Callable[[str], Any]:
     """A `__getattr__` for a module. For one that is not listed, every public name counts as the vendor's."""
     names = _NAMES[module].split() if module in _NAMES else None
 
-    def refuse(name: str) -> NoReturn:
+    def refuse(name: str) -> Any:
+        if found := modules.NAMES.get(module, {}).get(name):
+            return pkgutil.resolve_name(found if ":" in found else f"{found}:")
         is_vendors = not name.startswith("_") if names is None else name in names
         asker = sys._getframe(1)
         if is_vendors and frames.is_users(asker.f_code.co_filename):

@@ -118,4 +118,5 @@ def _device_synchronize() -> None:
     """A launch has ended by the time that it returns."""
 
 
+__path__: list[str] = []  # The `pl` dialect has modules under it.
 __getattr__ = absent.refusing("pypto.runtime")

@@ -27,6 +27,7 @@ _SLOW = (
     "torch._dynamo",
     "torch_npu",
     "pypto",
+    "pypto.language",
     "pytest",
     "scipy.special",
     "tileprobe.ascendc",

@@ -18,7 +18,13 @@ Types nothing(const Signature& /*signature*/) { return {}; }
 
 Types infer_loop(const Signature& signature) {
   require_exprs(signature, {"start", "stop", "step"});
+  if (signature.attributes.has("while")) require_exprs(signature, {"while"});
   return {Type::scalar()};
+}
+
+Types infer_task(const Signature& signature) {
+  if (signature.attributes.has("after")) std::ignore = signature.attributes.exprs("after");
+  return signature.attributes.flag("numbered") ? Types{Type::scalar()} : Types{};
 }
 
 Types infer_if(const Signature& signature) {
@@ -88,7 +94,7 @@ void for_observers(Step& /*step*/) {}
 constexpr Operation kRows[] = {
     {.name = "loop", .infer = infer_loop, .blocks = 1},
     {.name = "if", .infer = infer_if, .blocks = 2},
-    {.name = "task", .infer = nothing, .blocks = 1},
+    {.name = "task", .infer = infer_task, .blocks = 1},
     {"scalar",      0, 0, infer_scalar,  [](Step& step) { step.set_scalar(step.integer("value")); }},
     {"set_scalar",  1, 1, infer_scalar,  set_scalar},
     {"size",        1, 1, infer_size,    [](Step& step) { step.set_scalar(step.shape(0)[step.axis()]); }},

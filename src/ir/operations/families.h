@@ -11,6 +11,7 @@ using Operations = std::span<const Operation>;
 Operations control_operations();
 Operations creation_operations();
 Operations elementwise_operations();
+Operations exchange_operations();
 Operations gather_operations();
 Operations interleave_operations();
 Operations memory_operations();
@@ -28,6 +29,7 @@ inline constexpr Operations (*kFamilies[])() = {
     control_operations,
     creation_operations,
     elementwise_operations,
+    exchange_operations,
     gather_operations,
     interleave_operations,
     memory_operations,

@@ -36,6 +36,9 @@ class Observer {
   virtual void executed(Step& /*step*/) {}
   /// At the start of each iteration.
   virtual void iterating(const Node& /*loop*/, std::int64_t /*index*/) {}
+  /// At the start of a `task`, and whenever a `strand` starts or goes on.
+  virtual void entered(Step& /*step*/) {}
+  virtual void finished(const Node& /*task*/) {}
   /// After the last iteration, also if there was none.
   virtual void left(const Node& /*loop*/) {}
   /// Before the nodes of the function.
@@ -52,6 +55,8 @@ struct RunOptions {
   std::vector<Observer*> observers;
   /// Called now and then. If it gives false, the run ends as out of time. It may throw.
   std::function<bool()> may_go_on;
+  /// Picks the order of the atomic adds of a loop that is `unordered`. Without it they keep the order of the index.
+  std::optional<std::uint64_t> order;
 };
 
 /// Runs a graph that is well formed. Refuses arguments that are unlike its parameters.

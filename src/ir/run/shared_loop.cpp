@@ -68,8 +68,10 @@ class SharedLoop {
   }
 
   void work() {
-    const RunOptions options{
-        .garbage = state_.options.garbage, .tracks = false, .may_go_on = [this] { return may_go_on(); }};
+    const RunOptions options{.garbage = state_.options.garbage,
+                             .tracks = false,
+                             .may_go_on = [this] { return may_go_on(); },
+                             .order = state_.options.order};
     State own(state_.graph, state_.usage, options);
     own.scalars = scalars_;
     for (std::size_t i = 0; i < loans_.size(); ++i) own.borrow(border_.read[i], loans_[i]);

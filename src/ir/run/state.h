@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <map>
 #include <memory>
 
 #include "ir/run/interpreter.h"
@@ -7,6 +9,12 @@
 #include "ir/usage.h"
 
 namespace tileprobe::ir {
+
+/// What strands have sent each other.
+struct Channel {
+  std::deque<Held> tiles;
+  std::int64_t count = 0;
+};
 
 /// The values of one run, and what it has recorded.
 class State {
@@ -33,6 +41,9 @@ class State {
   Trace trace;
   Marks marks{trace.origins};
   std::vector<std::int64_t> scalars;
+  std::map<std::int64_t, Channel> channels;  ///< Of the task under way.
+  std::vector<Site> waiting;                 ///< Where its strands stood when they last had to wait.
+  std::int64_t numbered_tasks = 0;
   /// Set in a state whose tensors hold ids of the tape, in place of numbers.
   std::function<Combine(Op)> combining_ids;
 

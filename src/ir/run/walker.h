@@ -13,8 +13,11 @@ struct Trips {
   std::int64_t start = 0;
   std::int64_t step = 0;
   std::uint64_t count = 0;
+  std::vector<std::uint32_t> shuffled;  ///< Empty where they are in order.
 
-  [[nodiscard]] std::int64_t index(std::uint64_t trip) const { return static_cast<std::int64_t>(start + trip * step); }
+  [[nodiscard]] std::int64_t index(std::uint64_t trip) const {
+    return static_cast<std::int64_t>(start + (shuffled.empty() ? trip : shuffled[trip]) * step);
+  }
 };
 
 /// Takes a state through the nodes of a graph, in the order of the text.
@@ -31,13 +34,21 @@ class Walker {
   /// Runs one node that is not control flow.
   void execute(const Node& node);
 
- private:
+  // The parts of a run, for `run_together`.
   bool run(const Node& node);
+  Trips trips_of(const Node& loop);
+  bool has_trip(const Node& loop, const Trips& trips, std::uint64_t trip);
+  bool begin_iteration(const Node& loop, std::int64_t index);
+  void enter(const Node& node);
+  void leave(const Node& loop);
+  void release_after(const Node& node);
+
+ private:
+  bool run_task(const Node& task);
   bool run_loop(const Node& loop);
   bool run_call(const Node& call);
   const std::optional<LoopBorder>& border_of(const Node& loop);
   bool may_go_on(const Node& loop);
-  void release_after(const Node& node);
 
   State& state_;
   std::function<bool(const Node&)> takes_over_;

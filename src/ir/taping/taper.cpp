@@ -17,7 +17,7 @@ bool is_one_of(const Node& node, std::initializer_list<std::string_view> names) 
 
 bool only_moves(const Node& node) {
   if (node.operation->spread == Spread::with_data) return !is_one_of(node, {"scan", "bitcast"});
-  return is_one_of(node, {"view", "alias", "bind", "clone", "declare"});
+  return is_one_of(node, {"view", "alias", "bind", "clone", "declare", "push", "pop"});
 }
 
 /// The id of the index that chose each element of a gather's result.
@@ -56,6 +56,10 @@ flow::Place Taper::next_place(const Node& node) {
     known->second = {tape_.sites.intern(graph_.sites.lines(node.site), graph_.sites.call(node.site)), launch_, 0, -1};
   ++known->second.tile;
   return known->second;
+}
+
+void Taper::entered(Step& step) {
+  if (step.node().is("task")) twin_.channels.clear();
 }
 
 void Taper::executed(Step& step) {

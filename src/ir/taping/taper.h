@@ -13,6 +13,7 @@ class Taper : public Observer {
   /// `arguments` hold the ids of the parameters' elements, and are kept up to date. The run must track.
   Taper(const Graph& graph, std::vector<Argument> arguments, flow::Tape& tape, std::int32_t launch);
 
+  void entered(Step& step) override;
   void executed(Step& step) override;
   void left(const Node& loop) override { release_after(loop); }
 

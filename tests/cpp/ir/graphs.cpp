@@ -102,7 +102,7 @@ Attributes RandomGraphs::attributes(const Shape& shape) {
   for (const auto& [key, words] : kWords) {
     if (!one_in(3)) all.set(key, pick(words));
   }
-  for (const char* key : {"split_k", "groups"}) all.set(key, Expr(between(1, 2)));
+  for (const char* key : {"split_k", "groups", "channel", "least"}) all.set(key, Expr(between(1, 2)));
   const std::size_t places = std::max<std::size_t>(rank, 2) - 2;
   for (const char* key : {"window", "strides", "dilations"}) all.set(key, exprs(places, [&] { return between(1, 2); }));
   all.set("paddings", exprs(2 * places, [&] { return between(0, 2); }));

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 
 from tileprobe._unsupported import unsupported_module
+from tileprobe.pl import modules
 from tileprobe.runner.hooks.patching import on_import
 
 _PACKAGES = {
@@ -53,11 +54,11 @@ class _Loader:
     def exec_module(module: types.ModuleType) -> None:
         theirs = module.__name__
         package, dot, rest = theirs.partition(".")
-        ours = _MODULES.get(theirs) or _PACKAGES[package] + dot + rest
+        ours = (_MODULES | modules.MODULES).get(theirs) or _PACKAGES[package] + dot + rest
         try:
             sys.modules[theirs] = importlib.import_module(ours)
         except ModuleNotFoundError as error:
-            if error.name != ours:
+            if not f"{ours}.".startswith(f"{error.name}."):
                 raise
             raise unsupported_module(theirs) from None
         # A first import of `pypto.tensor` would put that module in the place of the class of the same name.

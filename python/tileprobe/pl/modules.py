@@ -1,0 +1,36 @@
+"""Where the dialect's modules and names lie. They share the package `pypto` with the CANN dialect, and load on use."""
+
+_RUNTIME = "tileprobe.pl.runtime"
+
+MODULES = {
+    "pypto.language": "tileprobe.pl.language",
+    "pypto.language.parser": "tileprobe.pl.errors",
+    "pypto.language.parser.diagnostics": "tileprobe.pl.errors",
+    "pypto.jit": "tileprobe.pl.jit",
+    "pypto.pypto_core": f"{_RUNTIME}.native",
+    "pypto.pypto_core.passes": f"{_RUNTIME}.options",
+    **dict.fromkeys(("pypto.backend", "pypto.backend.pto_backend"), f"{_RUNTIME}.backend"),
+    **dict.fromkeys(("pypto.ir", "pypto.ir.pass_manager", "pypto.ir.compiled_program"), f"{_RUNTIME}.ir"),
+    **{
+        f"pypto.runtime.{name}": f"{_RUNTIME}.harness"
+        for name in ("runner", "tensor_spec", "golden_writer", "device_runner")
+    },
+}
+
+# For a module of the CANN dialect: each further name, as "module:name" or as a module.
+NAMES = {
+    "pypto": {
+        **{name: MODULES[f"pypto.{name}"] for name in ("language", "ir", "backend", "pypto_core")},
+        "passes": MODULES["pypto.pypto_core.passes"],
+    },
+    "pypto.runtime": {
+        "RunConfig": f"{_RUNTIME}.options:RunConfig",
+        "DeviceTensor": f"{_RUNTIME}.arguments:DeviceTensor",
+        **dict.fromkeys(("configure_log", "ensure_pto_isa_root"), f"{_RUNTIME}.options:ignored"),
+        **{name: f"{_RUNTIME}.worker:{name}" for name in ("ChipWorker", "Worker", "RegistrationHandle")},
+        **{
+            name: f"{_RUNTIME}.harness:{name}"
+            for name in ("run", "compile_program", "RunResult", "TensorSpec", "ScalarSpec")
+        },
+    },
+}
