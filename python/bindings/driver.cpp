@@ -13,6 +13,7 @@
 #include "driver/bisect_folder.h"
 #include "driver/graph_files.h"
 #include "driver/kernel.h"
+#include "driver/tasks/estimate.h"
 #include "graph_arguments.h"
 #include "path.h"
 #include "report/printable.h"
@@ -82,6 +83,13 @@ void write_kernels_graph_files(const driver::Kernel& self, nb::handle folder, st
   driver::write_graph_files(self.compilation(), to_path(folder), std::move(wanted));
 }
 
+void write_estimate(const ir::Graph& graph, bool is_950, const nb::sequence& tensors,
+                    const std::optional<DTypeNames>& dtypes, nb::handle folder) {
+  std::vector<Tensor> inputs;
+  for (const GraphArgument& argument : to_graph_arguments(tensors, dtypes)) inputs.push_back(packed(argument.tensor));
+  driver::write_estimate(graph, chip_for(is_950), inputs, Device::instance().options().seed, to_path(folder));
+}
+
 std::vector<std::string> pass_names() {
   std::vector<std::string> names;
   for (const passes::Pass& pass : passes::pipeline()) names.push_back(pass.name);
@@ -99,6 +107,7 @@ Report bisect_given_folder(nb::handle folder, const nb::sequence& inputs) {
 void init_driver(nb::module_& core) {
   nb::module_ module = core.def_submodule("driver", "Compiles kernels, runs them on the machine, and verifies passes.");
   module.def("pass_names", pass_names);
+  module.def("write_estimate", write_estimate, "graph"_a, "is_950"_a, "tensors"_a, "dtypes"_a.none(), "folder"_a);
   module.def("is_diagnosed", driver::is_diagnosed);
   module.def("bisect_folder", bisect_given_folder, "folder"_a, "inputs"_a);
   module.def(

@@ -332,6 +332,11 @@ class driver:
     @staticmethod
     def bisect_folder(folder: Path, inputs: Sequence[Path]) -> Report: ...
 
+    @staticmethod
+    def write_estimate(
+        graph: ir.Graph, is_950: bool, tensors: Sequence[object], dtypes: Sequence[str] | None, folder: str
+    ) -> None: ...
+
     class Kernel:
         def __init__(
             self, graph: ir.Graph, is_950: bool, own_passes: Sequence[tuple[object, ...]], keeps_stages: bool

@@ -9,6 +9,7 @@
 #include "device/device.h"
 #include "driver/machine_runner.h"
 #include "driver/pass_files.h"
+#include "driver/tasks/launch_writers.h"
 
 namespace tileprobe::driver {
 namespace {
@@ -73,13 +74,14 @@ void Kernel::note_refusal(const std::string& reason) {
 }
 
 Trace Kernel::run(const ir::Graph& interpreted, std::span<const ir::Argument> arguments, const ir::RunOptions& options,
-                  const LaunchFiles& /*files*/) {
+                  const LaunchFiles& files) {
   const CompiledStage& last = compilation_.stages.back();
   const std::vector<Tensor> tensors = tensors_in(arguments);
   const bisect::Placement placement(tensors);
-  bisect::Run machine =
-      bisect::run_on_copies(*last.graph, runner_for(last.settled, compilation_.chip, Device::instance().options().seed),
-                            placement, {.garbage = options.garbage, .tracks = false, .may_go_on = options.may_go_on});
+  LaunchWriters writers(*last.graph, compilation_.chip, files);
+  bisect::Run machine = bisect::run_on_copies(
+      *last.graph, runner_for(last.settled, compilation_.chip, Device::instance().options().seed, writers.observers()),
+      placement, {.garbage = options.garbage, .tracks = false, .may_go_on = options.may_go_on});
   if (machine.trace.ending == LaunchEnd::out_of_time) return std::move(machine.trace);
   if (!machine.obstacle.empty()) {
     // What the interpreter refuses too is the kernel's own fault.
@@ -87,6 +89,7 @@ Trace Kernel::run(const ir::Graph& interpreted, std::span<const ir::Argument> ar
     note_refusal(machine.obstacle);
     return trace;
   }
+  writers.commit();
   if (!options.tracks && options.observers.empty()) {
     commit(tensors, machine.arguments, bisect::Garbage(tensors.size()));
     return std::move(machine.trace);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/pypto/dtypes.h"
+#include "graphs/excerpt.h"
 #include "graphs/operation_json.h"
 #include "ir/operation.h"
 #include "passes/hardware.h"
@@ -132,7 +133,7 @@ Json FunctionJson::tensor(ir::Value value, const Use& use, NodeType role) const 
   return box.add("mem_range", JsonArray().add(start).add(end)).add("mem_id", is_placed ? Json(value) : Json(-1));
 }
 
-WrittenFunction FunctionJson::finish() {
+WrittenFunction FunctionJson::finish(std::optional<std::uint64_t> hash) {
   WrittenFunction function{.magic = magic_};
   JsonArray incasts, outcasts, tensors(true), raw_tensors(true);
   for (const auto& [value, use] : tensors_) {
@@ -153,9 +154,13 @@ WrittenFunction FunctionJson::finish() {
   }
   members_.add("_total_subgraph_count", subgraphs_).add("incasts", incasts).add("outcasts", outcasts);
   members_.add("operations", operations_).add("tensors", tensors).add("rawtensors", raw_tensors);
-  function.hash = hash_of(Json(members_).text);
+  function.hash = hash ? *hash : hash_of(Json(members_).text);
   function.json = members_.add("hash", Json::string(std::to_string(function.hash)));
   return function;
+}
+
+std::uint64_t content_hash(std::span<const ir::Node> nodes, const Survey& survey) {
+  return hash_of(excerpt_text(nodes, survey.graph.name, survey));
 }
 
 std::string document(const JsonArray& functions, const WrittenFunction& entry) {

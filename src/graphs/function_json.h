@@ -38,7 +38,8 @@ class FunctionJson {
   /// For the members that only some functions have.
   JsonObject& members() { return members_; }
 
-  WrittenFunction finish();
+  /// Without a hash, it has that of its JSON.
+  WrittenFunction finish(std::optional<std::uint64_t> hash = {});
 
  private:
   struct Use {
@@ -63,6 +64,9 @@ class FunctionJson {
   std::int64_t subgraph_ = -1;
   bool has_parameters_ = false;
 };
+
+/// Of a ROOT or a LEAF. It needs no name or magic, so a run can give it without writing any pass's files.
+std::uint64_t content_hash(std::span<const ir::Node> nodes, const Survey& survey);
 
 /// A whole file.
 std::string document(const JsonArray& functions, const WrittenFunction& entry);

@@ -119,7 +119,8 @@ const Dump* Stage::root(const Part& body) {
   JsonArray programs;
   for (const std::int64_t id : ids) programs.add(leaf(id).function.magic);
   function.members().add("programs", programs).add("topo", topology_of(body));
-  return &(dumps_[identity.magic] = {function.finish(), excerpt_text(body.nodes, identity.magicname(), survey_)});
+  return &(dumps_[identity.magic] = {function.finish(content_hash(body.nodes, survey_)),
+                                     excerpt_text(body.nodes, identity.magicname(), survey_)});
 }
 
 const Dump& Stage::leaf(std::int64_t id) {
@@ -131,7 +132,8 @@ const Dump& Stage::leaf(std::int64_t id) {
   const bool is_cube = std::ranges::any_of(node.blocks.front(), [](const ir::Node& each) { return each.is("matmul"); });
   function.members().add("subfunc_param", parameters_of(node, graph_));
   function.members().add("leaf_func_attr", JsonObject().add("coretype", is_cube ? 1 : 0));
-  return dumps_[identity.magic] = {function.finish(), excerpt_text({&node, 1}, identity.magicname(), survey_)};
+  return dumps_[identity.magic] = {function.finish(content_hash({&node, 1}, survey_)),
+                                   excerpt_text({&node, 1}, identity.magicname(), survey_)};
 }
 
 /// Callees come before their callers.

@@ -80,6 +80,11 @@ void Cores::execute(Job& job) {
   job.tensors.clear();
 }
 
+void Cores::pass_over(const Job& job) const {
+  for (Observer* observer : options_.observers) observer->starting(job.task);
+  for (Observer* observer : options_.observers) observer->ended(job.task);
+}
+
 void Cores::execute(const Command& command, Job& job) {
   const ir::Node& node = *command.node;
   for (std::size_t i = 0; i < node.operands.size(); ++i) {

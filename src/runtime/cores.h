@@ -11,6 +11,8 @@ class Cores {
   Cores(ir::State& state, const Options& options);
 
   void execute(Job& job);
+  /// Only tells the observers of it.
+  void pass_over(const Job& job) const;
 
  private:
   void execute(const Command& command, Job& job);

@@ -53,6 +53,7 @@ class Planner {
       if (!node.is("call") && !passes::is_control(node)) refuse_node(graph_, node, "lies in no task");
       if (node.is("alias")) owners_[node.results.front()] = owner_of(node.operands.front());
       if (node.is("call") || node.is("element") || node.is("set_element")) check_operands(node);
+      program_.reads_results |= node.is("element") && passes::parts_bodies(node, usage_);
       if (node.is("call")) add_call(node);
       if (node.is("declare") && graph_.type(node.results.front()).address) add_workspace(node);
       for (const ir::Block& inner : node.blocks) plan(inner);
@@ -68,7 +69,7 @@ class Planner {
 
   Role& add_role(const ir::Node& node) {
     const bool opens = last_ == nullptr;
-    if (opens) program_.bodies.push_back({.number = std::ssize(program_.bodies)});
+    if (opens) program_.bodies.emplace_back();
     return *(last_ = &(program_.roles[&node] = {&program_.bodies.back(), opens}));
   }
 

@@ -18,7 +18,6 @@ struct Call {
 
 /// A body that has calls, or tensors in the workspace.
 struct Body {
-  std::int64_t number = 0;
   std::vector<Call> calls;
   Precedence order;
   std::vector<const ir::Node*> workspace;  ///< The `declare`s that lie in its frame.
@@ -41,6 +40,7 @@ struct Program {
   std::unordered_map<const ir::Node*, Routine> routines;
   std::deque<Body> bodies;
   std::unordered_map<const ir::Node*, Role> roles;
+  bool reads_results = false;  ///< The control CPU takes an element that a task may have written.
 };
 
 }  // namespace tileprobe::runtime

@@ -103,18 +103,15 @@ class ControlCpu : public ir::Observer {
       hazard.wording.seen = fmt::format("first in {}", describe(*node));
       report(hazard, state_.trace, options_);
     }
-    device_task_.stitch({.call = node,
-                         .function = &routine->function,
-                         .loops = loops_,
-                         .serial = calls_++,
-                         .is_cube = is_cube,
-                         .body = body.number},
-                        body, place);
+    device_task_.stitch(
+        {.call = node, .function = &routine->function, .loops = loops_, .serial = calls_++, .is_cube = is_cube}, body,
+        place);
   }
 
   void wait_for_device() {
     schedulers_.run(device_task_.jobs, [this](Job& job) {
       poll();
+      if (!options_.computes && !program_.reads_results) return cores_.pass_over(job);
       cores_.execute(job);
       for (const Hazard& hazard : device_task_.confirm(job)) report(hazard, state_.trace, options_);
     });

@@ -26,7 +26,6 @@ struct Task {
   std::uint32_t core = 0;  ///< Among the cores of its kind. Scheduler `core % kSchedulers` manages it.
   std::int64_t start = 0;
   std::int64_t end = 0;
-  std::int64_t body = 0;                 ///< The place of the call's body among those that have calls.
   std::vector<std::int64_t> successors;  ///< The ids of the tasks that wait for it, in the same device task.
 };
 
@@ -66,6 +65,8 @@ struct Options {
   std::vector<Observer*> observers;
   std::function<bool()> may_go_on;  ///< As in `ir::RunOptions`.
   bool tracks = true;               ///< The same. Hazards are found either way.
+  /// Without it only the schedule is wanted, and the cores execute nothing unless the control CPU reads their results.
+  bool computes = true;
 };
 
 /// Takes a well-formed graph, and refuses one that is not in the form that `settled` promises, before anything is

@@ -1,5 +1,6 @@
 """Takes a kernel through the whole pipeline when something asks for that, and once however often it is launched."""
 
+import contextlib
 import dataclasses
 import os
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from typing import Any
 
 from tileprobe import _core, _route
 from tileprobe.pypto import config, option_table, pass_names, platform
+from tileprobe.pypto.enums import RunMode
 from tileprobe.pypto.error import WRONG_VALUE, PassError, VerifyError, rejected
 
 Graph = _core.ir.Graph
@@ -45,6 +47,7 @@ class Compiler:
         self._compiled: _Compiled | None = None
         self._folder = ""
         self._passes_of_folder: list[_route.OwnPass] = []  # Another pipeline numbers its passes anew.
+        self._owes_estimate = config.get_options("runtime")["run_mode"] == RunMode.SIM
         self._warnings: set[str] = set()
 
     def output_folder(self, is_fresh: bool = False) -> str:
@@ -97,6 +100,7 @@ class Compiler:
         return compiled.kernel
 
     def launch(self, interpreted: Graph, tensors: Sequence[Any], file: str, line: int) -> None:
+        self._leave_estimate(tensors)
         kernel = self.prepare(tensors)
         if kernel is None:
             return _core.launch_graph(interpreted, tensors, file, line, self._dtypes, [], False)
@@ -104,6 +108,14 @@ class Compiler:
         folder = self.output_folder() if swimlane or operands else ""
         if refusal := kernel.launch(interpreted, tensors, file, line, self._dtypes, folder, swimlane, operands):
             self._give_up(*refusal)
+
+    def _leave_estimate(self, tensors: Sequence[Any]) -> None:
+        """After a kernel in SIM mode, scripts open the estimated timeline. It is that of the first launch."""
+        if self._owes_estimate and not _route.route.is_trial:
+            self._owes_estimate = False
+            folder = os.path.join(self.output_folder(), "CostModelSimulationOutput")
+            with contextlib.suppress(_core.InputError):  # Nothing is lost with it, so the kernel still runs.
+                _core.driver.write_estimate(self._graph, self._is_950, tensors, self._dtypes, folder)
 
     def _compile(self, keeps_stages: bool) -> _Compiled:
         known = self._compiled

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Mapping
 from types import FunctionType, SimpleNamespace
 from typing import Any, TypeVar
 
-from tileprobe.pypto import config, cost_model, platform
+from tileprobe.pypto import config, platform
 from tileprobe.pypto.capture import blocks, hooks, values
 from tileprobe.pypto.capture.launch import Captured, launch
 from tileprobe.pypto.capture.recording import Lessons, Recording, StartOver
@@ -120,7 +120,6 @@ class Kernel:
                 self._signature.apply(twin, tensors, call.constants)
                 last_settings = config.snapshot()
             config.restore(last_settings)
-            cost_model.leave_timeline()
             return Captured.under_present_options(graph.builder.finish(site), [kind.dtype for kind in call.types])
 
 

@@ -10,17 +10,30 @@ struct PyptoType {
   int code;
   std::string_view name;
   DType dtype;
+  std::string_view c_type;
 };
 
 // A type that has two rows is written as the first.
 constexpr PyptoType kPyptoTypes[] = {
-    {0, "INT4", DType::i4},         {1, "INT8", DType::i8},         {2, "INT16", DType::i16},
-    {3, "INT32", DType::i32},       {4, "INT64", DType::i64},       {6, "FP16", DType::f16},
-    {7, "FP32", DType::f32},        {8, "BF16", DType::bf16},       {10, "HF8", DType::hif8},
-    {11, "UINT8", DType::u8},       {12, "UINT16", DType::u16},     {13, "UINT32", DType::u32},
-    {14, "UINT64", DType::u64},     {15, "BOOL", DType::boolean},   {16, "DOUBLE", DType::f64},
-    {17, "FP8E4M3", DType::f8e4m3}, {18, "FP8E5M2", DType::f8e5m2}, {19, "FP8E8M0", DType::f8e8m0},
-    {5, "FP8", DType::f8e4m3},
+    {0, "INT4", DType::i4, "int4"},
+    {1, "INT8", DType::i8, "int8_t"},
+    {2, "INT16", DType::i16, "int16_t"},
+    {3, "INT32", DType::i32, "int32_t"},
+    {4, "INT64", DType::i64, "int64_t"},
+    {6, "FP16", DType::f16, "half"},
+    {7, "FP32", DType::f32, "float"},
+    {8, "BF16", DType::bf16, "bfloat16_t"},
+    {10, "HF8", DType::hif8, "hifloat8_t"},
+    {11, "UINT8", DType::u8, "uint8_t"},
+    {12, "UINT16", DType::u16, "uint16_t"},
+    {13, "UINT32", DType::u32, "uint32_t"},
+    {14, "UINT64", DType::u64, "uint64_t"},
+    {15, "BOOL", DType::boolean, "bool"},
+    {16, "DOUBLE", DType::f64, "double"},
+    {17, "FP8E4M3", DType::f8e4m3, "float8_e4m3_t"},
+    {18, "FP8E5M2", DType::f8e5m2, "float8_e5m2_t"},
+    {19, "FP8E8M0", DType::f8e8m0, "float8_e8m0_t"},
+    {5, "FP8", DType::f8e4m3, "float8_t"},
 };
 
 const PyptoType& pypto_type(DType dtype) {
@@ -33,6 +46,7 @@ const PyptoType& pypto_type(DType dtype) {
 
 int pypto_code(DType dtype) { return pypto_type(dtype).code; }
 std::string_view pypto_name(DType dtype) { return pypto_type(dtype).name; }
+std::string_view pypto_c_type(DType dtype) { return pypto_type(dtype).c_type; }
 
 DType parse_pypto_dtype(std::string_view text) {
   std::string_view word = text.substr(same_letters(text.substr(0, 3), "DT_") ? 3 : 0);

@@ -10,6 +10,7 @@ namespace tileprobe::formats {
 
 int pypto_code(DType dtype);
 std::string_view pypto_name(DType dtype);
+std::string_view pypto_c_type(DType dtype);
 
 /// From a number, or from a name with or without "DT_". Refuses a type that we lack.
 DType parse_pypto_dtype(std::string_view text);

@@ -2,6 +2,8 @@
 #include <cstdio>
 #include <random>
 
+#include "base/error.h"
+#include "formats/pypto/tdump.h"
 #include "formats/samples.h"
 
 namespace tileprobe::samples {
@@ -198,6 +200,23 @@ TEST(Damage, EveryMutationIsReadOrRefusedInOnePrintableLine) {
       ASSERT_TRUE(std::ranges::none_of(text, [](unsigned char c) { return c < ' '; })) << text;
     }
   }
+}
+
+TEST(Tdump, ReadsWhatItWritesAndRefusesDamage) {
+  const std::string elements = six();
+  const std::string file = formats::write_tdump({.task_id = 7,
+                                                 .loops = {{"row", 5}},
+                                                 .box = Tensor::over(DType::i16, {2, 3}, elements.data()),
+                                                 .offsets = {4, 0},
+                                                 .raw_shape = {8, 3}});
+  EXPECT_EQ(file.substr(816), elements);
+  EXPECT_EQ(file.substr(128, 16), le(4, 8) + le(0, 8));
+  EXPECT_EQ(formats::write_tdump(formats::read_tdump({file})), file);
+  for (const std::string& bad : {file.substr(0, 3), file.substr(0, 500), file + "x"})
+    EXPECT_THROW(formats::read_tdump({bad}), InputError);
+  // The version, the dtype, the rank, an extent and the number of loops.
+  for (const std::size_t place : {0, 28, 36, 87, 232})
+    EXPECT_THROW(formats::read_tdump({std::string(file).replace(place, 1, "\xF0")}), InputError) << place;
 }
 
 }  // namespace
