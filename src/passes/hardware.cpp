@@ -51,6 +51,13 @@ std::int64_t bytes_on_chip(const ir::Type& type) {
   return std::max(in_fractals(kFractalRows, block), is_factor ? in_fractals(block, kFractalRows) : 0);
 }
 
+bool may_overwrite(const ir::Node& node, const ir::Type& result, const ir::Type& operand) {
+  if (result.space != operand.space) return false;
+  if (node.is("reshape") || node.is("bitcast")) return true;
+  return node.operation->spread == ir::Spread::elementwise && count_of(result.shape) == count_of(operand.shape) &&
+         bits(result.dtype) <= bits(operand.dtype);
+}
+
 Pipe pipe_of(const ir::Node& node, const ir::Graph& graph) {
   const auto lies_in = [&](Space space) {
     return [&graph, space](ir::Value value) { return graph.type(value).space == space; };

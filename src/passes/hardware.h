@@ -16,6 +16,9 @@ std::int64_t capacity(ir::Space space, const Chip& chip);
 std::int64_t bytes_on_chip(const ir::Type& type);
 std::int64_t alignment(ir::Space space);
 
+/// Whether the instruction can write its result over an operand that nothing reads later. A matmul's accumulator aside.
+bool may_overwrite(const ir::Node& node, const ir::Type& result, const ir::Type& operand);
+
 /// The pipe that executes a node of a task, once its values have their spaces. Not for arguments and syncs.
 Pipe pipe_of(const ir::Node& node, const ir::Graph& graph);
 

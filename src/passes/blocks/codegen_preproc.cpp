@@ -8,6 +8,7 @@
 
 #include "ir/operation.h"
 #include "passes/blocks/offsets.h"
+#include "passes/lineage.h"
 
 namespace tileprobe::passes {
 namespace blocks {
@@ -121,7 +122,7 @@ class Fingerprint {
 
   void add_attributes(const ir::Attributes& attributes, std::string_view ignored) {
     for (const auto& [key, value] : attributes.all()) {
-      if (key == "magic" || key == ignored) continue;
+      if (is_lineage(key) || key == ignored) continue;
       text += fmt::format(",{}={}", key, value.index());
       if (const auto* one = std::get_if<ir::Expr>(&value)) add_expr(*one);
       if (const auto* real = std::get_if<double>(&value))
@@ -144,16 +145,19 @@ ir::Graph codegen_preproc(ir::Graph graph, const Chip& /*chip*/) {
   ir::walk(graph.body, [&](ir::Node& node) {
     if (node.is("call")) calls_of[node.attributes.integer("callee")].push_back(&node);
   });
-  std::unordered_map<std::string, std::int64_t> ids;
+  std::unordered_map<std::string, ir::Node*> functions;
   std::unordered_set<std::int64_t> kept;
   for (ir::Node& function : graph.body) {
     if (!function.is("function")) continue;
-    const std::int64_t own_id = function.attributes.integer("id");
-    const blocks::Calls& calls = calls_of[own_id];
+    const blocks::Calls& calls = calls_of[function.attributes.integer("id")];
     if (calls.empty()) continue;
     blocks::fold_scalars(function.blocks.front(), calls, graph);
     blocks::drop_unused_arguments(function.blocks.front(), calls, graph);
-    const std::int64_t id = ids.try_emplace(blocks::Fingerprint(function, graph).text, own_id).first->second;
+    ir::Node& first = *functions.try_emplace(blocks::Fingerprint(function, graph).text, &function).first->second;
+    if (&first != &function) {
+      for (ir::Node& node : first.blocks.front()) node.attributes.erase("at");  // Each call works on another tile.
+    }
+    const std::int64_t id = first.attributes.integer("id");
     kept.insert(id);
     for (ir::Node* call : calls) call->attributes.set("callee", ir::Expr(id));
   }

@@ -1,8 +1,6 @@
 #include "passes/blocks/lives.h"
 
-#include "ir/operation.h"
 #include "passes/hardware.h"
-#include "tensor/layout.h"
 
 namespace tileprobe::passes::blocks {
 namespace {
@@ -24,10 +22,7 @@ bool can_overwrite(const ir::Node& node, std::size_t operand, const ir::Graph& g
   if (node.results.size() != 1 || operand >= node.operands.size()) return false;
   const ir::Type &from = graph.type(node.operands[operand]), &to = graph.type(node.results.front());
   if (from.space != to.space || to.space == ir::Space::global || bytes_on_chip(to) > bytes_on_chip(from)) return false;
-  if (node.is("matmul")) return operand == kAccumulator;
-  if (node.is("reshape") || node.is("bitcast")) return true;
-  return node.operation->spread == ir::Spread::elementwise && count_of(from.shape) == count_of(to.shape) &&
-         bits(to.dtype) <= bits(from.dtype);
+  return node.is("matmul") ? operand == kAccumulator : may_overwrite(node, to, from);
 }
 
 Lives::Lives(const ir::Block& block, const ir::Graph& graph) {
@@ -45,6 +40,7 @@ Lives::Lives(const ir::Block& block, const ir::Graph& graph) {
   }
   for (Life& life : all) {
     const ir::Node& node = block[life.first];
+    life.crosses_pipes = pipe_of(node, graph) != pipe_of(block[life.last()], graph);
     const auto operand = overwritten_operand(node, graph);
     const auto host = operand ? find(node.operands[*operand]) : std::nullopt;
     if (host && all[*host].last() == life.first) life.host = host;

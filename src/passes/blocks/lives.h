@@ -25,6 +25,7 @@ struct Life {
   std::size_t first = 0;             ///< The place of the node that makes it.
   std::vector<std::size_t> readers;  ///< Their places, in order and each once.
   std::optional<std::size_t> host;   ///< The life that ends where this one starts, and leaves it its address.
+  bool crosses_pipes = false;        ///< Its last reader is on another pipe than its maker.
 
   [[nodiscard]] std::size_t last() const { return readers.empty() ? first : readers.back(); }
 };

@@ -12,6 +12,10 @@ namespace {
 /// On average, for each tile. Past this the tiles are so small that another order gains nothing.
 constexpr std::size_t kMostNeighbours = 128;
 
+/// A buffer that one pipe fills and another empties rests for so many nodes before it is used again, where there is
+/// room. Otherwise the two would take turns, and not work side by side.
+constexpr std::size_t kRest = 8;
+
 class Placement {
  public:
   Placement(const Lives& lives, ir::Space space, std::int64_t capacity) : lives_(lives.all), capacity_(capacity) {
@@ -21,19 +25,20 @@ class Placement {
   }
 
   /// Each tile as it is made, into the gap that fits best.
-  [[nodiscard]] std::optional<Addresses> in_order() const {
+  [[nodiscard]] std::optional<Addresses> in_order(std::size_t rest) const {
     Addresses addresses(lives_.size());
     Gaps gaps(capacity_);
-    std::map<std::pair<std::size_t, std::size_t>, Range> held;  // By last reader and life.
+    std::map<std::pair<std::size_t, std::size_t>, Range> held;  // By `end_of` and life.
+    const auto end_of = [&](const Life& life) { return life.last() + (life.crosses_pipes ? rest : 0); };
     for (const std::size_t index : members_) {
       const Life& life = lives_[index];
       for (; !held.empty() && held.begin()->first.first < life.first; held.erase(held.begin()))
         gaps.give(held.begin()->second);
       const std::optional<std::int64_t> address = life.host ? addresses[*life.host] : gaps.take(life.bytes);
       if (!address) return std::nullopt;
-      if (life.host) held[{life.first, *life.host}].begin += life.bytes;
+      if (life.host) held[{end_of(lives_[*life.host]), *life.host}].begin += life.bytes;
       addresses[index] = *address;
-      held[{life.last(), index}] = {*address, *address + life.bytes};
+      held[{end_of(life), index}] = {*address, *address + life.bytes};
     }
     return addresses;
   }
@@ -113,7 +118,8 @@ class Placement {
 
 std::optional<Addresses> place(const Lives& lives, ir::Space space, const Chip& chip) {
   const Placement placement(lives, space, space == ir::Space::global ? INT64_MAX : capacity(space, chip));
-  if (auto addresses = placement.in_order()) return addresses;
+  if (auto addresses = placement.in_order(kRest)) return addresses;
+  if (auto addresses = placement.in_order(0)) return addresses;
   return placement.hardest_first();
 }
 

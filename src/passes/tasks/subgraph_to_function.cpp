@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "ir/operation.h"
 #include "passes/exprs.h"
+#include "passes/lineage.h"
 #include "passes/tasks/tile_form.h"
 
 namespace tileprobe::passes {
@@ -34,9 +35,6 @@ std::span<const Expr> exprs_in(const ir::Attribute& attribute) {
   if (const auto* many = std::get_if<ir::Exprs>(&attribute)) return *many;
   return {};
 }
-
-/// Whether the hint only tells where a node came from.
-bool is_lineage(std::string_view key) { return key == "magic" || key == "part_of" || key == "at"; }
 
 bool is_slot(const Node& node, std::string_view key, const Expr& expr) {
   return !is_lineage(key) && (!expr.constant() || may_vary(node, key));

@@ -16,13 +16,6 @@ using ir::Value;
 /// A copy that has lain unused for more steps is made again.
 constexpr std::size_t kLongestWait = 256;
 
-bool may_overwrite(const Node& node, const ir::Type& result, const ir::Type& operand) {
-  if (result.space != operand.space) return false;
-  if (node.is("reshape") || node.is("bitcast")) return true;
-  return node.operation->spread == ir::Spread::elementwise && count_of(result.shape) == count_of(operand.shape) &&
-         bits(result.dtype) <= bits(operand.dtype);
-}
-
 }  // namespace
 
 std::optional<Overflow> TaskBuilder::add(const Node& node, std::span<const Value> dying) {

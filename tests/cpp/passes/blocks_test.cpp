@@ -414,7 +414,11 @@ TEST(Blocks, AChainOfProductsAccumulatesInOnePlace) {
   const Graph tasks = parsed(one_task(nodes + "copy_out %out, %c3, offsets=[0, 0]\n"));
   const Graph graph = compiled(tasks);
   check_everything(tasks, graph, find_chip(""));
-  for (const Node* product : nodes_named(graph, "matmul")) EXPECT_EQ(graph.type(product->results[0]).address, 0);
+  const auto products = nodes_named(graph, "matmul");
+  for (const Node* product : products) EXPECT_EQ(graph.type(product->results[0]).address, 0);
+  // The second factors are loaded while the first are multiplied.
+  const Synced synced(graph, graph.body[0].blocks[0]);
+  EXPECT_FALSE(synced.before.at(nodes_named(graph, "view")[3]).contains(products[0]));
 }
 
 /// Calls of functions that move a tile of 1 by 8 from one place to another; the second adds.
