@@ -167,8 +167,12 @@ void Expansion::note_tile(const Window& window, const Shape& tile, const Exprs& 
   const auto known = in_body_.find(window.memory);
   if (known == in_body_.end()) return;
   Window& own = known->second;
-  own.written += static_cast<double>(product_of(written).constant().value_or(0));
-  if (2 * own.written >= static_cast<double>(product_of(own.shape).constant().value_or(1))) own.tile = tile;
+  const auto elements = [](const Exprs& shape) {
+    return static_cast<double>(product_of(shape).constant().value_or(0));
+  };
+  own.written = (own.last_tile == tile ? own.written : 0) + elements(written);
+  own.last_tile = tile;
+  if (own.written > 0 && 2 * own.written >= elements(own.shape)) own.tile = tile;
 }
 
 void Expansion::change_valid(const Exprs& valid) {

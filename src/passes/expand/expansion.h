@@ -38,7 +38,7 @@ class Expansion : public TileWriter {
   Window result(std::size_t index = 0);
   /// Says where a result is, if it has no memory of its own.
   void define(Window window, std::size_t index = 0);
-  /// Remembers in which tiles a GM tensor is written, once this body has written about half of it.
+  /// Remembers in which tiles a GM tensor is written, once half of it has been written in them.
   void note_tile(const Window& window, const Shape& tile, const Exprs& written);
   void note_tile(const Window& window, const Shape& tile) { note_tile(window, tile, window.shape); }
 

@@ -24,7 +24,8 @@ struct Window : Extents {
   bool is_plain = false;              ///< All of `memory` is always valid.
   Site site = kNoSite;                ///< Of the `view` or the `full` that its loads come from.
   Shape tile;                         ///< That in which it was written, if known.
-  double written = 0;                 ///< Elements, in the present body.
+  Shape last_tile;                    ///< That of the latest writes.
+  double written = 0;                 ///< The elements of those.
   std::optional<ir::Attribute> fill;  ///< The value of a constant, which has no `memory`.
 
   [[nodiscard]] std::size_t rank() const { return shape.size(); }

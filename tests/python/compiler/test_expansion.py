@@ -331,3 +331,24 @@ def test_an_unlike_result_is_moved_as_its_bytes(target):
     tiles = stages_of(graph)["InferDynShape"]
     x = noise((4, 6))
     assert results(tiles, [x, out])[1] == (-x).numpy().tobytes()[: out.numpy().nbytes]
+
+
+def test_a_dynamic_tensor_has_room_for_what_replaces_it():
+    body = """%n = size %small, axis=0
+        %t = declare dtype=fp32, shape=[%n]
+        %i = loop start=0, stop=2, step=1 {
+          move %t, %x
+        }
+        %v = view %t, shape=[8], offsets=[0]
+        move %out, %v"""
+    graph = parse("%small: fp32[?], %x: fp32[?], %out: fp32[8]", body)
+    assert_bits_stay(graph, [noise(2), noise(7), torch.zeros(8)])
+
+
+def test_a_small_write_does_not_make_a_large_copy_go_in_small_tiles():
+    body = """%t = clone %x
+        %v = view %x, shape=[1, 8], offsets=[0, 0]
+        assemble %t, %v, offsets=[3, 0]
+        move %out, %t"""
+    text = assert_bits_stay(parse("%x: fp32[64, 64], %out: fp32[64, 64]", body), [noise((64, 64)), torch.zeros(64, 64)])
+    assert count("assemble", text) == 3

@@ -29,6 +29,14 @@ Shape usable_hint(const Expansion& expansion, std::size_t rank) {
   return std::ranges::all_of(tile, [](std::int64_t extent) { return extent > 0; }) ? tile : Shape{};
 }
 
+bool is_of_our_making(const Node& node, const ir::Graph& graph) {
+  const std::string& call = graph.sites.call(node.site);
+  const bool codes_fp4 = call == "cast" && !node.is("cast");
+  const auto is_wide = [&](Value value) { return graph.type(value).dtype == DType::f64; };
+  return node.attributes.has("implied") || codes_fp4 || std::ranges::count(kWideningCalls, call) > 0 ||
+         std::ranges::any_of(node.operands, is_wide) || std::ranges::any_of(node.results, is_wide);
+}
+
 }  // namespace
 
 Wish hinted(const Expansion& expansion, std::size_t rank, Shape other) {
@@ -37,12 +45,8 @@ Wish hinted(const Expansion& expansion, std::size_t rank, Shape other) {
 }
 
 Wish chosen(const Expansion& expansion, std::size_t rank, Shape other) {
-  const Node& node = expansion.node();
-  const auto is_wide = [&](Value value) { return expansion.graph.type(value).dtype == DType::f64; };
-  const bool is_ours = node.attributes.has("implied") ||
-                       std::ranges::count(kWideningCalls, expansion.graph.sites.call(node.site)) > 0 ||
-                       std::ranges::any_of(node.operands, is_wide) || std::ranges::any_of(node.results, is_wide);
-  return {hinted(expansion, rank, std::move(other)).tile, !is_ours && !usable_hint(expansion, rank).empty()};
+  const bool is_firm = !usable_hint(expansion, rank).empty() && !is_of_our_making(expansion.node(), expansion.graph);
+  return {hinted(expansion, rank, std::move(other)).tile, is_firm};
 }
 
 std::int64_t bytes_in_ub(DType dtype, const Shape& extents) {
