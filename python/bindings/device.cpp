@@ -51,13 +51,15 @@ void on_launch(const std::optional<nb::callable>& callback) {
 
 using Lines = std::vector<std::pair<std::string, int>>;
 
-void intervene(bool one_block, bool cores_in_series, bool reverse_cores, const std::variant<bool, Lines>& barriers) {
+void intervene(bool one_block, bool cores_in_series, bool reverse_cores, const std::variant<bool, Lines>& barriers,
+               const Lines& wide_lines) {
   Intervention intervention{.one_block = one_block, .cores_in_series = cores_in_series, .reverse_cores = reverse_cores};
   if (const Lines* lines = std::get_if<Lines>(&barriers)) {
     for (const auto& [file, line] : *lines) intervention.barrier_lines.push_back({file, line});
   } else {
     intervention.barriers_everywhere = std::get<bool>(barriers);
   }
+  for (const auto& [file, line] : wide_lines) intervention.wide_lines.push_back({file, line});
   Device::instance().intervene(std::move(intervention));
 }
 
@@ -71,9 +73,9 @@ void init_device(nb::module_& module) {
   module.def("configure_device", configure_device, "soc"_a.none(), "auto_sync"_a, "seed"_a, "timeout"_a,
              "keep_history"_a, "Sets up the simulated NPU. The timeout is in seconds from now; 0 for none.");
   module.def("intervene", intervene, nb::kw_only(), "one_block"_a = false, "cores_in_series"_a = false,
-             "reverse_cores"_a = false, "barriers"_a = false,
+             "reverse_cores"_a = false, "barriers"_a = false, "wide_lines"_a = Lines(),
              "Changes all later Ascend C launches. A full barrier comes before every instruction, or before those of "
-             "the given (file, line) pairs.");
+             "the given (file, line) pairs. Narrow integers at `wide_lines` get 32 bits.");
   module.def("chip", chip, "The simulated chip's name, its architecture and its number of vector cores.");
   module.def("look_inside", look_inside, "lines"_a, "core"_a, "tile"_a,
              "Reviews the values inside each kernel, and watches those at some lines.");

@@ -10,6 +10,7 @@
 #include "diagnose/guide/boundary.h"
 #include "diagnose/guide/isolation.h"
 #include "diagnose/guide/recorded.h"
+#include "diagnose/guide/wraps.h"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -76,6 +77,17 @@ void define(nb::module_& module) {
   module.def("likeness", likeness);
   module.def("with_recording", with_recording);
   module.def("with_recorded_cases", with_recorded_cases);
+  module.def("wrapped_lines", [](const Report& report) {
+    std::vector<std::pair<std::string, int>> lines;
+    for (const Location& line : wrapped_lines(report)) lines.emplace_back(line.file, line.line);
+    return lines;
+  });
+  module.def("with_wide_run",
+             [](const Report& report, const Report& wide, const std::vector<std::pair<std::string, int>>& given) {
+               std::vector<Location> lines;
+               for (const auto& [file, line] : given) lines.push_back({file, line});
+               return with_wide_run(report, wide, lines);
+             });
   module.def("with_readings", with_readings);
   module.def("stopped_by", stopped_by);
   module.def("excuse",

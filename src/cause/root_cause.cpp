@@ -1,6 +1,7 @@
 #include "cause/root_cause.h"
 
 #include <cmath>
+#include <cstdlib>
 
 #include "cause/logic/logic.h"
 #include "cause/precision/inquest.h"
@@ -217,6 +218,8 @@ std::optional<bool> passes_in_fp32(const Failure& failure) {
   if (search.lines().empty()) return std::nullopt;
   return search.is_reached_with(search.lines()) && search.remaining_with(search.lines()).empty();
 }
+
+bool tries_edits() { return std::getenv("TILEPROBE_NO_TRIAL_EDITS") == nullptr; }
 
 bool is_harmless(Cause cause) {
   return cause == Cause::tolerance || cause == Cause::accumulation_order || cause == Cause::tie_break;

@@ -48,6 +48,8 @@ class Device {
   /// Holds for all later launches of native kernels. It names no site.
   void intervene(Intervention intervention) { intervention_ = std::move(intervention); }
 
+  [[nodiscard]] const Intervention& intervention() const { return intervention_; }
+
   /// Runs the kernel, and commits what it wrote.
   LaunchResult launch(const Launch& launch);
 

@@ -28,11 +28,21 @@ std::optional<Location> endless_loop(const LaunchRecord& record) {
   return loop;
 }
 
+/// In a tensor that is updated in place: every element is stored once, while the loads leave some out.
+bool loads_go_astray(const Trace& trace, const Fault& race) {
+  const RegionTrace& region = trace.regions[race.subject.id];
+  std::int64_t stored = 0;
+  for (const Store& store : region.stores) stored += store.rows * store.row_bytes;
+  return trace.sites.call(race.site) == trace.sites.call(race.suspect.site) && region.written.size() == 1 &&
+         stored == total_size(region.written) && !subtract(region.written, region.read).empty();
+}
+
 /// Whether the fault's suspect line is a better place than the access that tripped the check.
 bool blames_suspect(const Trace& trace, std::int32_t index) {
   const std::vector<Fault>& faults = trace.faults.all();
   const Fault& fault = faults[index];
   if (fault.suspect.site == kNoSite) return false;
+  if (fault.check == &check::kCoreRace) return loads_go_astray(trace, fault);
   if (fault.check != &check::kBufferOverrun) return true;
   // The buffer is too small if its writer and its reader agree on the length, and GM bears that length out.
   const auto agrees = [&](const Fault& other) {

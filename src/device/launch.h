@@ -37,6 +37,15 @@ struct GmArgument {
   std::shared_ptr<GuardedMemory> resident;
 };
 
+class Executable;
+
+/// A kernel that is given two of its arguments the other way round.
+struct SwappedArguments {
+  std::string first;
+  std::string second;
+  std::shared_ptr<Executable> executable;
+};
+
 /// A kernel as its language runs it.
 class Executable {
  public:
@@ -49,6 +58,9 @@ class Executable {
   /// Runs silently on the inputs that were kept: the bytes of each tensor afterwards. Empty if the time runs out.
   [[nodiscard]] virtual std::vector<Snapshot> replay(const LaunchRecord& record,
                                                      const Intervention& intervention) const = 0;
+
+  /// For each pair of arguments that nothing but their order tells apart; neighbours first.
+  [[nodiscard]] virtual std::vector<SwappedArguments> with_swapped_arguments() const { return {}; }
 
   /// The innermost loop around a line, for a language whose loops are known only from the source.
   [[nodiscard]] virtual std::optional<Location> loop_around(const Location& /*line*/) const { return std::nullopt; }

@@ -17,6 +17,16 @@ bool counts_other_elements(const LaunchRecord& record, std::uint32_t region, DTy
   return expected < tensor.addresses().size() && total_size(unite(trace.read, trace.written)) == expected;
 }
 
+/// Floats that are only copied as words would be written somewhere as such, too.
+bool is_taken_for_indices(const LaunchRecord& record, std::uint32_t region, DType used) {
+  const DType passed = *record.tensors[region].dtype;
+  const auto is_copy = [&](const RegionTrace& other) {
+    return other.viewed_as == name(used) && !other.written.empty();
+  };
+  return is_float(passed) && (used == DType::i32 || used == DType::i64) && bits(used) > bits(passed) &&
+         record.trace.faults.first_of(Family::memory) >= 0 && std::ranges::none_of(record.trace.regions, is_copy);
+}
+
 Finding other_type(const LaunchRecord& record, std::uint32_t region, DType used) {
   const LaunchTensor& tensor = record.tensors[region];
   Finding finding = record.finding(Cause::argument_mismatch, kNoSite,
@@ -41,6 +51,11 @@ std::vector<Finding> argument_mismatches(const LaunchRecord& record) {
     // Integers often stand for floats that NumPy lacks, or for mere bytes.
     if (used != tensor.dtype && is_float(*used) && is_float(*tensor.dtype))
       findings.push_back(other_type(record, region, *used));
+    if (is_taken_for_indices(record, region, *used)) {
+      Finding& finding = findings.emplace_back(other_type(record, region, *used));
+      finding.confirmed = true;
+      finding.experiment = "the kernel reads its floats as wider integers, and its accesses then go astray";
+    }
     if (tensor.contiguous) continue;
     findings.push_back(record.finding(
         Cause::argument_mismatch, kNoSite,

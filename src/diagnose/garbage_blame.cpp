@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "diagnose/graph/blame.h"
+#include "machine/chip.h"
 
 namespace tileprobe {
 namespace {
@@ -34,12 +35,14 @@ class Blamer {
   [[nodiscard]] Blame blame() const {
     if (origin_.kind == Kind::scratch) return clobbered();
     if (origin_.kind == Kind::unset_variable) return unset_variable();
+    if (is_outvoted()) return short_write();
     if (exit_.mixing_is_proven) return mixed();
     if (origin_.kind == Kind::unwritten_gm) return unwritten_gm();
     if (exit_.should_not_be_stored && origin_.mixer == kNoSite && write_.site != kNoSite) return long_store();
     if (origin_.kind == Kind::beyond_tensor && origin_.mixer == kNoSite) return overread();
     if (write_.dropped > 0) return rounded();
     if (is_short_load(root_) || write_.source_had_more) return short_write();
+    if (takes_number_for_tile()) return single_number();
     if (origin_.mixer != kNoSite && (write_.site != kNoSite || origin_.kind == Kind::beyond_tensor)) return mixed();
     if (write_.site == kNoSite) return never_written();
     if (write_.is_fill && origin_.reader != exit_.store) return short_fill();
@@ -53,6 +56,30 @@ class Blamer {
     return {origin_.reader, fmt::format("reads {} bytes", origin_.bytes_read)};
   }
   [[nodiscard]] RelatedSite writer() const { return {write_.site, fmt::format("writes only {} bytes", write_.bytes)}; }
+
+  /// The step before a write and two steps after it agree on a greater length. A maximum that is then right without
+  /// the rest is so by luck.
+  [[nodiscard]] bool is_outvoted() const {
+    const std::string& mixer = call(origin_.mixer);
+    const bool takes_extreme = mixer.find("Max") != mixer.npos || mixer.find("Min") != mixer.npos;
+    return takes_extreme && write_.source_had_more && write_.dropped == 0 && origin_.reader != origin_.mixer;
+  }
+
+  [[nodiscard]] bool takes_number_for_tile() const {
+    return write_.site != kNoSite && write_.region < 0 && !write_.is_fill && write_.bytes <= kWordBytes &&
+           origin_.bytes_read > kBlockBytes && origin_.reader != origin_.mixer && origin_.reader != exit_.store &&
+           call(write_.site).find("Reduce") != std::string::npos;
+  }
+
+  [[nodiscard]] Blame single_number() const {
+    return {Cause::uninitialized,
+            origin_.reader,
+            {.message = fmt::format("{} takes a whole tile from where {} has put one number", call(origin_.reader),
+                                    call(write_.site)),
+             .label = reader().role,
+             .fix = "check the operand; spread a single number with Duplicate or Brcb, or pass it as a scalar",
+             .related = {writer()}}};
+  }
 
   [[nodiscard]] Blame clobbered() const {
     return {Cause::clobbered_source,

@@ -1,22 +1,18 @@
 #include "diagnose/session.h"
 
-#include <fmt/core.h>
-
 #include <set>
 
-#include "cause/root_cause.h"
 #include "device/device.h"
-#include "device/fault_findings.h"
-#include "device/graph_launch.h"
-#include "diagnose/arguments.h"
 #include "diagnose/garbage.h"
 #include "diagnose/golden.h"
 #include "diagnose/graph/caveats.h"
 #include "diagnose/graph/search.h"
+#include "diagnose/judged.h"
+#include "diagnose/launches.h"
 #include "diagnose/nonfinite.h"
 #include "diagnose/provenance.h"
+#include "diagnose/retrial/retrial.h"
 #include "diagnose/suspects.h"
-#include "diagnose/taped.h"
 #include "diagnose/unwritten.h"
 #include "diagnose/verdict.h"
 
@@ -25,8 +21,6 @@ namespace {
 
 constexpr std::size_t kMaxComparisonsOfAKind = 100;
 constexpr std::size_t kMaxUncomparedOutputs = 8;
-// A verifier that lets more than this share through has more likely failed without saying so in its exit status.
-constexpr double kLargestToleratedShare = 0.05;
 // Poison is 1e10 or more in fp32 and bf16.
 constexpr double kPoisonedError = 1e8;
 
@@ -34,61 +28,13 @@ constexpr double kPoisonedError = 1e8;
 constexpr Cause kRuledOutByChecks[] = {Cause::missing_sync,     Cause::core_overlap, Cause::uninitialized,
                                        Cause::unwritten_output, Cause::misaligned,   Cause::stale_binary};
 
-using OutputKey = std::pair<std::int32_t, std::size_t>;
 OutputKey key_of(const Output& output) { return {output.record->number, output.region}; }
-
-void append(std::vector<Finding>& findings, std::vector<Finding> more) {
-  findings.insert(findings.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
-}
-
-/// What is confirmed is a finding, and the rest are notes.
-void sort_into(Report& report, std::vector<Finding> found) {
-  for (Finding& finding : found) (finding.confirmed ? report.findings : report.notes).push_back(std::move(finding));
-}
-
-/// Returns whether a wrong argument accounts for whatever else went wrong in the launch.
-bool add_launch(Report& report, const LaunchRecord& record) {
-  const std::vector<Finding> mismatches = argument_mismatches(record);
-  const bool is_arguments_fault = std::ranges::any_of(mismatches, &Finding::confirmed);
-  sort_into(report, mismatches);
-  for (const Finding& fault : record.faults) {
-    if (!is_arguments_fault || fault.cause != Cause::out_of_bounds) report.findings.push_back(fault);
-  }
-  append(report.notes, notes_of(record));
-  if (const auto obstacle = obstacle_of(record))
-    report.obstacles.push_back({obstacle->kind, obstacle->message, obstacle->location});
-  return is_arguments_fault;
-}
-
-std::vector<std::string> assumptions() {
-  const Device& device = Device::instance();
-  const bool auto_sync =
-      std::ranges::all_of(device.history(), [](const auto& record) { return record->options.auto_sync; });
-  const auto is_graph = [](const auto& record) { return record->launch.graph != nullptr; };
-  std::vector<std::string> all{fmt::format("soc: {}", find_chip(device.options().soc).name)};
-  if (device.history().empty() || !std::ranges::all_of(device.history(), is_graph))
-    all.push_back(fmt::format("auto-sync: {}", auto_sync && device.options().auto_sync ? "on" : "off"));
-  all.push_back(fmt::format("seed: {}", device.options().seed));
-  all.insert(all.end(), device.assumptions().begin(), device.assumptions().end());
-  return all;
-}
 
 /// That of the launch behind a comparison, or else of the last.
 Dialect dialect_of(const std::optional<OutputMap>& map) {
   const auto& history = Device::instance().history();
   const LaunchRecord* record = map ? map->unwritten().record : history.empty() ? nullptr : history.back().get();
   return record != nullptr && record->launch.graph ? Dialect::pypto : Dialect::ascendc;
-}
-
-/// After any other fault the machine goes on as the repaired kernel would, so wrong numbers need a cause of their own.
-bool spoils_results(const LaunchRecord& record) {
-  return record.trace.ending != LaunchEnd::completed ||
-         std::ranges::any_of(record.faults,
-                             [](const Finding& fault) {
-                               return fault.cause != Cause::missing_sync && fault.cause != Cause::queue_misuse &&
-                                      fault.cause != Cause::buffer_capacity;
-                             }) ||
-         std::ranges::any_of(argument_mismatches(record), &Finding::confirmed);
 }
 
 /// Makes `actual` the side that a kernel had a part in, and gives its place among the outputs.
@@ -109,29 +55,6 @@ std::optional<OutputMap> orient(Observation& observation) {
   return map;
 }
 
-void add_onlookers(Report& report) {
-  const Onlooker& onlooker = Device::instance().onlooker();
-  append(report.notes, onlooker.notes());
-  report.watched = onlooker.sightings();
-  for (const auto& [line, core, tile] : onlooker.idle_watches()) {
-    report.assumptions.push_back(
-        fmt::format("nothing to watch at {}:{}: no op of a kernel ran there for tile {} of core {}", line.file,
-                    line.line, tile, core));
-  }
-}
-
-/// A finding that takes the place of a birth keeps its kernel, launch and core.
-std::vector<Finding> with_evidence_of(const std::vector<Finding>& births, std::vector<Finding> findings) {
-  for (Finding& finding : findings) {
-    const auto birth = std::ranges::find(births, finding.cause, &Finding::cause);
-    for (const auto& entry : birth == births.end() ? Evidence() : birth->evidence) {
-      if (std::ranges::count(finding.evidence, entry.first, &Evidence::value_type::first) == 0)
-        finding.evidence.push_back(entry);
-    }
-  }
-  return findings;
-}
-
 Finding tolerated(const ComparisonResult& result) {
   return {.cause = Cause::tolerance,
           .message = headline(result.comparison) + ", and the test lets that pass",
@@ -139,50 +62,7 @@ Finding tolerated(const ComparisonResult& result) {
           .label = "compares them"};
 }
 
-/// A rehearsal counts only if the test stopped in it, and so never made the launch itself.
-std::int64_t count_launches(const Device& device) {
-  return std::ranges::count_if(device.history(), [&](const auto& record) {
-    return !is_rehearsal(record->launch) || record == device.history().back();
-  });
-}
-
 }  // namespace
-
-/// One comparison, and what it showed while its tensors were at hand.
-struct Judged {
-  ComparisonResult result;
-  std::optional<bool> passed;
-  bool is_final = false;
-  std::size_t launches_before = Device::instance().history().size();
-  std::optional<OutputKey> output;
-  std::vector<Finding> findings;
-  std::vector<Finding> births;  ///< Of NaNs and infinities, which an earlier fault may lie behind.
-  Inquiry inquiry;
-
-  [[nodiscard]] bool is_acceptable() const {
-    return !inquiry.findings.empty() &&
-           std::ranges::all_of(inquiry.findings, [](const Finding& each) { return cause::is_harmless(each.cause); });
-  }
-
-  void add_faults(Report& report, bool has_faulty_launch) const {
-    append(report.findings, findings);
-    // Beside a fault that the checks saw, an unproved one is likely its consequence.
-    if (has_faulty_launch || !findings.empty()) {
-      sort_into(report, with_evidence_of(births, inquiry.findings));
-    } else {
-      append(report.findings, with_evidence_of(births, inquiry.findings));
-    }
-    if (is_acceptable() || (inquiry.findings.empty() && !inquiry.shares_cause)) append(report.findings, births);
-  }
-
-  [[nodiscard]] bool counts_as_failed(const TestOutcome& outcome) const {
-    const Comparison& comparison = result.comparison;
-    if (passed) return !*passed;
-    if (!outcome.passed) return comparison.mismatches > 0;
-    return output &&
-           static_cast<double>(comparison.mismatches) > kLargestToleratedShare * static_cast<double>(comparison.count);
-  }
-};
 
 struct Session::State {
   std::vector<Judged> comparisons;
@@ -194,7 +74,8 @@ struct Session::State {
     std::optional<OutputMap> map = orient(observation);
     Judged judged{{compare(observation.actual, observation.golden, observation.tolerance), observation.location},
                   observation.passed,
-                  observation.is_final};
+                  observation.is_final,
+                  Device::instance().history().size()};
     if (map && listener) listener(observation, *map, judged.result.comparison);
     Ranges wrong;
     if (judged.result.comparison.mismatches > 0 && observation.passed != true) {
@@ -204,10 +85,12 @@ struct Session::State {
     if (!map) map = OutputMap::by_position(observation.actual, wrong);
     judged.result.suspects = suspects_of(
         judged.result.comparison, map ? std::span(kRuledOutByChecks) : std::span<const Cause>(), dialect_of(map));
-    if (!follows_spoiled_launch(map)) judged.inquiry.open = wrong;
+    if (spoiled_launches(map).empty()) judged.inquiry.open = wrong;
+    judged.inquiry.wrong = wrong;
     if (map)
       explain(judged, {observation.actual, observation.golden, judged.result.comparison, *map, std::move(wrong)});
-    if (flow::Recording* recording = flow::recording(); recording != nullptr && !judged.inquiry.open.empty()) {
+    judged.inquiry.doubts_checks = doubts_checks(judged.inquiry, map);
+    if (flow::Recording* recording = flow::recording(); recording != nullptr && judged.inquiry.needs_tape()) {
       Sides sides{ids_on_tape(*recording, observation.actual, map), recording->ids_of(observation.golden)};
       if (!recording->tape.is_full() && comes_from_launch(recording->tape, sides.actual))
         judged.inquiry.sides = std::move(sides);
@@ -231,33 +114,49 @@ struct Session::State {
     Ranges& open = judged.inquiry.open;
     if (auto repair = find_repair(evidence)) {
       open.clear();
-      return judged.findings.push_back(std::move(*repair));
+      judged.inquiry.wrong.clear();
+      return judged.inquiry.observed.push_back(std::move(*repair));
     }
-    judged.findings = garbage_in(evidence, experiments);
+    judged.inquiry.observed = garbage_in(evidence, experiments);
     judged.births = nonfinite_in(evidence);
     open = subtract(open, evidence.explained);
     if (auto finding = unwritten_in(evidence)) {
-      judged.findings.push_back(std::move(*finding));
+      judged.inquiry.observed.push_back(std::move(*finding));
       open = subtract(open, unwritten_elements(evidence));
     }
   }
 
   /// Among the launches that wrote the array, and those since the comparison before.
-  [[nodiscard]] bool follows_spoiled_launch(const std::optional<OutputMap>& map) const {
+  [[nodiscard]] std::vector<const LaunchRecord*> spoiled_launches(const std::optional<OutputMap>& map) const {
     const auto& history = Device::instance().history();
     std::size_t first = 0;
     for (const Judged& earlier : comparisons) {
       if (earlier.launches_before < history.size()) first = earlier.launches_before;
     }
-    return std::ranges::any_of(std::span(history).subspan(first),
-                               [](const auto& each) { return spoils_results(*each); }) ||
-           (map && std::ranges::any_of(map->parts(), [](const Output& part) { return spoils_results(*part.record); }));
+    std::vector<const LaunchRecord*> launches;
+    for (const auto& record : std::span(history).subspan(first)) launches.push_back(record.get());
+    if (map) {
+      for (const Output& part : map->parts()) launches.push_back(part.record);
+    }
+    std::erase_if(launches, [](const LaunchRecord* record) { return !spoils_results(*record); });
+    return launches;
+  }
+
+  /// Whether all that the checks say of some wrong elements may be a mere consequence.
+  [[nodiscard]] bool doubts_checks(const Inquiry& inquiry, const std::optional<OutputMap>& map) const {
+    if (inquiry.wrong.empty()) return false;
+    std::vector<Finding> seen = inquiry.observed;
+    for (const LaunchRecord* record : spoiled_launches(map)) {
+      if (record->trace.ending != LaunchEnd::completed) return false;
+      append(seen, record->faults);
+    }
+    return std::ranges::any_of(seen, may_be_consequence);
   }
 
   std::vector<OpenFailure> open_failures(const TestOutcome& outcome) {
     std::vector<OpenFailure> open;
     for (Judged& judged : comparisons) {
-      if (!judged.counts_as_failed(outcome) || judged.inquiry.open.empty()) continue;
+      if (!judged.counts_as_failed(outcome) || !judged.inquiry.needs_tape()) continue;
       if (!judged.result.location) judged.result.location = outcome.location;
       open.push_back({&judged.result, &judged.inquiry});
     }
@@ -332,11 +231,13 @@ Report Session::conclude(const TestOutcome& outcome) {
   const Device& device = Device::instance();
   Report report{.findings = device.host_findings(),
                 .notes = device.host_notes(),
-                .launches = count_launches(device),
-                .assumptions = assumptions()};
-  std::set<std::int32_t> explained;
+                .launches = count_launches(),
+                .assumptions = assumptions_of_run()};
+  std::set<std::int32_t> convicted, explained;
+  for (const Judged& judged : state_->comparisons)
+    convicted.insert(judged.inquiry.convicted.begin(), judged.inquiry.convicted.end());
   for (const auto& record : device.history()) {
-    if (add_launch(report, *record)) explained.insert(record->number);
+    if (add_launch(report, *record, convicted.contains(record->number))) explained.insert(record->number);
   }
   report.obstacles.insert(report.obstacles.end(), outcome.obstacles.begin(), outcome.obstacles.end());
 

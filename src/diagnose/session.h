@@ -54,7 +54,7 @@ class Session {
   /// `--golden OUTPUT=FILE`, after the test has ended. OUTPUT is a kernel parameter or a file that the test wrote.
   void compare_with_file(const std::string& output, const std::string& golden_file);
 
-  /// Whether a comparison has failed in elements that the checks do not explain, so that a recorded run would say more.
+  /// Whether a comparison has failed in elements that the checks do not settle, so that a recorded run would say more.
   [[nodiscard]] bool needs_recording(const TestOutcome& outcome);
 
   /// If the test is being recorded, this is what looks for root causes.

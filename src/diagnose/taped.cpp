@@ -8,6 +8,7 @@
 #include "cause/cast_chains.h"
 #include "cause/root_cause.h"
 #include "device/device.h"
+#include "diagnose/retrial/retrial.h"
 #include "flow/cone.h"
 
 namespace tileprobe {
@@ -18,6 +19,7 @@ constexpr std::int64_t kSamples = 16;
 // For all the comparisons of a test. What is left of --timeout after the reserve goes to them too, if that is less.
 constexpr double kBudgetSeconds = 120;
 constexpr double kReservedShare = 0.25;
+constexpr int kMostFruitlessRetrials = 3;
 
 /// The cone of a few of the elements at these positions.
 Ranges sampled_cone(const flow::Tape& tape, const flow::Ids& ids, const Ranges& positions) {
@@ -126,26 +128,41 @@ void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures) {
     return std::chrono::steady_clock::now() < end;
   };
   std::ranges::stable_sort(failures, {}, [](const OpenFailure& failure) { return failure.result->comparison.count; });
+  int fruitless = 0;
+  const auto convicts = [&](const cause::Failure& failure, Inquiry& inquiry) {
+    std::optional<Conviction> conviction =
+        fruitless < taped::kMostFruitlessRetrials ? retry(failure, inquiry.observed) : std::nullopt;
+    fruitless += conviction ? 0 : 1;
+    if (!conviction) return false;
+    inquiry.findings = {std::move(conviction->finding)};
+    inquiry.guesses.clear();
+    inquiry.convicted = std::move(conviction->launches);
+    return true;
+  };
   std::map<Finding*, std::vector<const Comparison*>> sharers;
   for (const auto& [result, inquiry] : failures) {
     if (inquiry->is_done || !inquiry->sides || !has_time()) continue;
     inquiry->is_done = true;
+    cause::Failure failure{tape,
+                           inquiry->sides->actual,
+                           inquiry->sides->golden,
+                           result->comparison,
+                           inquiry->wrong,
+                           result->location,
+                           has_time,
+                           inquiry->is_tolerance_guessed};
+    if (inquiry->doubts_checks && convicts(failure, *inquiry)) continue;
+    if ((failure.wrong = inquiry->open).empty()) continue;
     if (Finding* fault = taped::shared_cause(tape, *inquiry, failures)) {
       inquiry->shares_cause = true;
       sharers[fault].push_back(&result->comparison);
       continue;
     }
-    const cause::Failure failure{tape,
-                                 inquiry->sides->actual,
-                                 inquiry->sides->golden,
-                                 result->comparison,
-                                 inquiry->open,
-                                 result->location,
-                                 has_time,
-                                 inquiry->is_tolerance_guessed};
     for (Finding& finding : cause::root_causes(failure))
       (cause::is_guess(finding) ? inquiry->guesses : inquiry->findings).push_back(std::move(finding));
     inquiry->cleared = cause::judge_cast_chains(failure, inquiry->findings);
+    if (!inquiry->doubts_checks && (inquiry->findings.empty() || leaves_doubt(inquiry->findings.front())))
+      convicts(failure, *inquiry);
     if (std::ranges::none_of(failures, [](const OpenFailure& each) { return each.inquiry->fp32.has_value(); }))
       inquiry->fp32 = taped::in_fp32(failure, inquiry->findings);
   }

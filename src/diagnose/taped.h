@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "diagnose/output_map.h"
 #include "diagnose/result.h"
 #include "flow/recording.h"
@@ -21,7 +23,10 @@ bool comes_from_launch(const flow::Tape& tape, const flow::Ids& ids);
 
 /// What the checks leave open of a failed comparison, and what the tape says about it.
 struct Inquiry {
-  Ranges open;  ///< The wrong elements that are not explained.
+  Ranges wrong;                   ///< Empty if an experiment has mended them all.
+  Ranges open;                    ///< The wrong elements that are not explained.
+  std::vector<Finding> observed;  ///< What the checks found in the others.
+  bool doubts_checks = false;     ///< That may be the consequence of a mistake elsewhere.
   std::optional<Sides> sides;
   bool is_tolerance_guessed = false;
 
@@ -29,8 +34,11 @@ struct Inquiry {
   std::vector<Finding> findings;
   std::vector<Finding> guesses;
   std::vector<Finding> cleared;    ///< Notes on what looks guilty and is not.
-  std::optional<Experiment> fp32;  ///< Only for the smallest failure.
-  bool shares_cause = false;       ///< Its wrong elements pass through a line that a smaller failure has convicted.
+  std::optional<Experiment> fp32;    ///< Only for the smallest failure.
+  bool shares_cause = false;         ///< Its wrong elements pass through a line that a smaller failure has convicted.
+  std::set<std::int32_t> convicted;  ///< The launches that a retrial has mended. Its finding then stands alone.
+
+  [[nodiscard]] bool needs_tape() const { return doubts_checks || !open.empty(); }
 };
 
 struct OpenFailure {

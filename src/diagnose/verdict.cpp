@@ -7,6 +7,7 @@
 
 #include "cause/root_cause.h"
 
+#include "diagnose/guide/wraps.h"
 #include "review/review.h"
 
 namespace tileprobe {
@@ -63,6 +64,11 @@ std::string why_inconclusive(const Report& report, const TestOutcome& outcome, c
 
 }  // namespace
 
+void add_consequence(Finding& cause, const Finding& consequence) {
+  if (consequence.location && !mentions(cause, *consequence.location))
+    cause.related.push_back({*consequence.location, "as a consequence: " + consequence.label});
+}
+
 void consolidate(Report& report) {
   std::ranges::stable_sort(report.findings, {}, rank);
   drop_repeats(report.findings, [](const Finding& earlier, const Finding& later) {
@@ -75,6 +81,8 @@ void consolidate(Report& report) {
   });
   std::erase_if(report.notes, [&](const Finding& note) {
     return note.location && std::ranges::any_of(report.findings, [&](const Finding& finding) {
+             // A wrap may yet turn out to be that finding's cause.
+             if (guide::is_wrap(note)) return finding.cause == note.cause && finding.location == note.location;
              return mentions(finding, *note.location);
            });
   });

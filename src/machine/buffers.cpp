@@ -83,12 +83,24 @@ void Buffer::note_write(PrecedingWrite how, Range written) {
     how.bytes += last_write.bytes;
     written.begin = fresh.begin;
   }
+  if (last_write.site != how.site && last_write.site != kNoSite) {
+    std::erase_if(earlier_writes, [&](const auto& write) { return write.first.site == last_write.site; });
+    earlier_writes.emplace_back(last_write, fresh);
+  }
   last_write = how;
   fresh = written;
   read_since = false;
 }
 
+const PrecedingWrite* Buffer::write_ending_at(std::int64_t address) const {
+  if (fresh.end == address) return &last_write;
+  const auto found = std::find_if(earlier_writes.rbegin(), earlier_writes.rend(),
+                                  [&](const auto& write) { return write.second.end == address; });
+  return found == earlier_writes.rend() ? nullptr : &found->first;
+}
+
 void Buffer::forget_writes() {
+  earlier_writes.clear();
   last_write = {};
   fresh = {};
 }

@@ -43,10 +43,14 @@ struct Buffer {
   PrecedingWrite last_write;
   Range fresh;
   bool read_since = true;
+  /// The last write of each other site, oldest first: a buffer may hold several tensors.
+  std::vector<std::pair<PrecedingWrite, Range>> earlier_writes;
 
   /// Writes of one site that continue each other count as one.
   void note_write(PrecedingWrite how, Range written);
   void forget_writes();
+  /// The latest that ended at an address, or null.
+  [[nodiscard]] const PrecedingWrite* write_ending_at(std::int64_t address) const;
   [[nodiscard]] bool has_unread_load_within(Range bytes) const {
     return !read_since && last_write.region >= 0 && !fresh.empty() && bytes.contains(fresh);
   }

@@ -73,6 +73,9 @@ Taint Instruction::first_use(Taint taint, const Local& operand, const Ranges& fo
   origin.bytes_read = total_size(footprint);
   if (origin.maker == kNoSite) origin.maker = source.site;
   if (address >= source.fresh.begin || address > footprint.front().begin) origin.preceding = source.last_write;
+  if (address > footprint.front().begin && !source.fresh.contains(address)) {
+    if (const PrecedingWrite* write = source.write_ending_at(address)) origin.preceding = *write;
+  }
   return origins().add(origin);
 }
 

@@ -86,7 +86,7 @@ void report_core_race(const Touch& touch, Range run, const Stamp& earlier) {
   const Stamp current = instruction.stamp(touch.access);
   const Stamp& writer = touch.access == Access::read ? earlier : current;
   const Stamp& other = touch.access == Access::read ? current : earlier;
-  core.raise(check::kCoreRace, writer.site, touch.subject(), [&] {
+  const std::int32_t index = core.raise(check::kCoreRace, writer.site, touch.subject(), [&] {
     const bool mixed = (writer.access == Access::atomic) != (other.access == Access::atomic);
     return Wording{
         .message = fmt::format("core {} {} a part of `{}` that core {} {}, and nothing orders them", writer.core,
@@ -98,6 +98,8 @@ void report_core_race(const Touch& touch, Range run, const Stamp& earlier) {
                        "another, or use SetAtomicAdd if they add up",
         .related = {{other.site, fmt::format("{} the same elements on core {}", verb(other.access), other.core)}}};
   });
+  Fault& fault = core.machine.trace.faults[index];
+  if (other.access == Access::read && fault.count == 1) fault.suspect = fault.wording.related.front();
 }
 
 void note_same_values(const Touch& touch, Range run, const Stamp& earlier) {

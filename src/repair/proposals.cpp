@@ -26,7 +26,7 @@ constexpr Remedy kRemedies[] = {
     {other_operator, Cause::formula, "operator", "formula wrong-golden", "overflow domain round-mode"},
     {other_operand, Cause::formula, "operand", "formula wrong-golden", "clobbered-source uninitialized overflow domain wrong-offset"},
     {swapped_operands, Cause::formula, "swap", "formula wrong-golden", "overflow domain wrong-offset"},
-    {other_axis, Cause::formula, "", "formula wrong-golden wrong-offset", "wrong-length"},
+    {other_axis, Cause::formula, "axis", "formula wrong-golden wrong-offset", "wrong-length"},
     {removed_step, Cause::formula, "remove", "formula wrong-golden", "round-mode"},
     {inserted_step, Cause::formula, "insert", "formula wrong-golden", "overflow domain"},
     {reordered_steps, Cause::formula, "", "formula", ""},

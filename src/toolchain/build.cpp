@@ -12,6 +12,7 @@
 #include "toolchain/cache.h"
 #include "toolchain/compiler.h"
 #include "toolchain/diagnostics.h"
+#include "toolchain/narrow_scalars.h"
 #include "toolchain/probes.h"
 #include "toolchain/rewrite.h"
 #include "trace/user_code.h"
@@ -87,13 +88,27 @@ class Build {
   Build(const BuildRequest& request, const Compiler& compiler)
       : request_(request), compiler_(compiler), own_headers_(fs::weakly_canonical(request.own_headers)) {}
 
+  /// Watching narrow integers goes by tokens, and must never be why a source fails to compile.
   Binary finish() {
+    try {
+      return attempt(true);
+    } catch (const CompileError&) {
+      if (!has_watches_) throw;
+    }
+    return attempt(false);
+  }
+
+ private:
+  Binary attempt(bool watches) {
     Binary binary{.own_headers = own_headers_};
     SourceFiles files{.defines = request_.defines};
     for (const fs::path& source : request_.sources) {
       std::string text = preprocess(source);
       files.add(source, request_.include_dirs, text, own_headers_);
-      binary.texts.push_back(rewrite(outside_mirror(std::move(text))));
+      text = outside_mirror(std::move(text));
+      const std::string watched = watches ? with_watched_scalars(text, own_headers_, request_.wide_lines) : text;
+      has_watches_ |= watched != text;
+      binary.texts.push_back(rewrite(watched));
     }
     binary.files = std::make_shared<const SourceFiles>(std::move(files));
     // The texts hold every header, ours too, and every define that matters.
@@ -114,7 +129,6 @@ class Build {
     return binary;
   }
 
- private:
   // The user's own functions win over those of the process: a kernel may be called `gamma` or `index`.
   static Words link_flags() { return {"-shared", "-pthread", "-Wl,-Bsymbolic"}; }
 
@@ -165,6 +179,7 @@ class Build {
   const BuildRequest& request_;
   const Compiler& compiler_;
   const std::string own_headers_;
+  bool has_watches_ = false;
   const Cache cache_ = Cache::from_environment();
   const ScratchFolder scratch_ = cache_.scratch();
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "toolchain/source_files.h"
+#include "trace/finding.h"
 
 namespace tileprobe {
 
@@ -18,6 +19,7 @@ struct BuildRequest {
   /// Functions that the code must not reach, because the simulator has its own: `__tsan_read4` and `exit` become
   /// `tileprobe_tsan_read4` and `tileprobe_exit`.
   std::vector<std::string> routed;
+  std::vector<Location> wide_lines;  ///< See `with_watched_scalars`.
   /// Called about ten times a second. It may throw, which ends the build (Ctrl-C).
   std::function<void()> poll;
 };

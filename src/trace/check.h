@@ -68,6 +68,7 @@ inline constexpr Check kOwnLine = note("copy-into-dirty-line", Cause::missing_sy
 inline constexpr Check kStateLeft = note("state-left", Cause::api_misuse);
 inline constexpr Check kSharedTemporary = note("shared-temporary", Cause::core_overlap);
 inline constexpr Check kNoPromise = note("no-promise", Cause::api_misuse);
+inline constexpr Check kWrappedScalar = note("wrapped-scalar", Cause::integer_overflow);
 inline constexpr Check kFullBarrier = note("full-barrier", Cause::missing_sync, 0.1);
 inline constexpr Check kDebugOutput = note("debug-output", Cause::api_misuse, 0.05);
 inline constexpr Check kNoEffect = note("no-effect", Cause::api_misuse);

@@ -26,6 +26,8 @@ struct Intervention {
   bool barriers_everywhere = false;
   std::vector<Location> barrier_lines;
   std::vector<Site> barriers;  ///< The sites on those lines.
+  /// Where these lines put an integer into 8 or 16 bits, the type has 32. It holds for kernels that are compiled later.
+  std::vector<Location> wide_lines;
   /// Reads that wait for another core's write: they order the two cores, and do not race.
   std::vector<Site> polls;
 };

@@ -6,6 +6,7 @@
 
 #include "tileprobe/builtins.h"
 #include "tileprobe/launch.h"
+#include "tileprobe/narrow.h"
 #include "tileprobe/qualifiers.h"
 
 // The vector core of an Atlas A2.

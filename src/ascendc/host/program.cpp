@@ -22,6 +22,7 @@ namespace {
 BuildRequest for_program(BuildRequest request) {
   request.routed = instrumentation_names();
   for (std::string& name : c_library_names()) request.routed.push_back(std::move(name));
+  request.wide_lines = Device::instance().intervention().wide_lines;
   request.poll = Device::instance().options().poll;
   if (mentions(request, {"tikicpulib.h", "ICPU_RUN_KF"})) {
     request.defines.insert(request.defines.begin(), {"ASCENDC_CPU_DEBUG=1", "__CCE_KT_TEST__=1"});

@@ -49,6 +49,8 @@ class KernelCall {
   /// The next argument points into the launch's GmArgument of this index, wherever that comes to lie.
   void add_pointer(std::size_t memory, std::ptrdiff_t offset = 0);
 
+  void swap_arguments(std::size_t one, std::size_t other) { std::swap(arguments_[one], arguments_[other]); }
+
   void operator()(std::span<void* const> memories) const;
 
   [[nodiscard]] const Kernel& kernel() const { return kernel_; }

@@ -49,6 +49,7 @@ TILEPROBE_API void tileprobe_register_kernel(const glue::Kernel* kernel) {
 Module::Module(BuildRequest request, bool auto_sync) : auto_sync_(auto_sync) {
   require_native_chip();
   request.routed = instrumentation_names();
+  request.wide_lines = Device::instance().intervention().wide_lines;
   request.poll = Device::instance().options().poll;
   loaded_ = load_kernels(build(request));
   source_ = request.sources.front().filename();

@@ -1,5 +1,6 @@
 #include "ascendc/process/native_kernel.h"
 
+#include "ascendc/module/kernel.h"
 #include "ascendc/process/launch_process.h"
 #include "base/error.h"
 #include "device/device.h"
@@ -70,7 +71,8 @@ void NativeKernel::run(LaunchRecord& record) {
     run_as(Purpose::probe);
   }
 
-  if (device.keeps_all_inputs() || may_need_experiments(record.trace)) device.keep_inputs(record);
+  if (device.keeps_all_inputs() || flow::recording() != nullptr || may_need_experiments(record.trace))
+    device.keep_inputs(record);
   if (record.trace.approximates) {
     device.add_assumption(
         fmt::format("Rsqrt and Reciprocal are modelled as exact to {} bits; the vendor says that they are approximate, "
@@ -103,6 +105,25 @@ std::vector<Snapshot> NativeKernel::replay(const LaunchRecord& record, const Int
   }
   process.receive_writes(trace, targets);
   return results;
+}
+
+std::vector<SwappedArguments> NativeKernel::with_swapped_arguments() const {
+  const auto* call = body.target<KernelCall>();
+  if (call == nullptr) return {};
+  const std::vector<KernelParameter>& parameters = call->kernel().parameters;
+  std::vector<SwappedArguments> swaps;
+  for (std::size_t distance = 1; distance < parameters.size(); ++distance) {
+    for (std::size_t i = 0, j = distance; j < parameters.size(); ++i, ++j) {
+      const KernelParameter &one = parameters[i], &other = parameters[j];
+      const bool are_alike =
+          one.is_pointer ? other.is_pointer : !other.is_pointer && one.dtype() && one.dtype() == other.dtype();
+      if (!are_alike) continue;
+      KernelCall swapped = *call;
+      swapped.swap_arguments(i, j);
+      swaps.push_back({one.name, other.name, std::make_shared<NativeKernel>(std::move(swapped), tiling_key)});
+    }
+  }
+  return swaps;
 }
 
 std::optional<Location> NativeKernel::loop_around(const Location& line) const { return enclosing_loop(line); }

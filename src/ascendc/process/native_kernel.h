@@ -18,6 +18,7 @@ class NativeKernel : public Executable {
   void run(LaunchRecord& record) override;
   [[nodiscard]] std::vector<Snapshot> replay(const LaunchRecord& record,
                                              const Intervention& intervention) const override;
+  [[nodiscard]] std::vector<SwappedArguments> with_swapped_arguments() const override;
   [[nodiscard]] std::optional<Location> loop_around(const Location& line) const override;
 
   const Body body;

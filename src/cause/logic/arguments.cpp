@@ -43,6 +43,17 @@ bool is_read_by_reference(Study& study, const Event& argument) {
   });
 }
 
+/// Whether it comes from an earlier launch of the same line.
+bool is_left_by_launch(const Program& program, const Event& argument) {
+  const Id origin = program.origin_of(argument.first);
+  if (origin == kUnknown) return false;
+  const Event& maker = program.tape.event_of(origin);
+  const std::vector<const Event*> earlier = program.tensors_of(maker.place.launch, Role::argument);
+  return maker.place.launch != argument.place.launch && std::ranges::any_of(earlier, [&](const Event* other) {
+           return program.step_of(*other) == program.step_of(argument);
+         });
+}
+
 /// The reference's side of an element, with the swaps that give it what the launches found in place of what they left.
 std::vector<Swap> before_launch(const Program& program, Slice& reference, const Event*& reader, const Event*& result) {
   std::vector<Swap> swaps;
@@ -68,7 +79,8 @@ std::optional<Explanation> stale_state(Study& study) {
   const Program& program = study.program;
   for (const auto& [first, reader] : readers_of_arguments(study)) {
     const Event& argument = program.tape.event_of(first);
-    if (program.counterpart(argument) == nullptr || is_read_by_reference(study, argument)) continue;
+    const bool is_state = program.counterpart(argument) != nullptr || is_left_by_launch(program, argument);
+    if (!is_state || is_read_by_reference(study, argument)) continue;
     Explanation found{.finding = finding_at(program, *reader, Cause::stale_state)};
     redirect(study, argument, nullptr, found.mend);
     if ((found.misfit = study.misfit(found.mend)) == kNoFit) continue;

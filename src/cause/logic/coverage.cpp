@@ -24,6 +24,13 @@ Data strays_among(const Program& program, const Data& live, const Data& all) {
   return strays;
 }
 
+bool has_opaque_step(const Slice& slice) {
+  return std::ranges::any_of(slice.computed, [&](NodeIndex index) {
+    const Event& event = *slice.nodes[index].event;
+    return event.recipe.kind == Kind::opaque && event.kept > 1;
+  });
+}
+
 /// The uses from a leaf up to the witness.
 std::vector<UseIndex> path_from(const Witness& witness, Id leaf) {
   const Slice& slice = witness.sample->tested;
@@ -119,6 +126,27 @@ bool takes_whole_tiles(const Program& program, const Slice& slice, const Event& 
          });
 }
 
+/// A load that fetches some elements twice for one result is not too short: it goes to the wrong place.
+std::optional<Finding> overlapping_loads(const Program& program, const Slice& slice, const Event& input) {
+  std::map<std::pair<StepId, Id>, Id> first_load;
+  for (const Use& use : std::span(slice.uses).first(slice.own_uses())) {
+    if (use.load == kUnknown || slice.nodes[use.node].event != &input) continue;
+    const Event& load = program.tape.event_of(use.load);
+    const Id earlier =
+        first_load.try_emplace({program.step_of(load), slice.nodes[use.node].id}, use.load).first->second;
+    if (load.ids().contains(earlier) || program.tape.event_of(earlier).place.launch != load.place.launch) continue;
+    const Event& tensor = program.tape.event_of(use.argument != kUnknown ? use.argument : use.load);
+    Finding finding = finding_at(program, load, Cause::wrong_offset);
+    finding.message = fmt::format("{} reads some elements of `{}` several times, and others never",
+                                  call_of(program, load), tensor_name(tensor));
+    finding.label = fmt::format("reads {} again", name_in(program, use, slice.nodes[use.node].id));
+    finding.fix = "make the offset advance by as much as is read, from tile to tile and from core to core";
+    finding.evidence = {{"tensor", tensor_name(tensor)}};
+    return finding;
+  }
+  return std::nullopt;
+}
+
 /// It follows a missing element along the way that its nearest neighbour took, to the step that leaves it behind.
 std::optional<Finding> too_few(const Program& program, const Witness& witness, const Data& taken, const Data& missing) {
   const Slice& slice = witness.sample->tested;
@@ -128,6 +156,7 @@ std::optional<Finding> too_few(const Program& program, const Witness& witness, c
   const std::int64_t count = std::ranges::lower_bound(taken, input.ids().end) - first;
   const std::int64_t wanted = count + (std::ranges::lower_bound(missing, input.ids().end) - missing.begin());
   if (count == 0) return std::nullopt;
+  if (auto finding = overlapping_loads(program, slice, input)) return finding;
   const std::vector<UseIndex> path = path_from(witness, next != first ? next[-1] : *next);
   const Use& read = slice.uses[path.front()];
   if (read.argument == kUnknown) return std::nullopt;
@@ -229,11 +258,13 @@ std::optional<Explanation> coverage_fault(Study& study, const Graft& graft) {
     const Data taken = tested.data_behind(node), wanted = reference.data_behind(witness.swap.wanted);
     const Data strays = strays_among(program, tested.data_behind(node, true), wanted);
     const Data missing = strays_among(program, reference.data_behind(witness.swap.wanted, true), taken);
-    if (strays.empty() == missing.empty()) continue;
+    // Nobody knows which of its operands a step that was not recorded needs.
+    if (strays.empty() == missing.empty() || (strays.empty() && has_opaque_step(reference))) continue;
     std::optional<Finding> finding =
         strays.empty() ? too_few(program, witness, taken, missing) : too_many(program, witness, wanted, strays);
     if (!finding) continue;
     relate_to(*finding, program, *witness.wanted().event, "is what the reference does here");
+    finding->evidence.emplace_back("found_by", "counting");
     finding->confirmed = graft.is_at_root;
     finding->experiment =
         graft.is_at_root ? fmt::format("traced back, the result takes in {} input elements, and the reference's {}",

@@ -84,7 +84,14 @@ std::optional<Explanation> departure(Study& study, const Graft& graft) {
     const bool is_carried_away =
         !witness.taken().is_leaf() && (taker == hops.end() || program.passes_on(*taker->event));
     if (!is_carried_away && (taker == hops.end() || taker->event->role == Role::argument)) return std::nullopt;
-    const Event& place = is_carried_away ? *witness.taken().event : *taker->event;
+    // Of the steps that only hand a number on, the first is nearest to where it should have changed.
+    const bool is_handed_on = !is_carried_away && is_number(*witness.taken().event) && program.passes_on(*taker->event);
+    const auto first_taker = std::find_if(hops.rbegin(), hops.rend(), [&](const Hop& hop) {
+      return hop.event->is_in_kernel() && hop.event->place.site != witness.taken().event->place.site;
+    });
+    const Event& place = is_carried_away                              ? *witness.taken().event
+                         : is_handed_on && first_taker != hops.rend() ? *first_taker->event
+                                                                      : *taker->event;
     finding = finding_at(program, place, Cause::formula);
     finding.message = fmt::format("the reference computes {} {} {}, and the kernel does not", call_of(program, *wanted),
                                   is_carried_away ? "after" : "before", call_of(program, place));

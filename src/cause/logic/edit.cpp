@@ -33,7 +33,8 @@ const Event* Partner::execution_for(const Program& program, const Event& reader)
     const std::vector<const Event*>& executions = program.steps[twin].executions;
     const Id limit = slot == kResult ? reader.first : reader.first + 1;
     const auto before = std::ranges::lower_bound(executions, limit, {}, &Event::first) - executions.begin();
-    return before > skipped ? executions[before - 1 - skipped] : nullptr;
+    return before > skipped && before - 1 - skipped < std::ssize(executions) ? executions[before - 1 - skipped]
+                                                                             : nullptr;
   };
   const Event* execution = last_of(step);
   for (const StepId twin : program.steps[step].twins) {

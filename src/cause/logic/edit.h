@@ -9,6 +9,9 @@ inline constexpr int kResult = -1;
 
 /// Another value that is at hand when a step runs: what the last execution of some step gave, or read.
 struct Partner {
+  /// In place of `skipped`: the first execution after the reader. It must not need the reader's results.
+  static constexpr int kNext = -1;
+
   StepId step = kNoStep;
   int slot = kResult;
   int skipped = 0;          ///< Executions between it and the reader.

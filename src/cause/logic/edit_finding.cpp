@@ -143,6 +143,19 @@ std::string formula_of(Op op, std::string_view other) {
   return arity(op) == 1 ? fmt::format("{}(r)", name(op)) : fmt::format("{}(r, {})", name(op), other);
 }
 
+/// Whether the later line only converts the result, or lies outside the helper that holds both of the step's operands.
+bool belongs_with_maker(const Scene& scene, const Event& maker, const Event& taker) {
+  if (!maker.is_in_kernel() || maker.operands.empty()) return false;
+  if (taker.recipe.kind == Kind::cast && taker.place.site != maker.place.site && scene.slice.rounds() &&
+      maker.recipe.kind == Kind::map && (scene.edit.op == Op::max || scene.edit.op == Op::min))
+    return true;
+  if (!scene.edit.partner) return false;
+  const auto callers_of = [&](const Event& event) { return finding_at(scene.program, event, {}).callers; };
+  const std::vector<Location> callers = callers_of(maker);
+  return callers == callers_of(scene.program.tape.event_of(partner_of(scene))) &&
+         callers.size() > callers_of(taker).size();
+}
+
 /// It belongs between two lines, and is placed at the later, unless that only carries the result away.
 Finding missing_step(const Scene& scene) {
   const Program& program = scene.program;
@@ -160,6 +173,10 @@ Finding missing_step(const Scene& scene) {
     }
   }
   if (scene.is_astray && scene.edit.slot == kResult) taker = nullptr;
+  if (taker != nullptr && belongs_with_maker(scene, program.tape.event_of(program.origin_of(maker->first)), *taker)) {
+    maker = &program.tape.event_of(program.origin_of(maker->first));
+    taker = nullptr;
+  }
   const Event& place = taker != nullptr ? *taker : *maker;
   const std::string formula = formula_of(scene.edit.op, scene.edit.partner ? "v" : number(scene.edit.constant));
   const std::string step = scene.edit.partner

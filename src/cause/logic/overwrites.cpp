@@ -7,45 +7,109 @@
 namespace tileprobe::cause::logic {
 namespace {
 
-/// The use by which a node takes the very element that its result replaces, or -1.
-UseIndex replaced_by(const Program& program, const Slice& slice, const Node& node) {
-  for (UseIndex use = node.first_use; node.event->length == 1 && use < node.first_use + node.use_count; ++use) {
-    if (program.tape.event_of(slice.uses[use].via).written.overlaps(node.event->written)) return use;
-  }
-  return -1;
+constexpr std::size_t kEventsSearchedForVictims = 512;
+constexpr std::size_t kMostReadersCombined = 5;
+
+/// A step, and one of its operands.
+using Reader = std::pair<StepId, int>;
+
+/// The address of an element in its core's buffer, if its event wrote one run of bytes.
+std::optional<std::int64_t> address_in_buffer(const Event& event, Id id) {
+  if (event.written.empty() || event.written.size() != byte_size(event.recipe.dtype, event.count)) return std::nullopt;
+  return event.written.begin + byte_size(event.recipe.dtype, id - event.first);
 }
 
-/// Gives the readers of a step, from one on, what that step replaced.
-Explanation spare_readers(Study& study, StepId writer, StepId first_reader) {
-  const Program& program = study.program;
-  Explanation found;
-  for (Sample& sample : study.samples) {
+/// The element that would lie in the place of one, had its step never written there; or unknown.
+Id replaced_by(const Program& program, Id id) {
+  const Event& writer = program.tape.event_of(id);
+  const std::optional<std::int64_t> address = address_in_buffer(writer, id);
+  const std::size_t last = program.tape.index_of(id);
+  for (std::size_t index = last; address && index-- > 0 && last - index < kEventsSearchedForVictims;) {
+    const Event& event = program.tape.events()[index];
+    if (event.place.launch != writer.place.launch || event.place.core != writer.place.core ||
+        !event.written.contains(*address) || program.step_of(event) == program.step_of(writer))
+      continue;
+    if (event.recipe.dtype != writer.recipe.dtype || !address_in_buffer(event, event.first)) break;
+    return event.first + element_count(event.recipe.dtype, *address - event.written.begin);
+  }
+  return kUnknown;
+}
+
+/// Gives some readers of a step what that step replaced.
+class Sparing {
+ public:
+  Sparing(Study& study, StepId writer) : study_(study), writer_(writer) {}
+
+  std::optional<Explanation> of(std::span<const Reader> readers) {
+    Explanation found;
+    for (Sample& sample : study_.samples) {
+      std::vector<Swap>& swaps = found.mend.swaps[sample.position];
+      for (const Reader& reader : readers) std::ranges::copy(swaps_for(sample, reader), std::back_inserter(swaps));
+      if (sample.misfit(sample.tested.try_out({}, swaps)) == kNoFit) return std::nullopt;
+    }
+    const Program& program = study_.program;
+    const Slice& slice = study_.samples.front().tested;
+    const Swap& swap = found.mend.swaps_for(study_.samples.front()).front();
+    found.finding = overwrite_by(program, program.tape.event_of(slice.uses[swap.use].via),
+                                 program.tape.event_of(replaced_by(program, slice.uses[swap.use].via)),
+                                 *slice.nodes[slice.uses[swap.use].user].event);
+    found.misfit = study_.misfit(found.mend);
+    return found;
+  }
+
+ private:
+  const std::vector<Swap>& swaps_for(Sample& sample, const Reader& reader) {
+    const auto [entry, is_new] = swaps_.try_emplace({sample.position, reader});
+    const Program& program = study_.program;
+    Slice& slice = sample.tested;
+    for (UseIndex use = 1; is_new && use < slice.own_uses() && study_.may_go_on(); ++use) {
+      const Use read = slice.uses[use];
+      if (Reader(slice.nodes[read.user].step, slice.slot_of(use)) != reader ||
+          program.step_of(program.tape.event_of(read.via)) != writer_)
+        continue;
+      slice.work += 16;
+      const NodeIndex old = slice.add(replaced_by(program, read.via));
+      if (old != kNoNode) entry->second.push_back({use, slice.nodes[old].value});
+    }
+    return entry->second;
+  }
+
+  Study& study_;
+  StepId writer_;
+  std::map<std::pair<std::int64_t, Reader>, std::vector<Swap>> swaps_;
+};
+
+/// Of each step that computes into a buffer.
+std::map<StepId, std::set<Reader>> readers_of_steps(const Study& study) {
+  std::map<StepId, std::set<Reader>> readers;
+  for (const Sample& sample : study.samples) {
     const Slice& slice = sample.tested;
     for (UseIndex use = 1; use < slice.own_uses(); ++use) {
-      const Node &node = slice.used(use), &reader = slice.nodes[slice.uses[use].user];
-      const UseIndex old = node.step == writer && reader.step >= first_reader ? replaced_by(program, slice, node) : -1;
-      if (old < 0) continue;
-      if (found.mend.swaps.empty())
-        found.finding = overwrite_by(program, *node.event, program.tape.event_of(slice.uses[old].via), *reader.event);
-      found.mend.swaps[sample.position].push_back({use, slice.used(old).value});
+      const Event& writer = study.program.tape.event_of(slice.uses[use].via);
+      if (writer.written.empty() || writer.role == Role::load || writer.length > 1) continue;
+      readers[study.program.step_of(writer)].emplace(slice.nodes[slice.uses[use].user].step, slice.slot_of(use));
     }
   }
-  if (!found.mend.swaps.empty()) found.misfit = study.misfit(found.mend);
-  return found;
+  return readers;
 }
 
 }  // namespace
 
-std::optional<Explanation> overwritten_in_place(Study& study) {
-  const Slice& slice = study.samples.front().tested;
-  std::map<StepId, std::set<StepId>> readers;
-  for (UseIndex use = 1; use < slice.own_uses(); ++use) {
-    const Node& node = slice.used(use);
-    if (replaced_by(study.program, slice, node) >= 0) readers[node.step].insert(slice.nodes[slice.uses[use].user].step);
-  }
-  for (const auto& [writer, steps] : readers) {
-    for (auto reader = std::next(steps.begin()); reader != steps.end() && study.may_go_on(); ++reader) {
-      if (Explanation found = spare_readers(study, writer, *reader); found.misfit < kNoFit) return found;
+std::optional<Explanation> overwritten_too_early(Study& study) {
+  for (const auto& [writer, all] : readers_of_steps(study)) {
+    const std::vector<Reader> readers(all.begin(), all.end());
+    // A write that no reader wants is a step too many. Of many readers, it is the later ones that want the old data.
+    Sparing sparing(study, writer);
+    const bool combines = readers.size() <= kMostReadersCombined;
+    const std::size_t choices = combines ? (std::size_t{1} << readers.size()) - 1 : readers.size();
+    for (std::size_t choice = 1; choice < choices && study.may_go_on(); ++choice) {
+      std::vector<Reader> spared;
+      for (std::size_t i = 0; i < readers.size(); ++i) {
+        if (combines ? (choice >> i & 1) != 0 : i >= choice) spared.push_back(readers[i]);
+      }
+      // What the only step to read it wants is another operand.
+      if (spared.back().first == readers.front().first) continue;
+      if (auto found = sparing.of(spared)) return found;
     }
   }
   return std::nullopt;
@@ -54,7 +118,7 @@ std::optional<Explanation> overwritten_in_place(Study& study) {
 std::optional<Finding> overwrite_of(const Program& program, const Event& reader, Id taken, Id wanted) {
   const Event &writer = program.tape.event_of(taken), &victim = program.tape.event_of(wanted);
   if (victim.first >= writer.first || victim.place.core != writer.place.core ||
-      !writer.written.overlaps(victim.written))
+      program.step_of(victim) == program.step_of(writer) || !writer.written.overlaps(victim.written))
     return std::nullopt;
   return overwrite_by(program, writer, victim, reader);
 }

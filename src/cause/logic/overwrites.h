@@ -7,8 +7,8 @@ namespace tileprobe::cause::logic {
 /// The `clobbered-source` finding, if `reader` took `taken` from the very place where `wanted` had been.
 std::optional<Finding> overwrite_of(const Program& program, const Event& reader, Id taken, Id wanted);
 
-/// An op that works in place for its first readers, while later ones still need what it replaced.
-std::optional<Explanation> overwritten_in_place(Study& study);
+/// An op whose results some readers want, while others still need what it replaced.
+std::optional<Explanation> overwritten_too_early(Study& study);
 
 Finding overwrite_by(const Program& program, const Event& writer, const Event& victim, const Event& reader);
 

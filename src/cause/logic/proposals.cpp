@@ -70,10 +70,12 @@ void Proposals::find_suspects(const Mates& mates) {
             suspects_.push_back({&sample, *index, mates.contains(node.step), covers_twins});
         }
       }
-      // A maximum or a selection may agree with something by handing on its operand.
+      // A maximum or a selection may agree with something by handing on its operand, and so may adding an epsilon.
       bool hands_on = false;
       for (UseIndex use = node.first_use; use < node.first_use + node.use_count; ++use)
-        hands_on |= slice.used(use).value == node.value && !mates.contains(slice.used(use).step);
+        hands_on |= (slice.used(use).value == node.value && !mates.contains(slice.used(use).step)) ||
+                    (node.use_count == 2 && study_.is_alike(slice.used(use).value, node.value) &&
+                     slice.used(use).value != node.value);
       if (mates.contains(node.step) && !hands_on && *index != root) continue;
       for (UseIndex use = node.first_use; use < node.first_use + node.use_count; ++use)
         is_open[slice.uses[use].node] = true;
@@ -190,7 +192,7 @@ void Proposals::other_constants(const Suspect& suspect, int slot, const Try& att
     edit.constant = constant;
     if (constant != used)
       attempt({edit, kChange + (is_known(constant) ? 0 : kNotInReference) + (is_in_reference ? kInReference : 0),
-               constant == solved});
+               constant == solved && !is_known(constant)});
   }
 }
 
@@ -213,20 +215,34 @@ void Proposals::with_partners(const Suspect& suspect, Edit edit, const Try& atte
     const Id own = origin(lanes.position);
     if (own == kUnknown || is_number(program.tape.event_of(own))) return;
     if (!met.emplace(own, origin(lanes.count / 3), origin(lanes.count - 1), partner.skipped).second) return;
+    if (partner.skipped == Partner::kNext && Slice(program, own).needs(node.id)) return;
     edit.partner = partner;
     const bool revives = program.is_unused(*execution) && partner.slot == kResult;
-    const bool is_plain = partner.slot == kResult && partner.skipped == 0 && execution->count <= lanes.count;
+    const bool is_plain = partner.slot == kResult && partner.skipped <= 0 && execution->count <= lanes.count;
     const double cost = (revives ? kRevivesValue : 0) + (is_plain ? 0 : kFarFetched);
-    if (edit.form == Form::operand) return attempt({edit, kOtherOperand + cost});
+    // Nobody writes `x - x`: it would only make up a zero or a one.
+    const auto cancels = [&](Op op, int slot) {
+      const Id id = slot == kResult ? node.id : program.origin_of(event.operands[slot].at(lanes.position));
+      return (op == Op::sub || op == Op::div) && id == own;
+    };
+    if (edit.form == Form::operand) {
+      const bool is_binary = event.recipe.kind == Kind::map && event.operands.size() == 2;
+      if (!is_binary || !cancels(event.recipe.op, 1 - edit.slot)) attempt({edit, kOtherOperand + cost});
+      return;
+    }
     for (const Op op : kOperators) {
       edit.op = op;
-      attempt({edit, kInsertion + cost});
+      if (!cancels(op, edit.slot)) attempt({edit, kInsertion + cost});
     }
   };
   // The latest first, since of several names for one value that is the one to use.
   for (auto step = static_cast<StepId>(program.steps.size()); step-- > 0;) {
     if (!program.steps[step].event().is_in_kernel() || program.steps[step].event().role == Role::store) continue;
     for (const bool is_per_row : {false, true}) offer({step, kResult, 0, is_per_row});
+    // The step that is left out may have come after the one that prepares its operand.
+    if (edit.form == Form::insert && edit.slot == kResult && step > node.step &&
+        program.is_unused(program.steps[step].event()))
+      offer({step, kResult, Partner::kNext});
   }
   for (auto step = static_cast<StepId>(program.steps.size()); step-- > 0;) {
     const Event& other = program.steps[step].event();

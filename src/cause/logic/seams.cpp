@@ -29,6 +29,9 @@ std::vector<Segment> segments_of(const flow::Tape& tape, const flow::Ids& ids) {
   return segments;
 }
 
+/// Garbage gets its id only when it is read, and is older than any data.
+Id birth_of(const Segment& segment) { return segment.event->role == Role::garbage ? kUnknown : segment.event->first; }
+
 /// What an event would have given `lanes` places after one of its results, had it gone on. `culprit` becomes the
 /// earliest event that would have had to go on too.
 double continued(const Program& program, Slice& slice, Id id, std::int64_t lanes, const Event*& culprit,
@@ -102,7 +105,7 @@ class SeamSearch {
     if (own == segments.end()) return;
     const Segment* newest = &*own;
     for (auto left = own; left != segments.begin() && own - left < kSegmentsSearched;) {
-      if ((--left)->event->first > newest->event->first) newest = &*left;
+      if (birth_of(*--left) > birth_of(*newest)) newest = &*left;
     }
     if (newest != &*own) extend(sample, use, hop, *newest, own->positions.end - newest->positions.end);
     if (own != segments.begin()) uncover(sample, use, hop, *own, own[-1]);
@@ -133,7 +136,7 @@ class SeamSearch {
 
   void uncover(Sample& sample, UseIndex use, const Hop& hop, const Segment& own, const Segment& older) {
     const Id hidden = older.run.at(hop.position - older.positions.begin);
-    if (older.event->first > own.event->first || older.run.step == 0 || !older.event->ids().contains(hidden)) return;
+    if (older.event->first > birth_of(own) || older.run.step == 0 || !older.event->ids().contains(hidden)) return;
     const NodeIndex node = sample.tested.add(hidden);
     if (node == kNoNode) return;
     const auto [entry, is_new] = found_.try_emplace({Cause::clobbered_source, first_twin_of(*own.event)});

@@ -1,7 +1,5 @@
 #include "cause/logic/search.h"
 
-#include <cstdlib>
-
 #include "cause/logic/arguments.h"
 #include "cause/logic/axes.h"
 #include "cause/logic/coverage.h"
@@ -9,11 +7,13 @@
 #include "cause/logic/misreads.h"
 #include "cause/logic/numbers.h"
 #include "cause/logic/overwrites.h"
+#include "cause/logic/reductions.h"
 #include "cause/logic/seams.h"
 #include "cause/logic/shifts.h"
 #include "cause/logic/sources.h"
 #include "cause/logic/stores.h"
 #include "cause/logic/trials.h"
+#include "cause/root_cause.h"
 
 namespace tileprobe::cause::logic {
 namespace {
@@ -22,8 +22,7 @@ namespace {
 constexpr std::int64_t kWorkOfASearch = 40'000'000;
 // A mend that leaves less than this many times the noise ends the search.
 constexpr double kExactEnough = 4;
-
-bool tries_edits() { return std::getenv("TILEPROBE_NO_TRIAL_EDITS") == nullptr; }
+constexpr std::size_t kSamplesThatTestAFit = 4;
 
 /// Takes explanations in the order of their weight, and lets a later one win only by fitting far better.
 struct Best {
@@ -50,6 +49,10 @@ std::optional<Explanation> access_fault(Study& study, std::span<const Graft> gra
   for (const Graft& graft : grafts) {
     if (auto found = foreign_tensor(study, graft)) return found;
   }
+  return std::nullopt;
+}
+
+std::optional<Explanation> counting_fault(Study& study, std::span<const Graft> grafts) {
   for (const Graft& graft : grafts) {
     if (auto found = study.has_reference ? coverage_fault(study, graft) : std::nullopt) return found;
   }
@@ -64,7 +67,8 @@ Best single_fault(Study& study, std::int64_t work) {
     if (best.take(std::move(seam))) return best;
   }
   study.allow_work(work);
-  if (best.take(overwritten_in_place(study)) || best.take(wrong_axis(study))) return best;
+  if (best.take(overwritten_too_early(study)) || best.take(short_reduction(study)) || best.take(wrong_axis(study)))
+    return best;
   study.allow_work(work);
   const std::vector<Graft> grafts = mending_grafts(study);
   if (best.take(mistaken_source(study, grafts))) return best;
@@ -75,7 +79,11 @@ Best single_fault(Study& study, std::int64_t work) {
   study.allow_work(work);
   if (best.take(mistaken_tensor(study))) return best;
   std::optional<Explanation> access = access_fault(study, grafts);
-  if (best.take(std::move(access)) || best.take(std::move(edit))) return best;
+  if (best.take(std::move(access))) return best;
+  // One number can be fitted to any one sample, but hardly to several.
+  const bool is_fit_telling = study.wrong().size() >= kSamplesThatTestAFit;
+  if ((is_fit_telling && best.take(edit)) || best.take(counting_fault(study, grafts)) || best.take(std::move(edit)))
+    return best;
   study.allow_work(work);
   if (!study.has_reference) best.take(shifted_load(study));
   return best;

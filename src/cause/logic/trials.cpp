@@ -26,10 +26,13 @@ double charge_for(const Edit& edit, const Mates& before, const Mates& after) {
   std::set<StepId> gained;
   double charge = 0;
   for (const auto& [step, mate] : after) gained.insert(mate);
+  const std::set<StepId> matched = gained;
   for (const auto& [step, mate] : before) {
     gained.erase(mate);
     const bool is_kept = edit.form == Edit::Form::insert && edit.slot == kResult && edit.step == step;
-    if (!is_kept && (!after.contains(step) || after.at(step) != mate)) charge += kLossPerMate;
+    // One that merely handed on the value of an earlier step may as well agree with a later one.
+    const bool is_disturbed = !after.contains(step) || (after.at(step) != mate && !matched.contains(mate));
+    if (!is_kept && is_disturbed) charge += kLossPerMate;
   }
   if (edit.form == Edit::Form::remove && before.contains(edit.step)) charge -= kLossPerMate;
   return charge - kGainPerMate * static_cast<double>(gained.size());

@@ -33,7 +33,9 @@ class GraphGap {
     const Iteration* iteration = moved_by(write, axis);
     if (iteration == nullptr) return too_small(write, axis);
     // The loop's index may run against the axis.
-    const bool is_at_an_end = (iteration->is_last || iteration->is_first) && !is_written_beyond(write, axis, distances);
+    const bool skips_it = distances[axis] > 0 && !iteration->is_last && !has_fellow(write, axis);
+    const bool is_at_an_end =
+        (iteration->is_last || iteration->is_first) && !skips_it && !is_written_beyond(write, axis, distances);
     if (const ir::Node* guard = guard_of(*write.node, *iteration->loop)) {
       const bool ran_to_it = distances[axis] > 0 ? iteration->is_last : iteration->is_first;
       if (!ran_to_it) return skipped(write, *guard);
@@ -83,6 +85,24 @@ class GraphGap {
     });
   }
 
+  /// Whether the same node writes at another place on an axis too.
+  [[nodiscard]] bool has_fellow(const GraphWrite& near, std::size_t axis) const {
+    return std::ranges::any_of(writes_.all, [&](const GraphWrite& write) {
+      return write.node == near.node && count_of(write.box.extents) > 0 &&
+             write.box.offsets[axis] != near.box.offsets[axis];
+    });
+  }
+
+  /// The tensor whose valid length a node only passes on, or else nothing.
+  [[nodiscard]] std::optional<ir::Value> lender_of(const ir::Node& node) const {
+    std::optional<ir::Value> lender;
+    for (const ir::Expr& length : node.attributes.exprs("valid")) {
+      const ir::Node* definer = length.kind() == ir::Expr::Kind::symbol ? outline_.definer(length.scalar()) : nullptr;
+      if (definer != nullptr && definer->is("valid_size") && definer->site == node.site) lender = definer->operands[0];
+    }
+    return lender;
+  }
+
   [[nodiscard]] static std::span<const ir::Expr> offsets_of(const GraphWrite& write) {
     for (const char* key : {"offsets", "index"}) {
       if (write.node->attributes.has(key)) return write.node->attributes.exprs(key);
@@ -121,8 +141,21 @@ class GraphGap {
     const Shape& tile = graph_.type(write.node->operands[1]).shape;
     if (tile.size() != write.shape.size() || distance < 0 || write.box.extents[axis] + distance > tile[axis])
       return nullptr;
+    // Whole tiles are missing if the full ones would not fill the gap either.
+    const auto is_own = [&](const GraphWrite& other) { return other.node->site == write.node->site; };
+    const std::int64_t written = total_size(output_.trace().written) * 8 / bits(graph_.type(writes_.parameter).dtype);
+    if (std::ranges::all_of(writes_.all, is_own) && std::ssize(writes_.all) * count_of(tile) < written + missing_ &&
+        moved_by(write, axis) != nullptr && moved_by(write, axis)->is_last)
+      return nullptr;
     const ir::Node* node = outline_.definer(write.node->operands[1]);
-    while (node != nullptr && !node->attributes.has("valid")) {
+    while (node != nullptr) {
+      if (node->attributes.has("valid")) {
+        const std::optional<ir::Value> lender = lender_of(*node);
+        if (!lender) break;
+        node = outline_.definer(*lender);
+        continue;
+      }
+      if (node->is("view") && outline_.definer(node->operands[0]) == nullptr) break;
       // A result has the valid shape of its first operand that is not a constant.
       const auto operand =
           std::ranges::find_if(node->operands, [&](ir::Value each) { return !graph_.type(each).shape.empty(); });
@@ -179,6 +212,14 @@ class GraphGap {
 
   [[nodiscard]] Finding cut_short(const GraphWrite& write, const ir::Node& cutter, std::size_t axis) const {
     const std::string written = "writes only " + span_of(write, axis);
+    if (cutter.is("view") && !cutter.attributes.has("valid")) {
+      return at(
+          Cause::wrong_offset, &cutter,
+          {.message = fmt::format("a view runs into the end of its tensor, and leaves a part of `{}` unwritten", name_),
+           .label = "is cut short by the end of the tensor",
+           .fix = "check its offsets, and the shape of the tensor",
+           .related = {{write.node->site, written}}});
+    }
     return at(Cause::wrong_length, &cutter,
               {.message = fmt::format("a valid shape is too short, and leaves a part of `{}` unwritten", name_),
                .label = &cutter == write.node ? written : "gives the tile its valid shape",

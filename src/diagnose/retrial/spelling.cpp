@@ -1,0 +1,71 @@
+#include "diagnose/retrial/spelling.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <numeric>
+
+#include "base/error.h"
+#include "diagnose/graph/outline.h"
+#include "ir/operation.h"
+#include "ir/usage.h"
+
+namespace tileprobe::retrial {
+
+Spelling::Spelling(const ir::Graph& of)
+    : graph(of),
+      value_names_(of.values.size()),
+      sources_(of.values.size()),
+      definers_(of.values.size()),
+      uses_(of.values.size()) {
+  std::iota(sources_.begin(), sources_.end(), 0);
+  for (std::size_t i = 0; i < graph.parameters.size(); ++i) value_names_[graph.parameters[i]] = std::to_string(i);
+  const ir::Usage usage(graph);
+  std::vector<Location> statement;
+  std::map<std::string, int> met;  // In that statement.
+  ir::walk(graph.body, [&](const ir::Node& node) {
+    const std::vector<Location>& lines = lines_of(node);
+    if (std::exchange(statement, lines) != lines) met.clear();
+    const Location line = lines.empty() ? Location() : lines.front();
+    std::string name =
+        fmt::format("{}:{} {} {}", line.file, line.line, graph.sites.call(node.site), node.operation->name);
+    name += fmt::format(" {}", met[name]++);
+    for (std::size_t i = 0; i < node.results.size(); ++i) {
+      value_names_[node.results[i]] = fmt::format("{} {}", name, i);
+      definers_[node.results[i]] = &node;
+    }
+    node_names_[&node] = std::move(name);
+    if (node.is("bind") && !usage.is_written[node.results[0]] && !usage.is_written[node.operands[0]]) {
+      sources_[node.results[0]] = sources_[node.operands[0]];
+    } else if (!node.is("size") && !node.is("valid_size")) {
+      for (const ir::Value operand : node.operands) ++uses_[sources_[operand]];
+    }
+  });
+}
+
+std::optional<ir::Graph> Spelling::with(const Change& change) const {
+  std::map<std::string_view, ir::Value> defined;
+  for (const ir::Value parameter : graph.parameters) defined[name_of(parameter)] = parameter;
+  const Latest latest = [&](const std::string& name) {
+    const auto found = defined.find(name);
+    return found == defined.end() ? std::nullopt : std::optional(found->second);
+  };
+  bool has_changed = false;
+  const auto edit = [&](const ir::Node& original, ir::Node& node, ir::Graph& result, ir::Block&) {
+    has_changed |= change(*this, latest, original, node);
+    if (has_changed && node.blocks.empty()) {
+      const ir::Types types = ir::infer(*node.operation, result, node.operands, node.attributes);
+      for (std::size_t i = 0; i < node.results.size(); ++i) result.values[node.results[i]].type = types.at(i);
+    }
+    for (const ir::Value value : node.results) defined[value_names_[value]] = value;
+    return ir::Block{};
+  };
+  try {
+    ir::Graph result = edited(graph, edit);
+    return has_changed ? std::optional(std::move(result)) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace tileprobe::retrial
