@@ -4,6 +4,7 @@
 
 #include "diagnose/graph/blame.h"
 #include "machine/chip.h"
+#include "machine/memory.h"
 
 namespace tileprobe {
 namespace {

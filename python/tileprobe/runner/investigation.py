@@ -3,7 +3,7 @@
 import json
 
 from tileprobe import _core
-from tileprobe.runner import cases, experiments, padding, patches
+from tileprobe.runner import cases, experiments, padding, patches, wraps
 from tileprobe.runner.inquiry import Inquiry, OutOfTime
 from tileprobe.runner.job import Job
 from tileprobe.runner.trial import Outcome, Trial
@@ -37,6 +37,7 @@ def investigate(inquiry: Inquiry) -> None:
             return
         if not _needs_cause(inquiry.job, inquiry.first):
             return
+        wraps.widen(inquiry)
         if inquiry.job.patch:
             patches.search(inquiry)
         if inquiry.job.experiments and inquiry.first.facts.launches:

@@ -15,8 +15,8 @@ using Reader = std::pair<StepId, int>;
 
 /// The address of an element in its core's buffer, if its event wrote one run of bytes.
 std::optional<std::int64_t> address_in_buffer(const Event& event, Id id) {
-  if (event.written.empty() || event.written.size() != byte_size(event.recipe.dtype, event.count)) return std::nullopt;
-  return event.written.begin + byte_size(event.recipe.dtype, id - event.first);
+  if (event.written.empty() || event.written.size() * 8 != bits(event.recipe.dtype) * event.count) return std::nullopt;
+  return event.written.begin + (id - event.first) * bits(event.recipe.dtype) / 8;
 }
 
 /// The element that would lie in the place of one, had its step never written there; or unknown.
@@ -30,7 +30,7 @@ Id replaced_by(const Program& program, Id id) {
         !event.written.contains(*address) || program.step_of(event) == program.step_of(writer))
       continue;
     if (event.recipe.dtype != writer.recipe.dtype || !address_in_buffer(event, event.first)) break;
-    return event.first + element_count(event.recipe.dtype, *address - event.written.begin);
+    return event.first + (*address - event.written.begin) * 8 / bits(event.recipe.dtype);
   }
   return kUnknown;
 }

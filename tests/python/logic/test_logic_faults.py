@@ -16,7 +16,9 @@ def copy_name(source):
     return f"test_{source.name}" if source.suffix == ".py" and source.stem != "kit" else source.name
 
 
-SOURCES = sorted([*PLANTED.glob("*.py"), *PLANTED.glob("*.cpp")])
+# A check trips in each of the consequences, and the searches of one test run share a budget: so they run apart.
+SUITES = [sorted([*folder.glob("*.py"), *folder.glob("*.cpp")]) for folder in (PLANTED, PLANTED / "consequences")]
+SOURCES = [source for suite in SUITES for source in suite]
 MARKS = [
     (copy_name(source), number, match[1])
     for source in SOURCES
@@ -30,8 +32,8 @@ def place(entry):
     return Path(entry["file"]).name, entry["line"]
 
 
-def debug_planted(command, folder, **environment):
-    for source in SOURCES:
+def debug_planted(command, folder, sources, **environment):
+    for source in [PLANTED / "kit.py", *sources]:
         shutil.copy(source, folder / copy_name(source))
     words = [command, "debug", folder, "--json", "-", "--", "--tb=no"]
     done = subprocess.run(words, env=os.environ | environment, capture_output=True, timeout=600)
@@ -41,8 +43,8 @@ def debug_planted(command, folder, **environment):
 
 @pytest.fixture(scope="module")
 def findings(command, tmp_path_factory):
-    report = debug_planted(command, tmp_path_factory.mktemp("planted"))
-    return {(*place(each["location"]), each["cause"]): each for each in report["findings"]}
+    reports = [debug_planted(command, tmp_path_factory.mktemp("planted"), suite) for suite in SUITES]
+    return {(*place(each["location"]), each["cause"]): each for report in reports for each in report["findings"]}
 
 
 def finding_in(findings, file, text):
@@ -76,6 +78,9 @@ def test_the_other_lines_of_a_fault_are_related(findings):
         ("formulas.py", "31.0", {"edit": "constant", "used": 31, "wanted": 32}),
         ("places.py", "else i, 0]", {"edit": "offset", "tensor": "scale", "ratio": 0.125}),
         ("places.py", "else 24], [0, 0]", {"edit": "length", "used": 24, "wanted": 32}),
+        ("consequences/shapes.py", "0 if MENDED else 1", {"edit": "axis", "used": 1, "wanted": 0}),
+        ("consequences/scalars.cpp", "Small start", {"check": "wrapped-scalar"}),
+        ("consequences/launches.py", "by_rows", {"edit": "swap", "used": "rows", "wanted": "width"}),
         ("kernels.cpp", "kTile - 8", {"edit": "length", "used": 56, "wanted": 64}),
         ("kernels.cpp", "kTile / 2 : 8", {"shift": -24}),
         ("kernels.cpp", "uint8_t", {"bits": 8, "read_index": 0, "wanted_index": 256}),
@@ -86,5 +91,5 @@ def test_the_evidence_names_the_edit(findings, file, text, evidence):
 
 
 def test_the_mended_twins_pass(command, tmp_path):
-    report = debug_planted(command, tmp_path, MENDED="1")
+    report = debug_planted(command, tmp_path, SOURCES, MENDED="1")
     assert (report["verdict"], report["findings"]) == ("pass", [])

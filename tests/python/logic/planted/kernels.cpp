@@ -92,3 +92,57 @@ extern "C" __global__ __aicore__ void second_caller(GM_ADDR x, GM_ADDR y) {
   Mul(f.b, f.b, f.a, kTile);
   f.Store(0, f.b);
 }
+
+extern "C" __global__ __aicore__ void scratch_in_use(GM_ADDR x, GM_ADDR y) {
+  Frame f(x, y);
+  f.Load(0);
+  Exp(f.b, f.a, kTile);
+  const LocalTensor<float> scratch = MENDED ? f.c : f.b;
+  Abs(scratch, f.a, kTile);  // @clobbered-source
+  Add(f.a, f.a, scratch, kTile);
+  Mul(f.a, f.a, f.b, kTile);
+  f.Store(0, f.a);
+}
+
+extern "C" __global__ __aicore__ void short_second_sum(GM_ADDR x, GM_ADDR y) {
+  Frame f(x, y);
+  f.Load(0);
+  ReduceMax(f.b, f.a, f.c, kTile);
+  PipeBarrier<PIPE_ALL>();
+  const float peak = f.b.GetValue(0);
+  ReduceSum(f.b, f.a, f.c, MENDED ? kTile : kTile / 2);  // @wrong-length
+  PipeBarrier<PIPE_ALL>();
+  Muls(f.a, f.a, peak + f.b.GetValue(0), kTile);
+  f.Store(0, f.a);
+}
+
+extern "C" __global__ __aicore__ void overlapping_tiles(GM_ADDR x, GM_ADDR y) {
+  Frame f(x, y);
+  Duplicate(f.b, 0.0f, kTile);
+  for (uint32_t tile = 0; tile < 4; ++tile) {
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(f.a, f.x[(MENDED ? tile : tile / 2) * kTile], kTile);  // @wrong-offset
+    PipeBarrier<PIPE_ALL>();
+    Add(f.b, f.b, f.a, kTile);
+  }
+  f.Store(0, f.b);
+}
+
+extern "C" __global__ __aicore__ void short_load_among_others(GM_ADDR x, GM_ADDR y) {
+  Frame f(x, y);
+  DataCopy(f.b, f.x, MENDED ? kTile : kTile / 2);  // @wrong-length
+  f.Load(kTile);
+  Mul(f.a, f.a, f.b, kTile);
+  f.Store(0, f.a);
+}
+
+extern "C" __global__ __aicore__ void term_left_out(GM_ADDR x, GM_ADDR y) {
+  Frame f(x, y);
+  f.Load(0);
+  Exp(f.b, f.a, kTile);  // @formula
+  DataCopy(f.a[3 * kTile], f.x[kTile], kTile);
+  PipeBarrier<PIPE_ALL>();
+  Mul(f.c, f.a, f.a[3 * kTile], kTile);
+  if (MENDED) Sub(f.b, f.b, f.c, kTile);
+  f.Store(0, f.b);
+}

@@ -46,3 +46,28 @@ def test_numbers_passed_the_wrong_way_round(module):
 def test_a_helper_that_one_caller_gives_the_wrong_offset(module):
     (x,) = inputs(128)
     check(module.second_caller[1], [x], x[:64].exp() * x[64:])
+
+
+def test_scratch_space_that_still_holds_data(module):
+    (x,) = inputs(64)
+    check(module.scratch_in_use[1], [x], (x + x.abs()) * x.exp())
+
+
+def test_a_short_sum_whose_elements_all_count_by_another_way(module):
+    (x,) = inputs(64)
+    check(module.short_second_sum[1], [x], x * (x.max() + x.sum()))
+
+
+def test_tiles_that_overlap(module):
+    (x,) = inputs((4, 64))
+    check(module.overlapping_tiles[1], [x], x.sum(0))
+
+
+def test_a_short_load_into_a_buffer_that_holds_several_tensors(module):
+    (x,) = inputs(128)
+    check(module.short_load_among_others[1], [x], x[:64] * x[64:])
+
+
+def test_a_term_that_is_prepared_and_never_used(module):
+    (x,) = inputs(128)
+    check(module.term_left_out[1], [x], x[:64].exp() - x[:64] * x[64:])
