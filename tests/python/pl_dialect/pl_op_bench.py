@@ -17,9 +17,7 @@ DTYPES = {
     np.dtype(BF16): DataType.BF16,
     np.dtype(ml_dtypes.float8_e4m3fn): DataType.FP8E4M3FN,
     np.dtype(ml_dtypes.float8_e8m0fnu): DataType.FP8E8M0,
-} | {
-    np.dtype(name.lower()): DataType[name] for name in ["INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32"]
-}
+} | {np.dtype(dtype.core): dtype for dtype in DataType if "INT" in dtype.name and dtype.bits >= 8}
 _NUMPY = {dtype: key for key, dtype in DTYPES.items()}
 
 

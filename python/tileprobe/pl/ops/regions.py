@@ -40,7 +40,7 @@ def with_valid(x: Shaped, valid: Sequence[Int], shape: Sequence[Int] | None = No
 
 
 def count_of(shape: Sequence[Any]) -> Int:
-    return math.prod(shape)  # type: ignore[no-any-return]
+    return math.prod(shape)
 
 
 def flattened(x: Shaped) -> Any:

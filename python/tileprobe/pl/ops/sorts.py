@@ -60,7 +60,7 @@ def mrgsort(
     src1: Any = None,
     src2: Shaped | None = None,
     src3: Shaped | None = None,
-    tmp: Tile | None = None,
+    tmp: Shaped | None = None,
     exhausted: bool = False,
     *,
     block_len: Int | None = None,

@@ -1,0 +1,82 @@
+"""The examples of the pl dialect, and the rule for padding, through the command."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).resolve().parents[3] / "examples/pl"
+MAXIMUM = (EXAMPLES / "padded_maximum.py").read_text()
+
+
+@pytest.fixture
+def debug(cli, tmp_path):
+    """Gives the report, and the line of its first finding."""
+
+    def run(source, *flags):
+        (tmp_path / "test.py").write_text(source)
+        report = cli("debug", "test.py", *flags).report
+        lines = [source.splitlines()[finding["location"]["line"] - 1] for finding in report["findings"]]
+        return report, "".join(lines[:1])
+
+    return run
+
+
+def patched(folder, finding):
+    subprocess.run(["patch", "-s", "test.py"], input=finding["patch"], text=True, cwd=folder, check=True)
+    return (folder / "test.py").read_text()
+
+
+def test_an_exact_cast_chain_is_not_blamed(debug, tmp_path):
+    report, line = debug((EXAMPLES / "cast_chain.py").read_text(), "--no-experiments")
+    (finding,) = report["findings"]
+    assert (finding["cause"], "pl.load(gain" in line) == ("wrong-offset", True)
+    assert "pl.load(gain, [row, 0]" in patched(tmp_path, finding)
+
+
+def test_split_k_is_acceptable_and_offers_both_choices(debug, tmp_path):
+    report, line = debug((EXAMPLES / "split_k.py").read_text(), "--no-experiments")
+    (finding,) = report["findings"]
+    assert (report["verdict"], finding["cause"], "atomic=" in line) == ("acceptable", "accumulation-order", True)
+    assert "one core" in finding["fix"]
+    assert "rtol=" in finding["fix"]
+    evidence = finding["evidence"]
+    assert evidence["terms"] == 16
+    assert 0 < evidence["spread"] < evidence["atol"] < 1e-2
+    assert "assert_allclose" in patched(tmp_path, finding)
+
+
+def test_padding_is_a_hazard_although_the_test_passes(debug, cli, tmp_path):
+    report, line = debug(MAXIMUM, "--no-experiments")
+    (finding,) = report["findings"]
+    assert (report["verdict"], finding["cause"], "pl.row_max" in line) == ("bug", "padding", True)
+    assert "does not promise" in finding["message"]
+    assert cli("run", "test.py").status == 0
+    assert cli("run", "test.py", "--padding", "read").status == 1
+    assert "PadValue.min" in patched(tmp_path, finding)
+    assert cli("run", "test.py", "--padding", "read").status == 0
+
+
+@pytest.mark.parametrize(("reading", "causes"), [("skip", []), ("read", ["padding"])])
+def test_the_flag_fixes_one_reading(debug, reading, causes):
+    report, _ = debug(MAXIMUM, "--padding", reading)
+    assert [finding["cause"] for finding in report["findings"]] == causes
+    assert "promise" not in report["summary"]
+
+
+@pytest.mark.parametrize(("old", "new"), [("-90, -3", "3, 90"), ("keepdims=True)", "keepdims=True), atol=100")])
+def test_padding_that_would_not_fail_the_test_is_not_reported(debug, old, new):
+    report, _ = debug(MAXIMUM.replace(old, new))
+    assert (report["verdict"], report["findings"], report["notes"]) == ("pass", [], [])
+
+
+def test_only_the_reduction_that_fails_is_named_and_its_rows_stay_cut(debug, tmp_path):
+    source = MAXIMUM.replace("[FRAMES, WIDTH]", "[2 * FRAMES, WIDTH]").replace(
+        "pl.store(pl.row_max(levels, scratch),",
+        "slight = pl.row_sum(pl.add(pl.mul(levels, 0.0), 1e-4), scratch)\n"
+        "        pl.store(pl.add(pl.row_max(levels, scratch), slight),",
+    )
+    report, line = debug(source.replace("keepdims=True)", "keepdims=True), atol=0.01"), "--no-experiments")
+    (finding,) = report["findings"]
+    assert "pl.row_max" in line
+    assert "set_validshape(pl.fillpad(levels, pad_value=pl.PadValue.min), FRAMES, WIDTH)" in patched(tmp_path, finding)
