@@ -5,8 +5,8 @@ the very bits of a direct cast. `tileprobe debug cast_chain.py` passes over it, 
 scaled by the gains of the first.
 """
 
-import numpy as np
 import pypto.language as pl
+import torch
 from pypto.runtime import RunConfig
 
 ROWS, BINS, BAND = 48, 64, 16
@@ -23,9 +23,9 @@ def calibrate(counts: pl.Tensor, gain: pl.Tensor, out: pl.Out[pl.Tensor]):
 
 
 if __name__ == "__main__":
-    random = np.random.default_rng(0)
-    counts = random.integers(0, 20_000, (ROWS, BINS), dtype=np.int32)
-    gain = random.uniform(0.5, 0.6, (ROWS, 1)).astype(np.float16)
-    out = np.zeros((ROWS, BINS), np.float16)
+    torch.manual_seed(0)
+    counts = torch.randint(0, 20_000, (ROWS, BINS), dtype=torch.int32)
+    gain = (0.5 + 0.1 * torch.rand(ROWS, 1)).half()
+    out = torch.zeros(ROWS, BINS, dtype=torch.float16)
     calibrate(counts, gain, out, config=RunConfig(platform="a5sim"))
-    np.testing.assert_allclose(out, counts.astype(np.float16) * gain, rtol=2e-3)
+    torch.testing.assert_close(out, counts.half() * gain)

@@ -5,8 +5,8 @@ reads the padding, whose zeros would beat every one of these negative levels. `t
 reports that hazard with a `fillpad` patch, and `tileprobe run padded_maximum.py --padding read` shows the failure.
 """
 
-import numpy as np
 import pypto.language as pl
+import torch
 from pypto.runtime import RunConfig
 
 FRAMES, BANDS, WIDTH = 32, 24, 32
@@ -22,7 +22,8 @@ def loudest(decibels: pl.Tensor, out: pl.Out[pl.Tensor]):
 
 
 if __name__ == "__main__":
-    decibels = np.random.default_rng(0).uniform(-90, -3, (FRAMES, BANDS)).astype(np.float32)
-    out = np.zeros((FRAMES, 1), np.float32)
+    torch.manual_seed(0)
+    decibels = -3 - 87 * torch.rand(FRAMES, BANDS)
+    out = torch.zeros(FRAMES, 1)
     loudest(decibels, out, config=RunConfig())
-    np.testing.assert_allclose(out, decibels.max(axis=1, keepdims=True))
+    torch.testing.assert_close(out, decibels.amax(dim=1, keepdim=True))

@@ -5,8 +5,8 @@ Each block adds its part to the output atomically, in no fixed order, so the las
 blocking K on one core.
 """
 
-import numpy as np
 import pypto.language as pl
+import torch
 from pypto.runtime import RunConfig
 
 FEATURES, SAMPLES, PARTS = 32, 1024, 16
@@ -23,7 +23,8 @@ def gram(x: pl.Tensor, out: pl.InOut[pl.Tensor]):
 
 
 if __name__ == "__main__":
-    x = np.random.default_rng(0).standard_normal((FEATURES, SAMPLES), np.float32)
-    out = np.zeros((FEATURES, FEATURES), np.float32)
+    torch.manual_seed(0)
+    x = torch.randn(FEATURES, SAMPLES)
+    out = torch.zeros(FEATURES, FEATURES)
     gram(x, out, config=RunConfig())
-    np.testing.assert_array_equal(out, x @ x.T)
+    assert torch.equal(out, x @ x.T)

@@ -94,7 +94,7 @@ std::vector<OrderSpread> growth_of(const std::map<flow::Id, Chain>& chains) {
     OrderSpread worst{.explained = 1};
     for (const auto& [id, chain] : chains) {
       const OrderSpread own = spread_of(chain, std::min(count, std::ssize(chain.terms)));
-      if (own.spread / own.explained >= worst.spread / worst.explained) worst = own;
+      if (own.share() >= worst.share()) worst = own;
     }
     worst.terms = std::min(count, most);
     growth.push_back(worst);

@@ -14,7 +14,7 @@ struct OrderSpread {
   double spread = 0;     ///< From the least sum to the greatest.
   double explained = 0;  ///< By roundings that are independent of each other, and so grow as the root of their number.
 
-  [[nodiscard]] bool is_explained() const { return spread <= explained; }
+  [[nodiscard]] double share() const { return spread / explained; }
 };
 
 struct AtomicSums {

@@ -164,6 +164,7 @@ bool is_due_to_order(const Gauge& gauge) {
 /// There is nothing to repair, and a choice to make.
 Finding unordered_additions(const Inquest& inquest, const AtomicSums& sums) {
   const OrderSpread &few = sums.growth.front(), &all = sums.growth.back();
+  const OrderSpread worst = std::ranges::max(sums.growth, {}, &OrderSpread::share);
   Finding finding = finding_at(
       inquest, Cause::accumulation_order, *sums.last,
       {.message = "partial sums are added atomically, in no fixed order, and the tolerance leaves no room for that",
@@ -172,21 +173,21 @@ Finding unordered_additions(const Inquest& inquest, const AtomicSums& sums) {
   finding.evidence.insert(finding.evidence.end(), {{"orders", std::int64_t{kOrdersTried}},
                                                    {"terms", all.terms},
                                                    {"spread", sums.spread},
-                                                   {"spread_bound", all.explained}});
-  if (const auto excess = std::ranges::find_if_not(sums.growth, &OrderSpread::is_explained);
-      excess != sums.growth.end()) {
+                                                   {"share_of_bound", worst.share()}});
+  if (worst.share() > 1) {
     finding.cause = Cause::low_precision;
     finding.message = "the order of atomic additions moves the result by more than rounding explains";
     finding.fix = "add the parts in a wider type, or block K on one core";
     finding.experiment = fmt::format("with {} parts, the sums spread by {:.2g}, and rounding explains {:.2g}",
-                                     excess->terms, excess->spread, excess->explained);
+                                     worst.terms, worst.spread, worst.explained);
     finding.evidence.emplace_back("guess", "the spread grows too fast");
     return finding;
   }
-  finding.experiment = fmt::format("the sums spread by {:.2g} with {} parts, where rounding explains {:.2g}",
-                                   all.spread, all.terms, all.explained);
-  if (few.terms < all.terms)
-    finding.experiment += fmt::format(", and stay within that measure as K grows from {} parts", few.terms);
+  finding.experiment =
+      fmt::format("{}, the spread takes up at most {:.0f}% of what rounding explains",
+                  few.terms < all.terms ? fmt::format("as K grows from {} parts to {}", few.terms, all.terms)
+                                        : fmt::format("with {} parts", all.terms),
+                  100 * worst.share());
   add_tolerance(finding, inquest, sums.spread);
   finding.fix = fmt::format(
       "keep the split and {}; or, for the same bits in every run, block K on one core: "

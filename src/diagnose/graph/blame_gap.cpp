@@ -190,9 +190,13 @@ class GraphGap {
           Cause::unwritten_output, nullptr,
           {.message = message,
            .label = "launches it",
-           .fix = fmt::format("store the result with `{}[:] = ...` or pypto.assemble, and check the order of the "
-                              "arguments; a view of an output is a copy, and writing into it changes nothing else",
-                              name_)});
+           .fix =
+               is_of_pl(graph_)
+                   ? fmt::format(
+                         "store the result with `{}[:] = ...` or pl.store, and check the order of the arguments", name_)
+                   : fmt::format("store the result with `{}[:] = ...` or pypto.assemble, and check the order of the "
+                                 "arguments; a view of an output is a copy, and writing into it changes nothing else",
+                                 name_)});
     }
     Wording wording{.message = message,
                     .label = "is never reached, or has no valid elements to write",

@@ -40,7 +40,9 @@ class GraphBlamer {
         Cause::uninitialized, user_ != kNoSite ? user_ : origin_.maker,
         {.message = fmt::format("{} uses elements of a tensor before anything has written them", call(user_)),
          .label = "gets whatever the memory held",
-         .fix = "start from pypto.full or pypto.zeros, or write every element first: pypto.tensor only declares a name",
+         .fix = is_pl_ ? "start from pl.full, or write every element first: create_tile and create_tensor clear nothing"
+                       : "start from pypto.full or pypto.zeros, or write every element first: pypto.tensor only "
+                         "declares a name",
          .related = {{origin_.maker, "declares the tensor, and gives it no contents"}}});
   }
 
@@ -49,9 +51,9 @@ class GraphBlamer {
         Cause::uninitialized, user_,
         {.message = fmt::format("{} uses a part of `{}` that nothing has written", call(user_), tensor()),
          .label = "gets whatever the allocation held",
-         .fix =
-             "write it first, in the test or in the kernel: `empty` does not clear memory, and pypto.atomic_add adds "
-             "to what is there"});
+         .fix = fmt::format("write it first, in the test or in the kernel: `empty` does not clear memory, and {} adds "
+                            "to what is there",
+                            is_pl_ ? "an atomic store" : "pypto.atomic_add")});
   }
 
   [[nodiscard]] Finding overread() const {
@@ -67,14 +69,15 @@ class GraphBlamer {
   [[nodiscard]] Finding padding() const {
     Wording wording{.related = {{origin_.maker, "leaves padding beyond its valid shape"},
                                 {origin_.mixer, "folds it together with data"}}};
-    if (user_is("reshape")) {
+    if (user_is("reshape") && !is_pl_) {
       wording.message = "a reshape turns padding into data";
       wording.label = "makes more valid than its operand has";
       wording.fix = "call pypto.reshape with a valid_shape; a slice with an integer index is a reshape without one";
     } else {
       wording.message = fmt::format("{} takes in padding", call(user_));
       wording.label = "reads an operand beyond its valid shape";
-      wording.fix = "give the operands the same valid shape, or set the padding with pypto.fillpad";
+      wording.fix = fmt::format("give the operands the same valid shape, or set the padding with {}.fillpad",
+                                is_pl_ ? "pl" : "pypto");
     }
     return record_.finding(Cause::padding, user_ != kNoSite ? user_ : origin_.maker, wording);
   }
@@ -82,6 +85,7 @@ class GraphBlamer {
   const LaunchRecord& record_;
   const Origin& origin_;
   Site user_;
+  bool is_pl_ = is_of_pl(*record_.launch.graph);
 };
 
 }  // namespace

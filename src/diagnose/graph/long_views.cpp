@@ -143,7 +143,7 @@ Wording describe_cut(const Cut& cut) {
   const std::string source = guess.holder.empty() ? "" : fmt::format(" in `{}`", guess.holder);
   return {.message = fmt::format("a view reaches past the true length{}, and what lies there counts as data", source),
           .label = fmt::format("takes {} elements along axis {} where {} hold data", cut.taken, guess.axis, cut.kept),
-          .fix = "give pypto.view a valid_shape with what is left of the length, and pass it on to any reshape",
+          .fix = "give the view a valid_shape with what is left of the length, and pass it on to any reshape",
           .related = {{guess.recipe.source, "has the true length at hand"}}};
 }
 

@@ -85,7 +85,9 @@ Repair saturate_casts(const LaunchRecord& record) {
   const auto describe = [&graph](Site site) {
     return Wording{.message = fmt::format("{} wraps values that its integer type cannot hold", graph.sites.call(site)),
                    .label = "keeps only their low bits",
-                   .fix = "pass satmode=pypto.SaturationMode.ON to the cast, or clip the values first"};
+                   .fix = is_of_pl(graph)
+                              ? "clamp the values first, with pl.maximum and pl.minimum"
+                              : "pass satmode=pypto.SaturationMode.ON to the cast, or clip the values first"};
   };
   return {Cause::overflow,
           sites_where(graph, [&](const ir::Node& node) { return is_wrapping_cast(graph, node); }),

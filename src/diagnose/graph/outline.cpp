@@ -62,6 +62,10 @@ ir::Value append_node(ir::Graph& graph, ir::Block& block, std::string_view opera
   return block.emplace_back(graph.make(operation, std::move(operands), std::move(attributes), site)).results.front();
 }
 
+bool is_of_pl(const ir::Graph& graph) {
+  return !sites_where(graph, [](const ir::Node& node) { return node.is("task"); }).empty();
+}
+
 std::vector<Site> sites_where(const ir::Graph& graph, const std::function<bool(const ir::Node&)>& test) {
   std::vector<Site> sites;
   ir::walk(graph.body, [&](const ir::Node& node) {

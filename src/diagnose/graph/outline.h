@@ -43,6 +43,9 @@ ir::Graph edited(const ir::Graph& graph, const NodeEdit& edit);
 ir::Value append_node(ir::Graph& graph, ir::Block& block, std::string_view operation, std::vector<ir::Value> operands,
                       ir::Attributes attributes, Site site);
 
+/// Whether a captured kernel is of the `pl` dialect, whose user marks out the tasks.
+bool is_of_pl(const ir::Graph& graph);
+
 /// The sites of the nodes that pass a test, each once, in the order of the text.
 std::vector<Site> sites_where(const ir::Graph& graph, const std::function<bool(const ir::Node&)>& test);
 

@@ -202,9 +202,10 @@ bool fails_anew(const Report& first, const Report& again) {
 Report with_hazards(Report first, std::vector<Finding> culprits, const Report& failure) {
   const auto failed = guide::failed_comparisons(failure);
   for (Finding& finding : culprits) {
-    finding.message +=
-        " if the language is read as documented; the kernel passes only because this toolchain stops "
-        "at the valid shape, which the language does not promise";
+    finding.message = fmt::format(
+        "{} meets padding, and the test passes only because this toolchain stops at the valid shape, which the "
+        "language does not promise",
+        finding.message.substr(0, finding.message.find(' ')));
     finding.label = "may reduce beyond the valid shape";
     finding.confirmed = true;
     finding.experiment = fmt::format("with the padding read, as by --padding read, {}",

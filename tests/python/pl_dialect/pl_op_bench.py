@@ -1,5 +1,7 @@
 """Runs single operations of the pl dialect in this process, without the translator."""
 
+import sys
+
 import ml_dtypes
 import numpy as np
 
@@ -30,6 +32,8 @@ class _Names:
             return _Names(f"{name}.")
 
         def call(*arguments, **named):
+            caller = sys._getframe(1)
+            emit.current().lines = [(caller.f_code.co_filename, caller.f_lineno)]
             emit.current().call = self._prefix + name
             return emit.find(self._prefix + name, arguments)(*arguments, **named)
 
@@ -47,7 +51,7 @@ def scratch(like):
     return pl.create_tile(like.shape, like.dtype)
 
 
-def run(kernel, *arrays, is_950=False, on_device=True, reads_padding=False):
+def run(kernel, *arrays, is_950=False, on_device=True):
     """Gives the valid rectangle of what `kernel` returns. It gets the arrays as tensors, and may write them."""
     with Building("bench", is_950) as building:
         building.on_device = on_device
@@ -62,9 +66,7 @@ def run(kernel, *arrays, is_950=False, on_device=True, reads_padding=False):
         for axis, extent in enumerate(emit.valid_shape(result)):
             memory.set_element(extents, [axis], extent)
         graph = building.builder.finish(building.site("bench"))
-    _core.padding.choose(reads_padding)
-    graph = _core.padding.as_chosen(graph)
-    _core.padding.choose(False)
+    graph = _core.padding.as_chosen(_core.passes.legalize_tile_cast(graph, "Ascend950" if is_950 else ""))
     _core.launch_graph(graph, [*arrays, out, valid], __file__, 1)
     return out[tuple(map(slice, valid))]
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from pl_op_bench import BF16, DTYPES, assert_same, cut, pl, run, sample, scratch, whole
 
+from tileprobe import _core
 from tileprobe.pl.enums import DataType, PadValue
 from tileprobe.pl.errors import InvalidOperationError
 
@@ -169,13 +170,15 @@ def test_col_sum_adds_row_by_row_unless_it_has_scratch(columns):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_documented_reading_carries_zeros_through_arithmetic(seed):
+def test_documented_reading_carries_zeros_through_arithmetic(seed, request):
+    _core.padding.choose(True)
+    request.addfinalizer(lambda: _core.padding.choose(False))
     x, valid = sample(np.random.default_rng(seed))
     padded = np.zeros_like(x[: valid[0]])
     cut(padded, valid)[:] = cut(x, valid)
-    found = run(lambda x: pl.row_sum(pl.exp(pl.sub(whole(x, valid), 1.0)), scratch(x)), x, reads_padding=True)
+    found = run(lambda x: pl.row_sum(pl.exp(pl.sub(whole(x, valid), 1.0)), scratch(x)), x)
     assert_same(found, np.exp(padded - 1).sum(1, keepdims=True), 8)
-    found = run(lambda x: pl.row_max(pl.fillpad(whole(x, valid), PadValue.min), scratch(x)), x, reads_padding=True)
+    found = run(lambda x: pl.row_max(pl.fillpad(whole(x, valid), PadValue.min), scratch(x)), x)
     assert_same(found[: valid[0]], cut(x, valid).max(1, keepdims=True))
 
 
@@ -201,6 +204,10 @@ def test_cast_modes(mode):
 )
 def test_default_cast_rounds_ties_away_and_saturates_or_wraps(value, result):
     assert run(lambda x: pl.cast(x, DTYPES[result.dtype]), np.full((1, 2), value))[0, 0] == result
+
+
+def test_a_cast_that_the_platform_lacks_rounds_at_each_hop():
+    assert run(lambda x: pl.cast(x, DataType.INT8), np.full((1, 2), 2.4999, np.float32))[0, 0] == 3
 
 
 def test_fp4_holds_its_sixteen_values():

@@ -7,6 +7,16 @@ import pytest
 
 EXAMPLES = Path(__file__).resolve().parents[3] / "examples/pl"
 MAXIMUM = (EXAMPLES / "padded_maximum.py").read_text()
+# Without PyTorch, whose import takes seconds.
+QUICK_MAXIMUM = """
+import numpy as np
+from pl_op_bench import pl, run, scratch, whole
+
+x = np.random.default_rng(0).uniform({low}, {low} + 1, (4, 32)).astype(np.float32)
+found = run(lambda x: pl.row_max(whole(x, [4, 20]), scratch(x)), x)
+np.testing.assert_allclose(found, x[:, :20].max(1, keepdims=True), atol={atol})
+"""
+BENCH = {"PYTHONPATH": Path(__file__).parent}
 
 
 @pytest.fixture
@@ -15,7 +25,7 @@ def debug(cli, tmp_path):
 
     def run(source, *flags):
         (tmp_path / "test.py").write_text(source)
-        report = cli("debug", "test.py", *flags).report
+        report = cli("debug", "test.py", *flags, env=BENCH).report
         lines = [source.splitlines()[finding["location"]["line"] - 1] for finding in report["findings"]]
         return report, "".join(lines[:1])
 
@@ -42,32 +52,31 @@ def test_split_k_is_acceptable_and_offers_both_choices(debug, tmp_path):
     assert "rtol=" in finding["fix"]
     evidence = finding["evidence"]
     assert evidence["terms"] == 16
+    assert 0 < evidence["share_of_bound"] < 1
     assert 0 < evidence["spread"] < evidence["atol"] < 1e-2
-    assert "assert_allclose" in patched(tmp_path, finding)
+    assert "torch.allclose" in patched(tmp_path, finding)
 
 
-def test_padding_is_a_hazard_although_the_test_passes(debug, cli, tmp_path):
+def test_padding_is_a_hazard_although_the_test_passes(debug, tmp_path):
     report, line = debug(MAXIMUM, "--no-experiments")
     (finding,) = report["findings"]
     assert (report["verdict"], finding["cause"], "pl.row_max" in line) == ("bug", "padding", True)
     assert "does not promise" in finding["message"]
-    assert cli("run", "test.py").status == 0
-    assert cli("run", "test.py", "--padding", "read").status == 1
-    assert "PadValue.min" in patched(tmp_path, finding)
-    assert cli("run", "test.py", "--padding", "read").status == 0
+    assert "pl.fillpad(levels, pad_value=pl.PadValue.min)" in patched(tmp_path, finding)
 
 
 @pytest.mark.parametrize(("reading", "causes"), [("skip", []), ("read", ["padding"])])
-def test_the_flag_fixes_one_reading(debug, reading, causes):
-    report, _ = debug(MAXIMUM, "--padding", reading)
+def test_the_flag_fixes_one_reading_for_both_commands(debug, cli, reading, causes):
+    report, _ = debug(QUICK_MAXIMUM.format(low=-3, atol=0), "--padding", reading)
     assert [finding["cause"] for finding in report["findings"]] == causes
     assert "promise" not in report["summary"]
+    assert cli("run", "test.py", "--padding", reading, env=BENCH).status == len(causes)
 
 
-@pytest.mark.parametrize(("old", "new"), [("-90, -3", "3, 90"), ("keepdims=True)", "keepdims=True), atol=100")])
-def test_padding_that_would_not_fail_the_test_is_not_reported(debug, old, new):
-    report, _ = debug(MAXIMUM.replace(old, new))
-    assert (report["verdict"], report["findings"], report["notes"]) == ("pass", [], [])
+@pytest.mark.parametrize(("low", "atol", "verdict"), [(-3, 0, "bug"), (3, 0, "pass"), (-3, 10, "pass")])
+def test_padding_is_reported_only_if_it_would_fail_the_test(debug, low, atol, verdict):
+    report, _ = debug(QUICK_MAXIMUM.format(low=low, atol=atol))
+    assert (report["verdict"], report["notes"]) == (verdict, [])
 
 
 def test_only_the_reduction_that_fails_is_named_and_its_rows_stay_cut(debug, tmp_path):
@@ -76,7 +85,7 @@ def test_only_the_reduction_that_fails_is_named_and_its_rows_stay_cut(debug, tmp
         "slight = pl.row_sum(pl.add(pl.mul(levels, 0.0), 1e-4), scratch)\n"
         "        pl.store(pl.add(pl.row_max(levels, scratch), slight),",
     )
-    report, line = debug(source.replace("keepdims=True)", "keepdims=True), atol=0.01"), "--no-experiments")
+    report, line = debug(source.replace("keepdim=True)", "keepdim=True), rtol=0, atol=0.01"), "--no-experiments")
     (finding,) = report["findings"]
     assert "pl.row_max" in line
     assert "set_validshape(pl.fillpad(levels, pad_value=pl.PadValue.min), FRAMES, WIDTH)" in patched(tmp_path, finding)

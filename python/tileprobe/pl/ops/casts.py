@@ -3,6 +3,7 @@
 import functools
 from typing import Any
 
+from tileprobe import _core
 from tileprobe._fp4 import Fp4
 from tileprobe.pl.emit import constant, emit
 from tileprobe.pl.enums import DataType
@@ -10,6 +11,7 @@ from tileprobe.pl.errors import rejected
 from tileprobe.pl.ops.defining import called, choice, define, require_dtype
 from tileprobe.pl.ops.operands import converted
 from tileprobe.pl.ops.regions import noted
+from tileprobe.pl.scalars import core_name
 from tileprobe.pl.values import Shaped
 
 # In the order of their codes.
@@ -22,8 +24,6 @@ _ROUNDINGS = {
     "trunc": "toward_zero",
     "odd": "odd",
 }
-# Every other cast to an integer saturates.
-_WRAPPING = {"FP16": "INT8 UINT8 INT16", "FP32": "INT16", "INT32": "INT16", "INT64": "INT32"}
 
 _FP4 = Fp4("fp4_e2m1", emit, functools.partial(constant, dtype=DataType.FP32), DataType.FP32)
 
@@ -40,5 +40,5 @@ def cast(x: Shaped, target_type: DataType, mode: object = "round") -> Any:
         return converted(_FP4.decode(x), target_type)
     if target_type == DataType.FP4:
         return _FP4.encode(converted(x, DataType.FP32), target_type)
-    overflow = "wrap" if target_type.name in _WRAPPING.get(x.dtype.name, "").split() else "standard"
+    overflow = _core.cast_overflow(core_name(x.dtype), core_name(target_type))
     return emit("cast", x, dtype=target_type, round=rounding, overflow=overflow)
