@@ -115,6 +115,10 @@ def test_xor_needs_scratch_only_on_tiles():
     assert_same(run(lambda x, y: pl.xors(whole(x), 5, whole(y)), a, b), a ^ 5)
 
 
+def test_a_negative_scalar_keeps_its_bits_in_an_unsigned_tile():
+    assert run(lambda x: pl.expands(whole(x), -3.0), np.zeros((1, 2), np.uint32))[0, 0] == 2**32 - 3
+
+
 def test_mixed_types_are_promoted():
     a, b, _ = sample(np.random.default_rng(0), count=2)
     assert_same(run(pl.add, a.astype(np.float16), b), a.astype(np.float16) + b)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tileprobe.pl.emit import constant, emit, valid_shape
+from tileprobe.pl.emit import emit, valid_shape
 from tileprobe.pl.enums import DataType
 from tileprobe.pl.errors import rejected
 from tileprobe.pl.ops.defining import choice, define, exceeds, require_dtype, shown, static
@@ -62,4 +62,4 @@ def sel(mask: Tile, lhs: Tile, rhs: Tile, tmp: Tile) -> Any:
 @define("tile.sels")
 def sels(mask: Tile, src: Tile, tmp: Tile, scalar: Number) -> Any:
     require_dtype(src.dtype, "INT8 UINT8 INT16 UINT16 INT32 UINT32 FP16 FP32")
-    return select(_truths(mask, src), src, constant(scalar, src.dtype))
+    return select(_truths(mask, src), src, scalar)

@@ -30,7 +30,8 @@ def as_bits(x: Shaped, dtype: DataType) -> Any:
 def scalar_operand(number: Any, dtype: DataType) -> Shaped:
     if isinstance(number, Scalar) and number.dtype == DataType.INDEX:
         raise rejected("an index cannot be computed with; convert it first, as in pl.cast(i, pl.INT32)")
-    return constant(number, dtype)
+    is_whole = isinstance(number, float) and number.is_integer() and dtype.is_int()
+    return constant(int(number) if is_whole else number, dtype)  # As an integer it wraps, and so keeps its bits.
 
 
 def alike(*operands: Operand, dtype: DataType | None = None) -> list[Any]:
