@@ -113,10 +113,11 @@ SavedStages read_stages(const fs::path& folder) {
   manifest["format"].require(manifest["format"].text() == kStagesSignature, kStagesSignature);
   if (const std::uint64_t version = manifest["version"].natural(); version > kStagesVersion)
     refuse("they have version {}, and this tileprobe reads up to version {}", version, kStagesVersion);
-  SavedStages saved{.compilation = {find_chip(manifest["soc"].text()),
-                                    manifest["stages"].list([&](const Field& entry) { return reader.stage(entry); })},
-                    .inputs = manifest["inputs"].list([&](const Field& entry) { return reader.input(entry); }),
-                    .seed = manifest["seed"].natural()};
+  SavedStages saved;
+  saved.seed = manifest["seed"].natural();
+  saved.compilation.chip = find_chip(manifest["soc"].text());
+  saved.compilation.stages = manifest["stages"].list([&](const Field& entry) { return reader.stage(entry); });
+  saved.inputs = manifest["inputs"].list([&](const Field& entry) { return reader.input(entry); });
   const std::vector<CompiledStage>& stages = saved.compilation.stages;
   if (stages.size() < 2) refuse("their manifest lists no pass");
   if (!stages.front().graph) throw InputError(stages.front().obstacle);

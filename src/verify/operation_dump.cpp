@@ -33,7 +33,7 @@ std::string index_name(const ir::Node& loop, const ir::Graph& graph, std::size_t
 
 void OperationDump::index(const ir::Graph& graph) {
   ir::walk(graph.body, [&](const ir::Node& node) {
-    numbers_.emplace(&node, node.attributes.has("magic") ? node.attributes.integer("magic") : std::ssize(numbers_));
+    numbers_.emplace(&node, std::ssize(numbers_));
     if (node.is("alias") || node.is("argument")) other_names_[node.results.front()] = &node;
     if (!node.is("function")) return;
     for (const ir::Node& inner : node.blocks.front()) functions_[&inner] = numbers_.at(&node);
@@ -44,7 +44,7 @@ ir::Value OperationDump::raw_of(ir::Value value) const {
   const auto found = other_names_.find(value);
   if (found == other_names_.end()) return value;
   const ir::Node& node = *found->second;
-  return raw_of(node.is("alias") ? node.operands.front() : call_->operands[node.attributes.integer("index")]);
+  return node.is("alias") ? raw_of(node.operands.front()) : call_->operands[node.attributes.integer("index")];
 }
 
 void OperationDump::executed(ir::Step& step) {

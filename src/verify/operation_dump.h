@@ -32,7 +32,7 @@ class OperationDump : public ir::Observer {
   };
 
   void index(const ir::Graph& graph);
-  /// The parameter or the variable whose memory a value is; any other value itself.
+  /// The memory that an alias names, the operand of the call for an argument, and any other value itself.
   [[nodiscard]] ir::Value raw_of(ir::Value value) const;
   void save(ir::Step& step, ir::Value value, std::size_t output);
   [[nodiscard]] bool has_room_for(const Tensor& tensor);
@@ -45,7 +45,7 @@ class OperationDump : public ir::Observer {
   std::size_t most_bytes_;
   std::vector<Iteration> loops_;
   const ir::Node* call_ = nullptr;
-  std::unordered_map<const ir::Node*, std::int64_t> numbers_;    // The hint `magic`, or else the place in the text.
+  std::unordered_map<const ir::Node*, std::int64_t> numbers_;    // In the order of the text, as in the graph files.
   std::unordered_map<const ir::Node*, std::int64_t> functions_;  // The number of the one that a node lies in.
   std::unordered_map<ir::Value, const ir::Node*> other_names_;   // The `alias` or the `argument` that gives a value.
   std::unordered_map<ir::Value, std::string> latest_files_;

@@ -10,6 +10,7 @@ from tileprobe import _core, _route
 from tileprobe.pypto import config, option_table, pass_names, platform
 from tileprobe.pypto.enums import RunMode
 from tileprobe.pypto.error import WRONG_VALUE, PassError, VerifyError, rejected
+from tileprobe.runner.mailbox import printable
 
 Graph = _core.ir.Graph
 
@@ -144,6 +145,10 @@ class Compiler:
         self._warn(f"`{self._graph.name}` stays on the interpreter, as {reason}")
 
     def _require_right(self, report: _core.Report) -> None:
+        if report.verdict == "pass":
+            _core.add_assumption(
+                printable(f"every pass of `{self._graph.name}` is verified; they are not the vendor's")
+            )
         if report.verdict == "inconclusive":
             (_route.route.on_unverified or self._warn)(report.summary)
         if report.verdict == "bug" and not _core.driver.is_diagnosed():

@@ -63,7 +63,8 @@ class Descender {
     };
     const auto alike_inputs = [&](const Input& a, const Input& b) {
       if (!a.content || !b.content) return !a.content && !b.content;
-      return a.memory || b.memory ? a.content->valid == b.content->valid : alike(a.value, b.value);
+      // In a task, memory has no static shape.
+      return alike(a.value, b.value) || (a.memory && b.memory && a.content->valid == b.content->valid);
     };
     return std::ranges::equal(old.inputs, event.inputs, alike_inputs) &&
            std::ranges::equal(old.node->results, event.node->results, alike);
@@ -109,9 +110,14 @@ class Descender {
       return stop(blame(after_, event, fmt::format("takes another value for its operand {}{}", operand, source)));
     };
     if (was.memory && is.memory) {
-      const auto worst = Distance(*was.content, *is.content).worst;
-      if (!worst || before_.position_of(*was.memory) != after_.position_of(*is.memory)) return takes_another();
-      return at_element(*was.memory, old.time, *is.memory, &event, *worst);
+      if (before_.position_of(*was.memory) != after_.position_of(*is.memory)) return takes_another();
+      if (is.resizer != nullptr && was.content->valid != is.content->valid) {
+        return stop(blame(after_, *is.resizer,
+                          fmt::format("gives the valid shape {} in place of {}", to_string(is.content->valid),
+                                      to_string(was.content->valid))));
+      }
+      return at_element(*was.memory, old.time, *is.memory, &event,
+                        Distance(*was.content, *is.content).worst.value_or(0));
     }
     if (is.producer == nullptr) return had_.has(*is.content) ? takes_another() : alone(event);
     if (was.producer == nullptr) return had_.has(*is.content) ? takes_another() : Next{nullptr, is.producer};

@@ -128,6 +128,7 @@ Input History::input_of(const ir::Step& step, std::size_t operand) {
     Contents& known = latest_[*input.memory];
     if (!known || known->valid != step.valid(operand)) known = content_of(step.held(operand));
     input.content = known;
+    if (const auto found = resizers_.find(value); found != resizers_.end()) input.resizer = found->second;
     return input;
   }
   input.producer = producers_[value];
@@ -151,7 +152,7 @@ void History::note_write(Event& event, Place place) {
 
 void History::executed(ir::Step& step) {
   const ir::Node& node = step.node();
-  const bool writes = node.operation->writes_operand && !node.is("set_valid");
+  const bool writes = node.operation->writes_operand;
   if (!writes && (node.results.empty() || graph.type(node.results.front()).is_scalar || node.is("alias"))) return;
   if (now_.call != nullptr) {
     const ir::Block& body = usage_.callee(*now_.call).blocks.front();
@@ -164,7 +165,9 @@ void History::executed(ir::Step& step) {
 
   Event& event = *events.emplace_back(std::make_unique<Event>(events.size(), &node, moment_));
   for (std::size_t i = writes ? 1 : 0; i < node.operands.size(); ++i) event.inputs.push_back(input_of(step, i));
+  if (node.is("set_valid")) return void(resizers_[node.operands.front()] = &event);
   if (writes) {
+    if (node.is("move")) resizers_.erase(node.operands.front());
     event.is_update =
         node.is("index_put") || (!node.is("move") && !node.is("set_element") && node.attributes.flag("atomic"));
     return note_write(event, {*memory_of(node.operands.front()), step.shape(0), written_box(step)});
@@ -174,6 +177,7 @@ void History::executed(ir::Step& step) {
   for (std::size_t i = 0; i < node.results.size(); ++i) {
     const ir::Value result = node.results[i];
     const ir::Held& held = step.result(i);
+    resizers_.erase(result);
     if (memory_of(result)) note_write(event, {result, held.shape, {Shape(held.shape.size()), held.shape}});
     if (node.is("declare")) continue;
     producers_[result] = &event;

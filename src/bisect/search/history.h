@@ -31,6 +31,7 @@ struct Input {
   Contents content;                 ///< As it was read. Null for the memory that a view takes a box of.
   const Event* producer = nullptr;  ///< Null for memory.
   std::optional<ir::Value> memory;  ///< The parameter or the variable that it lies in.
+  const Event* resizer = nullptr;   ///< The `set_valid` that gave the memory its valid shape.
   ir::Value value = 0;
   bool is_clobbered = false;  ///< It no longer holds what its producer gave.
 };
@@ -88,6 +89,7 @@ class History : ir::Observer {
   std::vector<const Event*> producers_;
   std::vector<Contents> latest_;
   std::unordered_map<ir::Value, std::vector<const Event*>> writes_;
+  std::unordered_map<ir::Value, const Event*> resizers_;
   std::size_t kept_bytes_ = 0;
 };
 

@@ -15,6 +15,7 @@ std::uint64_t key_of_write(const History& history, const Event& write) {
   const auto mix = [&](std::uint64_t part) { key = (key ^ part) * 0x9E37'79B9'7F4A'7C15 + 1; };
   for (const std::int64_t offset : write.written->box.offsets) mix(static_cast<std::uint64_t>(offset));
   for (const Input& input : write.inputs) mix(input.content ? input.content->digest : 0);
+  for (const Contents& result : write.results) mix(result->digest);
   return key;
 }
 

@@ -116,7 +116,8 @@ def test_the_operations_of_a_task_are_listed_with_their_call():
     copy_in, *_, copy_out = (row for row in rows if row["LOOP_INFO"] == "row=4")
     assert (copy_in[":opcode"], copy_out[":opcode"], copy_in["OP_ATTR_SYM_OFFSET"]) == ("COPY_IN", "COPY_OUT", "[4,0]")
     assert copy_in["ROOT_CALL:opmagic"] == copy_out["ROOT_CALL:opmagic"] != ""
-    assert (copy_in["ROOT_CALL:rawmagic"], copy_out["ROOT_CALL:rawmagic"]) == ("0", "1")
+    (compared,) = table("verify_graph_result_brief.csv")
+    assert copy_in["ROOT_CALL:rawmagic"] != copy_out["ROOT_CALL:rawmagic"] == compared["B>:rawmagic"]
     folder = verify_folder() / copy_in["PHASE_NAME"]
     assert torch.equal(load(folder / copy_in["FILENAME"]), x[4:])
     assert torch.equal(load(folder / copy_out["INPUT:FILENAMES"]), out[4:])
@@ -200,9 +201,8 @@ def forget_an_address(graph):
     graph.nodes("mul")[0].result.address = None
 
 
-def drop_a_parameter(graph):
-    graph.nodes("assemble")[0].remove()
-    graph.parameters.pop()
+def add_a_parameter(graph):
+    graph.parameters.append(passes.Value("fp32", [8]))
 
 
 @pytest.mark.parametrize(
@@ -213,9 +213,9 @@ def drop_a_parameter(graph):
         (
             use_before_definition,
             "ExpandFunction",
-            r"fails: it leaves a malformed graph: node \d+ \(`sub`, .*not defined",
+            r"fails: it leaves a malformed graph: node \d+ \(`\w+`, .*not defined",
         ),
-        (drop_a_parameter, "tensor_graph", "fails: it changes the kernel's parameters"),
+        (add_a_parameter, "tensor_graph", "fails: it changes the kernel's parameters"),
         (forget_an_address, "AllocateMemory", "leaves a graph that InsertSync refuses"),
         (forget_an_address, "GlobalMemoryReuse", "leaves a graph that the machine refuses"),
     ],

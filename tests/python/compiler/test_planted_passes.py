@@ -37,7 +37,16 @@ def two_products(x: Matrix, y: Matrix, out: Matrix):
     out[:] = second - first
 
 
-ROWS = {softmax: 22, two_products: 64}
+@pypto.frontend.jit
+def running_sum(x: Matrix, y: Matrix, out: Matrix):
+    pypto.set_vec_tile_shapes(8, 64)
+    total = x * y
+    for _ in pypto.loop(3):
+        total[:] = total - y
+    out[:] = total
+
+
+ROWS = {softmax: 22, two_products: 64, running_sum: 8}
 FAULTS = []
 
 
@@ -145,6 +154,13 @@ def transposed_operand(graph):
     return node
 
 
+@fault("AutoCast", running_sum)
+def other_operation_in_a_variable(graph):
+    (node,) = graph.nodes("mul")
+    node.operation = "add"
+    return node
+
+
 @fault("ExpandFunction")
 def load_of_another_tile(graph):
     node = [load for load in graph.nodes("view") if load.operands[0] is graph.parameters[1]][-1]
@@ -202,11 +218,10 @@ def dropped_call(graph):
 
 
 @fault("SubgraphToFunction", two_products)
-def call_with_other_scalars(graph):
-    last = graph.nodes("call")[-1]
-    twin = next(each for each in graph.nodes("call") if each.attributes["callee"] == last.attributes["callee"])
-    last.attributes["scalars"] = twin.attributes["scalars"]
-    return last
+def call_with_another_tensor(graph):
+    call = graph.nodes("call")[0]
+    call.operands = [graph.parameters[0] if each is graph.parameters[1] else each for each in call.operands]
+    return call
 
 
 @fault("OoOSchedule", two_products)
