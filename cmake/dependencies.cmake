@@ -30,6 +30,11 @@ locate_library(JSON_FOLDER HEADER nlohmann/json.hpp PACKAGE nlohmann-json3-dev G
 add_library(json_headers INTERFACE)
 target_include_directories(json_headers SYSTEM INTERFACE ${JSON_FOLDER})
 
+locate_library(PROTOZERO_FOLDER HEADER protozero/pbf_reader.hpp PACKAGE libprotozero-dev
+               GIT https://github.com/mapbox/protozero TAG v1.7.1)
+add_library(protozero_headers INTERFACE)
+target_include_directories(protozero_headers SYSTEM INTERFACE ${PROTOZERO_FOLDER})
+
 # Every Python has zlib's shared library, so only the header may be missing.
 locate_library(ZLIB_FOLDER HEADER zlib.h PACKAGE zlib1g-dev GIT https://github.com/madler/zlib TAG v1.3.1)
 find_library(ZLIB_FILE NAMES z libz.so.1 REQUIRED)

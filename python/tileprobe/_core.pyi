@@ -336,7 +336,6 @@ class driver:
     def warn(sentence: str) -> None: ...
     @staticmethod
     def bisect_folder(folder: Path, inputs: Sequence[Path]) -> Report: ...
-
     @staticmethod
     def write_estimate(
         graph: ir.Graph, is_950: bool, tensors: Sequence[object], dtypes: Sequence[str] | None, folder: str

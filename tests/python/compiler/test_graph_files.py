@@ -139,11 +139,15 @@ class Executor:
             offsets = np.array(self.box(operation, scalars)[0])
             held[result][tuple(map(slice, offsets, offsets + operands[0].shape))] = operands[0]
         elif opcode in ("A_MUL_B", "A_MULACC_B"):
-            held[result] = operands[0] @ (operands[1].T if named["op_attr_trans_b"] else operands[1]) + sum(operands[2:])
+            held[result] = operands[0] @ (operands[1].T if named["op_attr_trans_b"] else operands[1]) + sum(
+                operands[2:]
+            )
         elif opcode == "ROWSUM_SINGLE":
             held[result] = operands[0].sum(named["op_attr_AXIS"], keepdims=True)
         elif opcode == "VEC_DUP":
-            held[result] = np.float32(named["SCALAR"]["value"] if "SCALAR" in named else named["tileprobe_value"]["real"])
+            held[result] = np.float32(
+                named["SCALAR"]["value"] if "SCALAR" in named else named["tileprobe_value"]["real"]
+            )
         elif opcode == "X_SCALAR":
             self.symbols[named["tileprobe_symbol"]] = number(named["tileprobe_value"])
         elif opcode == "X_VALID_SIZE":
