@@ -7,9 +7,9 @@ import re
 import numpy as np
 import pytest
 import torch
-from tileprobe import _core
 
 import tileprobe.pypto as pypto
+from tileprobe import _core
 
 Rows = pypto.Tensor([pypto.DYNAMIC, 32], pypto.DT_FP32)
 Square = pypto.Tensor([32, 32], pypto.DT_FP32)
