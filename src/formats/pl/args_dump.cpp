@@ -265,11 +265,6 @@ std::string scalar_text(const Tensor& scalar) {
   return is_plain ? std::to_string(static_cast<std::int64_t>(slot)) : std::to_string(slot);
 }
 
-struct WrittenArg {
-  std::tuple<std::uint64_t, DumpedArg::Stage, std::int64_t, DumpedArg::Role> order;
-  std::string line;
-};
-
 }  // namespace
 
 std::string_view name(DumpedArg::Role role) { return kRoleNames[static_cast<int>(role)]; }
@@ -305,6 +300,11 @@ ArgsDump read_args_dump(const fs::path& manifest) {
 }
 
 struct ArgsDumpWriter::Pending {
+  struct WrittenArg {
+    std::tuple<std::uint64_t, DumpedArg::Stage, std::int64_t, DumpedArg::Role> order;
+    std::string line;
+  };
+
   fs::path folder;
   int level = 0;
   fs::path scratch;
@@ -410,7 +410,7 @@ void ArgsDumpWriter::finish() {
   if (pending.args.empty()) return;
   if (has_payloads) fs::rename(pending.scratch, pending.folder / kPayloadFile, error);
   if (error) refuse("cannot write {}: {}", (pending.folder / kPayloadFile).native(), error.message());
-  std::ranges::stable_sort(pending.args, {}, &WrittenArg::order);
+  std::ranges::stable_sort(pending.args, {}, &Pending::WrittenArg::order);
   write_file(pending.folder / kArgsManifest, pending.manifest(has_payloads));
 }
 
