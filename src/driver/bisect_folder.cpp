@@ -3,6 +3,7 @@
 #include <set>
 
 #include "driver/given_inputs.h"
+#include "driver/graph_folder/graph_folder.h"
 #include "driver/pass_check.h"
 #include "driver/saved_stages.h"
 #include "formats/wording.h"
@@ -52,6 +53,7 @@ struct FolderKind {
 
 constexpr FolderKind kFolderKinds[] = {
     {"the output folder of a run with `enable_pass_verify` and a pass filter that is not empty", bisect_saved_stages},
+    {"that of a run with `compile_debug_mode=1`, which has Pass_NN_NAME folders of graph files", bisect_graph_files},
 };
 
 }  // namespace

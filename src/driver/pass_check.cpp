@@ -10,9 +10,6 @@
 namespace tileprobe::driver {
 namespace {
 
-constexpr std::string_view kNotTheVendors =
-    "the passes are tileprobe's own and not the vendor's, so they say nothing about the vendor's compiler";
-
 std::string advice(const CompiledStage& stage) {
   return stage.own
              ? fmt::format("mend your pass {}; the kernel is not at fault, and {}", stage.name, kNotTheVendors)
@@ -69,6 +66,10 @@ void PassCheck::add_to(Report& report) const {
 
 void conclude(Report& report) {
   report.assumptions.emplace_back(kNotTheVendors);
+  give_verdict(report);
+}
+
+void give_verdict(Report& report) {
   if (!report.findings.empty()) {
     report.verdict = Verdict::bug;
     report.summary = capitalised(report.findings.front().message) + '.';

@@ -8,6 +8,9 @@
 
 namespace tileprobe::driver {
 
+inline constexpr std::string_view kNotTheVendors =
+    "the passes are tileprobe's own and not the vendor's, so they say nothing about the vendor's compiler";
+
 struct PassCheck {
   /// Checks the passes with these names; all of them if there is none. The compilation must have kept its stages.
   PassCheck(const Compilation& compilation, std::span<const Tensor> inputs, std::span<const std::string> wanted,
@@ -27,6 +30,8 @@ struct PassCheck {
 
 /// Gives a report of checks its verdict, its summary, and what it assumes.
 void conclude(Report& report);
+/// Only the first two.
+void give_verdict(Report& report);
 
 /// For a pass of the user's that failed, or left a graph that cannot be used.
 Finding own_pass_finding(const Compilation& compilation, std::size_t stage, const std::string& message);

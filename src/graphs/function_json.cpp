@@ -165,7 +165,7 @@ std::uint64_t content_hash(std::span<const ir::Node> nodes, const Survey& survey
 
 std::string document(const JsonArray& functions, const WrittenFunction& entry) {
   JsonObject file;
-  file.add("version", Json::string(kSchemaVersion)).add(own_key("version"), 1);
+  file.add("version", Json::string(kSchemaVersion)).add(own_key("version"), kOwnVersion);
   file.add("entryhash", Json::string(std::to_string(entry.hash))).add("curr_funcmagic", entry.magic);
   return Json(file.add("functions", functions)).text + '\n';
 }

@@ -11,6 +11,8 @@
 namespace tileprobe::graphs {
 
 inline constexpr std::string_view kSchemaVersion = "2.0";
+/// Numbers the rules by which our files say more than the schema.
+inline constexpr int kOwnVersion = 1;
 /// Before the upper-case name of an operation that has no row, since no opcode of PyPTO means quite the same.
 inline constexpr std::string_view kOwnOpcodePrefix = "X_";
 /// Before the name of an attribute that has no row, and before any member that PyPTO's files lack.

@@ -27,8 +27,9 @@ class TreeBuilder {
   bool boolean(bool value) { return add({.kind = Kind::boolean, .whole = value ? 1 : 0}); }
   bool number_integer(std::int64_t value) { return add({.kind = Kind::integer, .whole = value}); }
   bool number_unsigned(std::uint64_t value) {
-    return std::in_range<std::int64_t>(value) ? number_integer(static_cast<std::int64_t>(value))
-                                              : number_float(static_cast<double>(value), {});
+    const auto whole = static_cast<std::int64_t>(value);
+    return whole >= 0 ? number_integer(whole)
+                      : add({.kind = Kind::real, .whole = whole, .real = static_cast<double>(value)});
   }
   bool number_float(double value, const std::string& /*text*/) { return add({.kind = Kind::real, .real = value}); }
   bool string(std::string& text) { return add({.kind = Kind::string, .characters = std::move(text)}); }

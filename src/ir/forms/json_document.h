@@ -13,7 +13,7 @@ struct JsonValue {
 
   Kind kind = Kind::null;
   std::size_t line = 0;
-  std::int64_t whole = 0;  ///< Of a boolean or an integer.
+  std::int64_t whole = 0;  ///< Of a boolean or an integer. One from 2^63 to 2^64 is a real, with its bits here.
   double real = 0;
   std::string characters;
   std::string key;                  ///< Its name, if it is a member of an object.
