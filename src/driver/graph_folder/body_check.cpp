@@ -15,8 +15,9 @@ using bisect::Result;
 using graphs::reading::Translation;
 
 /// Over several trials, a stage has the result that comes last here.
-constexpr Result kByWeight[] = {Result::skipped,   Result::unchanged, Result::same,        Result::reference, Result::rounding,
-                                Result::undecided, Result::not_run,   Result::still_wrong, Result::wrong};
+constexpr Result kByWeight[] = {Result::skipped,   Result::unchanged,   Result::same,
+                                Result::reference, Result::rounding,    Result::undecided,
+                                Result::not_run,   Result::still_wrong, Result::wrong};
 
 bool outweighs(Result a, Result b) { return std::ranges::find(kByWeight, a) > std::ranges::find(kByWeight, b); }
 
@@ -41,9 +42,10 @@ class TrialRun {
     const Translation& wrong = *translations_[stage];
     const std::string &earlier = stages_[outcome.against].name, body = formats::printable(body_.name);
     const BodyStage& pass = body_.stages[stage];
-    const std::string who = pass.is_before ? fmt::format("a pass that has no dump, between {} and {},", earlier, pass.pass)
-                            : outcome.against + 1 < stage ? fmt::format("the pass {}, or another since {},", pass.pass, earlier)
-                                                          : "the pass " + pass.pass;
+    const std::string who =
+        pass.is_before                ? fmt::format("a pass that has no dump, between {} and {},", earlier, pass.pass)
+        : outcome.against + 1 < stage ? fmt::format("the pass {}, or another since {},", pass.pass, earlier)
+                                      : "the pass " + pass.pass;
     Finding found = bisect::finding_of(stages_, outcomes, stage);
     found.message = fmt::format("{} changes what `{}` computes", formats::printable(who), body);
     found.seen = (trial_.description.empty() ? "" : fmt::format("with {}, ", trial_.description)) + outcome.detail;
@@ -73,9 +75,12 @@ class TrialRun {
     std::shared_ptr<const Translation>& translation = translations_.emplace_back();
     if (!stage.dump) return;
     try {
-      const bool repeats = index > 0 && translations_[index - 1] && stage.dump->has_same_files(*body_.stages[index - 1].dump);
-      translation = repeats ? translations_[index - 1]
-                            : std::make_shared<Translation>(graphs::reading::translate(*stage.dump, plan.parameters, trial_.setting));
+      const bool repeats =
+          index > 0 && translations_[index - 1] && stage.dump->has_same_files(*body_.stages[index - 1].dump);
+      translation =
+          repeats
+              ? translations_[index - 1]
+              : std::make_shared<Translation>(graphs::reading::translate(*stage.dump, plan.parameters, trial_.setting));
       made.graph = translation->graph;
     } catch (const InputError& error) {
       made.obstacle = error.what();
@@ -95,7 +100,8 @@ class TrialRun {
       is_withdrawn = !changed.empty();
       if (!is_withdrawn) continue;
       outcome.result = Result::undecided;
-      outcome.detail += fmt::format("; but only one of the two stages has {}, whose meaning is not known", changed.front());
+      outcome.detail +=
+          fmt::format("; but only one of the two stages has {}, whose meaning is not known", changed.front());
     }
   }
 
@@ -112,16 +118,20 @@ class TrialRun {
   }
 
   static void add_overlap(Finding& finding, const graphs::reading::Overlap& overlap) {
-    const std::string bytes = fmt::format("bytes {} to {} of {}", overlap.bytes.first, overlap.bytes.second, memory_named(overlap.memory));
-    add_operation(finding, overlap.overwriter,
-                  fmt::format("puts tensor {} at the address of tensor {}, which is still live", overlap.other, overlap.tensor));
+    const std::string bytes =
+        fmt::format("bytes {} to {} of {}", overlap.bytes.first, overlap.bytes.second, memory_named(overlap.memory));
+    add_operation(
+        finding, overlap.overwriter,
+        fmt::format("puts tensor {} at the address of tensor {}, which is still live", overlap.other, overlap.tensor));
     finding.seen += fmt::format(". The two share {}; {} made tensor {}, and {} reads it afterwards", bytes,
                                 overlap.maker.mention(), overlap.tensor, overlap.reader.mention());
-    for (const auto& [source, role] : {std::pair(overlap.maker, "makes the overwritten tile"), {overlap.reader, "reads it afterwards"}}) {
+    for (const auto& [source, role] :
+         {std::pair(overlap.maker, "makes the overwritten tile"), {overlap.reader, "reads it afterwards"}}) {
       if (source.operation->source && source.operation->source != finding.location)
         finding.related.push_back({*source.operation->source, role});
     }
-    finding.evidence.insert(finding.evidence.end(), {{"overlap", bytes}, {"tensor", overlap.other}, {"other_tensor", overlap.tensor}});
+    finding.evidence.insert(finding.evidence.end(),
+                            {{"overlap", bytes}, {"tensor", overlap.other}, {"other_tensor", overlap.tensor}});
   }
 
   const Body& body_;
@@ -156,7 +166,8 @@ void check_body(const Body& body, const TrialPlan& plan, Report& report) {
     if (stage.is_before && result == Result::unchanged) continue;
     report.stages.push_back({body.name, stage.name(), std::string(name(result)), detail});
     if (obstacle.empty() && !detail.empty() && (result == Result::not_run || result == Result::undecided))
-      obstacle = fmt::format("the stage {} of `{}` is not verified: {}", formats::printable(stage.name()), formats::printable(body.name), detail);
+      obstacle = fmt::format("the stage {} of `{}` is not verified: {}", formats::printable(stage.name()),
+                             formats::printable(body.name), detail);
   }
   if (obstacle.empty() && !plan.obstacle.empty())
     obstacle = fmt::format("the body `{}` is not verified: {}", formats::printable(body.name), plan.obstacle);

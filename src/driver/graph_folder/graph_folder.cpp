@@ -44,8 +44,9 @@ void note_gaps(const graphs::model::KernelFolder& kernel, Report& report) {
   for (std::size_t i = 1; i < kernel.passes.size(); ++i) {
     const graphs::model::PassFolder &earlier = kernel.passes[i - 1], &later = kernel.passes[i];
     if (later.number - 1 > earlier.number) {
-      assume(report, formats::printable(fmt::format("the passes between {} and {} have no dumps, and are checked only as a whole",
-                                                    earlier.path.filename().native(), later.path.filename().native())));
+      assume(report, formats::printable(
+                         fmt::format("the passes between {} and {} have no dumps, and are checked only as a whole",
+                                     earlier.path.filename().native(), later.path.filename().native())));
     }
   }
 }
@@ -63,7 +64,8 @@ void check_kernel(const graphs::model::KernelFolder& kernel, GivenInputs& given,
     std::string all;
     for (const std::string& each : settings) all.append(all.empty() ? "" : "; ") += each;
     if (!all.empty()) assume(report, fmt::format("`{}` ran with {}", formats::printable(name), all));
-    if (const auto dumps = body.dumps(); !dumps.empty() && dumps.front()->is_own()) assume(report, std::string(kNotTheVendors));
+    if (const auto dumps = body.dumps(); !dumps.empty() && dumps.front()->is_own())
+      assume(report, std::string(kNotTheVendors));
   }
 }
 

@@ -65,7 +65,8 @@ reading::Setting known_of(std::span<const reading::Parameter> parameters, const 
     known.shapes[parameter.name] = inputs[i].shape;
     known.given[parameter.name] = inputs[i];
     const auto dynamic = std::ranges::find(parameter.shape, ir::kDynamic);
-    if (known.extent == 0 && dynamic != parameter.shape.end()) known.extent = inputs[i].shape[dynamic - parameter.shape.begin()];
+    if (known.extent == 0 && dynamic != parameter.shape.end())
+      known.extent = inputs[i].shape[dynamic - parameter.shape.begin()];
   }
   return known;
 }
@@ -110,15 +111,18 @@ class Planner {
     if (!translation) return;
     has_translated_ = true;
     BodyTrial trial{setting};
-    const auto describe = [&](const std::string& part) { trial.description.append(trial.description.empty() ? "" : ", ") += formats::printable(part); };
+    const auto describe = [&](const std::string& part) {
+      trial.description.append(trial.description.empty() ? "" : ", ") += formats::printable(part);
+    };
     for (const auto& [index, value] : setting.indices) describe(fmt::format("{}={}", index, value));
     if (setting.any_index) describe(fmt::format("every index {}", *setting.any_index));
     for (const reading::Parameter& each : plan_.parameters) {
       const Shape shape = each.shape_in(setting);
       const auto given = setting.given.find(each.name);
       const bool is_given = given != setting.given.end();
-      trial.inputs.push_back(is_given ? given->second.clone()
-                                      : generated(each.dtype, shape, each.slot, trials.size(), translation->index_limit));
+      trial.inputs.push_back(is_given
+                                 ? given->second.clone()
+                                 : generated(each.dtype, shape, each.slot, trials.size(), translation->index_limit));
       if (shape != each.shape) describe(fmt::format("{}: {}", each.name, to_string(shape)));
     }
     const bisect::Run run = bisect::run_on_copies(*translation->graph, {}, bisect::Placement(trial.inputs),

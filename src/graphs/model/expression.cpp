@@ -5,7 +5,7 @@
 namespace tileprobe::graphs::model {
 namespace {
 
-constexpr std::string_view kOperatorTexts[] = {"+", "-",  "!", "+",  "-",   "*",   "/", "%",   "==",  "!=", "<",
+constexpr std::string_view kOperatorTexts[] = {"+",  "-", "!",  "+",   "-",   "*", "/",   "%",   "==", "!=", "<",
                                                "<=", ">", ">=", "min", "max", "",  "min", "max", "&&", "||"};
 
 std::string joined(const Expressions& expressions, std::string_view between, bool encloses) {

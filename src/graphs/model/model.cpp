@@ -25,7 +25,9 @@ std::optional<std::int64_t> number(const ir::JsonValue& object, std::string_view
   return found != nullptr ? std::optional(integer_of(*found)) : std::nullopt;
 }
 
-int code(const ir::JsonValue& object, std::string_view key) { return static_cast<int>(number(object, key).value_or(0)); }
+int code(const ir::JsonValue& object, std::string_view key) {
+  return static_cast<int>(number(object, key).value_or(0));
+}
 
 std::string text(const ir::JsonValue& object, std::string_view key) {
   const ir::JsonValue* found = member(object, key);
@@ -134,7 +136,8 @@ Operation read_operation(const ir::JsonValue& json, const Function& function) {
                       .latency = number(json, "latency").value_or(0),
                       .source = source_of(json),
                       .line = static_cast<int>(json.at("opcode").line)};
-  for (const ir::JsonValue& magic : items(json, "ioperands")) operation.inputs.push_back(listed_tensor(magic, function));
+  for (const ir::JsonValue& magic : items(json, "ioperands"))
+    operation.inputs.push_back(listed_tensor(magic, function));
   for (const ir::JsonValue& magic : items(json, "ooperands"))
     operation.outputs.push_back(listed_tensor(magic, function));
   if (operation.opcode == "CALL") {
@@ -232,12 +235,14 @@ File read_graph_file(const std::string& path) {
   const Bytes bytes = map_file(path);
   try {
     if (bytes.view.size() > kMostMiB << 20) refuse("it is larger than the limit of {} MiB", kMostMiB);
-    if (std::ranges::count(bytes.view, ',') > kMostValues) refuse("it has more than the limit of {} values", kMostValues);
+    if (std::ranges::count(bytes.view, ',') > kMostValues)
+      refuse("it has more than the limit of {} values", kMostValues);
     const ir::JsonValue json = ir::parse_json(bytes.view, kMostLevels);
     const auto own_version = number(json, std::string(kOwnKeyPrefix) + "version");
     if (own_version > kOwnVersion) refuse("a later tileprobe wrote it, in version {} of its files", *own_version);
     File file{.path = path, .is_own = own_version.has_value(), .entry = number(json, "curr_funcmagic")};
-    for (const ir::JsonValue& function : json.at("functions").items()) file.functions.push_back(read_function(function));
+    for (const ir::JsonValue& function : json.at("functions").items())
+      file.functions.push_back(read_function(function));
     if (file.functions.empty()) json.fail("it has no function");
     return file;
   } catch (const InputError& error) {

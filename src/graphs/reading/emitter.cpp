@@ -43,7 +43,8 @@ Emitter::Emitter(std::span<const Parameter> parameters, const Setting& setting) 
 void Emitter::enter(Source source) {
   source_ = source;
   const model::Operation* operation = source.operation;
-  site_ = operation != nullptr && operation->source ? graph_.sites.intern(std::vector{*operation->source}, "") : kNoSite;
+  site_ =
+      operation != nullptr && operation->source ? graph_.sites.intern(std::vector{*operation->source}, "") : kNoSite;
 }
 
 std::vector<ir::Value> Emitter::add_node(std::string_view operation, std::vector<ir::Value> operands,
@@ -51,7 +52,8 @@ std::vector<ir::Value> Emitter::add_node(std::string_view operation, std::vector
   if (graph_.body.size() == ir::Builder::kMaxNodes)
     refuse("the body has more than the limit of {} nodes", ir::Builder::kMaxNodes);
   if (source_.operation != nullptr && !attributes.has("magic")) attributes.set("magic", source_.operation->magic);
-  const ir::Node& node = graph_.body.emplace_back(graph_.make(operation, std::move(operands), std::move(attributes), site_));
+  const ir::Node& node =
+      graph_.body.emplace_back(graph_.make(operation, std::move(operands), std::move(attributes), site_));
   made.sources.push_back(source_);
   for (const ir::Value result : node.results) require_affordable(shape(result));
   if (const ir::Operation& row = *node.operation; row.index_operands != 0 && node.attributes.has("axis")) {
@@ -66,7 +68,8 @@ ir::Value Emitter::garbage(DType dtype, const Shape& shape) {
 }
 
 ir::Value Emitter::constant(DType dtype, const Shape& shape, ir::Attribute value) {
-  return add("full", {}, {{"dtype", std::string(name(dtype))}, {"shape", as_exprs(shape)}, {"value", std::move(value)}});
+  return add("full", {},
+             {{"dtype", std::string(name(dtype))}, {"shape", as_exprs(shape)}, {"value", std::move(value)}});
 }
 
 ir::Value Emitter::converted(ir::Value value, DType to) {

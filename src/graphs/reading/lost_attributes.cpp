@@ -54,7 +54,8 @@ class InfixReader {
       rest_ = {end, rest_.end()};
       return made;
     }
-    const auto* end = std::ranges::find_if(rest_, [](unsigned char each) { return each != '_' && !std::isalnum(each); });
+    const auto* end =
+        std::ranges::find_if(rest_, [](unsigned char each) { return each != '_' && !std::isalnum(each); });
     made = {.kind = Kind::symbol, .name = {rest_.begin(), end}};
     rest_ = {end, rest_.end()};
     if (made.name.empty()) fail();

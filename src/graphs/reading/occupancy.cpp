@@ -9,7 +9,8 @@ void Occupancy::write(const model::LogicalTensor& tensor, model::Magic storage) 
     const model::Span shared{std::max(old->address->first, tensor.address->first),
                              std::min(old->address->second, tensor.address->second)};
     if (old_storage == storage || old->memory != tensor.memory || shared.first >= shared.second) return false;
-    overwritten_[old->magic] = {{}, maker, emitter_.source(), old->magic, tensor.magic, tensor.memory.value_or(0), shared};
+    overwritten_[old->magic] = {{},    maker, emitter_.source(), old->magic, tensor.magic, tensor.memory.value_or(0),
+                                shared};
     return true;
   });
   name(tensor, storage);

@@ -26,7 +26,8 @@ const model::Attribute* own_attribute(const model::Operation& operation, std::st
 const ir::Operation& meaning_of(const model::Operation& operation, ir::Attributes& attributes) {
   const model::Attribute* variant = operation.find(kVariantKey);
   for (const Opcode& row : opcodes()) {
-    if (row.opcode != operation.opcode || row.variant != (variant != nullptr ? variant->expression.number : -1)) continue;
+    if (row.opcode != operation.opcode || row.variant != (variant != nullptr ? variant->expression.number : -1))
+      continue;
     if (!row.key.empty()) attributes.set(row.key, std::string(row.value));
     return *ir::find_operation(row.operation);
   }
@@ -66,7 +67,8 @@ class OwnRun {
 
   ir::Value read(model::Magic tensor) {
     const ir::Value value = value_of(tensor);
-    return occupancy_.finds_overwritten(tensor) ? emitter_.garbage(emitter_.dtype(value), emitter_.shape(value)) : value;
+    return occupancy_.finds_overwritten(tensor) ? emitter_.garbage(emitter_.dtype(value), emitter_.shape(value))
+                                                : value;
   }
 
   ir::Attribute own_form(const model::Attribute& attribute) {
@@ -83,7 +85,8 @@ class OwnRun {
   void add_attributes(const model::Operation& operation, std::string_view name, ir::Attributes& attributes) {
     if (operation.transfer) {
       attributes.set("offsets", emitter_.scalars.exprs(operation.transfer->offset));
-      if (!operation.transfer->valid.empty()) attributes.set("valid", emitter_.scalars.exprs(operation.transfer->valid));
+      if (!operation.transfer->valid.empty())
+        attributes.set("valid", emitter_.scalars.exprs(operation.transfer->valid));
     }
     if (name == "reduce" && !operation.vec_tile.empty()) attributes.set("vec_tile", as_exprs(operation.vec_tile));
     for (const auto& [key, attribute] : operation.attributes) {
@@ -124,7 +127,8 @@ class OwnRun {
       operands.push_back(value_of(operation.outputs.front()));
     }
     const bool reads_bytes = meaning.name != "size" && meaning.name != "valid_size";
-    for (const model::Magic tensor : operation.inputs) operands.push_back(reads_bytes ? read(tensor) : value_of(tensor));
+    for (const model::Magic tensor : operation.inputs)
+      operands.push_back(reads_bytes ? read(tensor) : value_of(tensor));
     const std::vector<ir::Value> results = emitter_.add_node(meaning.name, std::move(operands), std::move(attributes));
     if (symbol != nullptr && operation.outputs.empty() && results.size() == 1) {
       emitter_.scalars.defined[symbol->characters] = ir::Expr::symbol(results.front());
@@ -152,15 +156,16 @@ class OwnRun {
     Values bound;
     for (const auto* ports : {&callee.incasts, &callee.outcasts}) {
       for (const model::Port& port : *ports) {
-        if (arguments == nullptr || port.slots.empty() || std::cmp_greater_equal(port.slots[0], arguments->items.size()) ||
-            port.slots[0] < 0)
+        if (arguments == nullptr || port.slots.empty() ||
+            std::cmp_greater_equal(port.slots[0], arguments->items.size()) || port.slots[0] < 0)
           refuse("it lacks an argument of its callee");
         const model::Magic tensor = arguments->items[port.slots[0]].expression.number;
         if (!function_.tensors.contains(tensor)) continue;  // The callee does not touch it.
         bound.try_emplace(port.tensor, ports == &callee.incasts ? read(tensor) : value_of(tensor));
       }
     }
-    for (const model::Magic tensor : operation.outputs) occupancy_.write(function_.tensor(tensor), function_.storage_of(tensor));
+    for (const model::Magic tensor : operation.outputs)
+      occupancy_.write(function_.tensor(tensor), function_.storage_of(tensor));
     emitter_.scalars.arguments = emitter_.scalars.exprs(operation.call->arguments);
     OwnRun(dump_, leaf->second, std::move(bound), emitter_).run();
   }
@@ -202,14 +207,16 @@ void translate_own(const BodyDump& dump, std::span<const Parameter> parameters, 
     if (const model::RawTensor& raw = function.raw_of(parameter.slot);
         dtype_of(raw) != parameter.dtype || raw.shape != parameter.shape)
       refuse("`{}`, which other bodies share, has changed its type", formats::printable(parameter.name));
-    const bool is_scratch = !parameter.is_output && std::ranges::count(function.outcasts, parameter.slot, &model::Port::tensor) > 0;
+    const bool is_scratch =
+        !parameter.is_output && std::ranges::count(function.outcasts, parameter.slot, &model::Port::tensor) > 0;
     given[parameter.slot] = is_scratch ? emitter.add("clone", {emitter.parameter(i)}) : emitter.parameter(i);
   }
   const Values left = OwnRun(dump, dump.top, given, emitter).run();
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const auto found = left.find(parameters[i].slot);
     if (parameters[i].is_output && found != left.end() && found->second != emitter.parameter(i))
-      emitter.add_node("assemble", {emitter.parameter(i), found->second}, {{"offsets", as_exprs(Shape(parameters[i].shape.size()))}});
+      emitter.add_node("assemble", {emitter.parameter(i), found->second},
+                       {{"offsets", as_exprs(Shape(parameters[i].shape.size()))}});
   }
 }
 

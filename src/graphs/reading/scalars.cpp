@@ -26,7 +26,8 @@ Expr::Kind operator_of(model::Expression::Kind kind) {
 
 std::int64_t Setting::size_of(const std::string& argument, std::size_t axis) const {
   const auto known = shapes.find(argument);
-  return known != shapes.end() && axis < known->second.size() && known->second[axis] >= 0 ? known->second[axis] : extent;
+  return known != shapes.end() && axis < known->second.size() && known->second[axis] >= 0 ? known->second[axis]
+                                                                                          : extent;
 }
 
 Expr Scalars::expr(const model::Expression& expression) {
@@ -105,8 +106,7 @@ Expr Scalars::argument_entry(std::string_view name, const model::Expressions& op
   if (!is_small || rest.size() != (name.empty() ? 1 : 3) || (!name.empty() && part == std::end(kParts)))
     refuse("tileprobe does not know this form of COA_GET_PARAM{}", formats::printable(name));
   const std::int64_t index = name.empty() ? rest[0] : rest[1] + 1 + (part - kParts) * rest[0] + rest[2];
-  if (index >= std::ssize(arguments))
-    refuse("it takes argument {} of its call, which has {}", index, arguments.size());
+  if (index >= std::ssize(arguments)) refuse("it takes argument {} of its call, which has {}", index, arguments.size());
   return arguments[index];
 }
 
@@ -114,7 +114,9 @@ Expr Scalars::call(const model::Expression& call) {
   using enum Expr::Kind;
   const std::string_view name = call.name;
   const model::Expressions& operands = call.operands;
-  const auto is = [&](std::string_view wanted, std::size_t count) { return name == wanted && operands.size() == count; };
+  const auto is = [&](std::string_view wanted, std::size_t count) {
+    return name == wanted && operands.size() == count;
+  };
   const auto of_two = [&](Expr::Kind kind) { return Expr::make(kind, expr(operands[0]), expr(operands[1])); };
   const auto from = [&](std::size_t first) { return std::span(operands).subspan(first); };
 

@@ -73,7 +73,8 @@ class Walk {
     if (loops.empty()) return reached_.push_back(setting_.indices);
     const auto& [loop, conditions] = loops.front();
     const Shape range = Scalars(setting_).integers({loop->begin, loop->end, loop->step});
-    if (range[2] == 0 || std::ranges::any_of(range, [](auto each) { return each < INT32_MIN || each > INT32_MAX; })) return;
+    if (range[2] == 0 || std::ranges::any_of(range, [](auto each) { return each < INT32_MIN || each > INT32_MAX; }))
+      return;
     const std::int64_t trips = (range[1] - range[0] + range[2] + (range[2] > 0 ? -1 : 1)) / range[2];
     for (std::int64_t trip = 0; trip < trips && ++trips_ < kMostTrips; ++trip) {
       if (trip == kTripsAtEachEnd) trip = std::max(trip, trips - kTripsAtEachEnd);
@@ -104,7 +105,8 @@ std::int64_t tile_of(const model::Function& function) {
 Shape extents_for(std::int64_t tile, const Setting& known) {
   if (known.extent > 0) return {known.extent};
   const std::int64_t tail = tile / 2 + 1;
-  return {2 * tile + tail, 3 * tile, 15 * tile + tail, 16 * tile, std::min(tail, tile), tile, 127 * tile + tail, 128 * tile};
+  return {2 * tile + tail,      3 * tile, 15 * tile + tail,  16 * tile,
+          std::min(tail, tile), tile,     127 * tile + tail, 128 * tile};
 }
 
 }  // namespace

@@ -57,8 +57,8 @@ Shape Parameter::shape_in(const Setting& setting) const {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] >= 0) continue;
     const bool is_stated = valid.size() == shape.size() && !setting.given.contains(name);
-    extents[axis] = is_stated ? std::max<std::int64_t>(Scalars(setting).integer(valid[axis]), 0)
-                              : setting.size_of(name, axis);
+    extents[axis] =
+        is_stated ? std::max<std::int64_t>(Scalars(setting).integer(valid[axis]), 0) : setting.size_of(name, axis);
   }
   return extents;
 }

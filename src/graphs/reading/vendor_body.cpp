@@ -60,7 +60,8 @@ std::vector<const model::Operation*> in_running_order(const model::Function& fun
       }
     }
   }
-  if (order.size() < listed.size()) refuse("the operations of {} wait for each other", formats::printable(function.name));
+  if (order.size() < listed.size())
+    refuse("the operations of {} wait for each other", formats::printable(function.name));
   return order;
 }
 
@@ -109,7 +110,8 @@ class VendorRun {
       if (std::ranges::count(theirs, theirs.front()) == std::ssize(theirs)) return {*caller_, theirs.front()};
       std::set<std::int64_t> places;
       for (const model::Operation& other : function_.operations) {
-        if (std::ranges::count(among_outputs ? other.outputs : other.inputs, tensor) > 0) places.insert(place_in_call(other));
+        if (std::ranges::count(among_outputs ? other.outputs : other.inputs, tensor) > 0)
+          places.insert(place_in_call(other));
       }
       if (places.size() != theirs.size() || among_outputs != is_output)
         refuse("the files do not say which operand of the call its tensor {} is", tensor);
@@ -124,7 +126,8 @@ class VendorRun {
   }
 
   ir::Value unless_overwritten(Magic tensor, ir::Value value) {
-    return occupancy_.finds_overwritten(tensor) ? emitter_.garbage(emitter_.dtype(value), emitter_.shape(value)) : value;
+    return occupancy_.finds_overwritten(tensor) ? emitter_.garbage(emitter_.dtype(value), emitter_.shape(value))
+                                                : value;
   }
 
   ir::Value read(const model::Operation& operation, std::size_t index) {
@@ -168,9 +171,10 @@ class VendorRun {
     const Shape raw_shape = is_on_chip(function_.tensor(operation.inputs.front()))
                                 ? Shape()
                                 : emitter_.scalars.integers(transfer_of(operation).raw_shape);
-    const ir::Value box = unless_overwritten(
-        operation.inputs.front(), source.memory.read(source.tensor, emitter_.scalars.integers(transfer_of(operation).offset),
-                                                     is_turned ? transposed(operation, *extents) : *extents, raw_shape));
+    const ir::Value box =
+        unless_overwritten(operation.inputs.front(),
+                           source.memory.read(source.tensor, emitter_.scalars.integers(transfer_of(operation).offset),
+                                              is_turned ? transposed(operation, *extents) : *extents, raw_shape));
     return is_turned ? transposed(operation, box, emitter_) : box;
   }
 
@@ -204,10 +208,12 @@ class VendorRun {
     if (std::ranges::count(kCopies, operation.opcode) > 0) return read(operation, 0);
     if (operation.opcode == "RESHAPE") return reshape(operation, result);
     if (operation.opcode == "TRANSPOSE_MOVEOUT") return transposed(operation, read(operation, 0), emitter_);
-    Computation computation{operation, {}, dtype_of(function_.raw_of(operation.outputs.front())),
-                            result.memory.valid(result.tensor), emitter_, lost_};
+    Computation computation{
+        operation, {},   dtype_of(function_.raw_of(operation.outputs.front())), result.memory.valid(result.tensor),
+        emitter_,  lost_};
     for (std::size_t i = 0; i < operation.inputs.size(); ++i) computation.operands.push_back(read(operation, i));
-    return count_of(computation.valid) == 0 ? emitter_.garbage(computation.dtype, computation.valid) : compute(computation);
+    return count_of(computation.valid) == 0 ? emitter_.garbage(computation.dtype, computation.valid)
+                                            : compute(computation);
   }
 
   void write(const model::Operation& operation, const Operand& result) {
@@ -224,21 +230,23 @@ class VendorRun {
     const Magic output = operation.outputs.front();
     const Operand result = operand(operation, output, true);
     const bool is_view = operation.opcode == "VIEW" || operation.opcode == "SLICE";
-    const bool may_be_in_place =
-        !operation.inputs.empty() && (is_view || operation.opcode == "RESHAPE" || operation.opcode.starts_with("ASSEMBLE"));
+    const bool may_be_in_place = !operation.inputs.empty() &&
+                                 (is_view || operation.opcode == "RESHAPE" || operation.opcode.starts_with("ASSEMBLE"));
     const bool is_in_place = may_be_in_place && memory_.share_bytes(operation.inputs.front(), output);
     if (is_in_place && is_view) memory_.set_offset(output, emitter_.scalars.integers(transfer_of(operation).offset));
     if (is_in_place && (memory_.is_memory(output) || &result.memory != &memory_)) {
       occupancy_.finds_overwritten(operation.inputs.front());
     } else if (is_in_place && is_view) {
-      memory_.write(output, unless_overwritten(operation.inputs.front(),
-                                               memory_.read(operation.inputs.front(), memory_.offset(output), memory_.valid(output))));
+      memory_.write(output, unless_overwritten(
+                                operation.inputs.front(),
+                                memory_.read(operation.inputs.front(), memory_.offset(output), memory_.valid(output))));
     } else {
       writes_a_part(operation) ? store(operation, result) : write(operation, result);
     }
     for (const Magic tensor : operation.outputs) {
       const Magic storage = function_.storage_of(tensor);
-      is_in_place ? occupancy_.name(function_.tensor(tensor), storage) : occupancy_.write(function_.tensor(tensor), storage);
+      is_in_place ? occupancy_.name(function_.tensor(tensor), storage)
+                  : occupancy_.write(function_.tensor(tensor), storage);
     }
   }
 
@@ -257,7 +265,8 @@ class VendorRun {
         return extent;
       }
     }
-    refuse("the files lack the value of {}; the dump of the pass SubgraphToFunction would give it", formats::printable(symbol));
+    refuse("the files lack the value of {}; the dump of the pass SubgraphToFunction would give it",
+           formats::printable(symbol));
   }
 
   void call(const model::Operation& operation) {
@@ -266,7 +275,8 @@ class VendorRun {
     if (found == dump_.leaves.end())
       refuse("the LEAF file of its callee {} is missing", formats::printable(operation.call->callee));
     VendorRun leaf(dump_, found->second, emitter_, lost_);
-    if (leaf.function_.incasts.size() != operation.inputs.size() || leaf.function_.outcasts.size() != operation.outputs.size())
+    if (leaf.function_.incasts.size() != operation.inputs.size() ||
+        leaf.function_.outcasts.size() != operation.outputs.size())
       refuse("it has other operands than its callee has ports");
     leaf.caller_ = &memory_;
     leaf.call_ = &operation;

@@ -44,7 +44,9 @@ bool VendorMemory::bind(model::Magic tensor, ir::Value memory) {
   return true;
 }
 
-bool VendorMemory::share_bytes(model::Magic first, model::Magic second) const { return key_of(first) == key_of(second); }
+bool VendorMemory::share_bytes(model::Magic first, model::Magic second) const {
+  return key_of(first) == key_of(second);
+}
 
 ir::Value VendorMemory::memory(model::Magic tensor, Shape shape) {
   const model::RawTensor& raw = function.raw_of(tensor);
@@ -57,7 +59,8 @@ ir::Value VendorMemory::memory(model::Magic tensor, Shape shape) {
     const std::optional<Shape> extents = declared_valid(tensor);
     if (!extents || extents->size() != shape.size())
       refuse("the files lack the size of the dynamic raw tensor {}", raw.magic);
-    std::ranges::transform(shape, *extents, shape.begin(), [](auto extent, auto valid) { return extent < 0 ? valid : extent; });
+    std::ranges::transform(shape, *extents, shape.begin(),
+                           [](auto extent, auto valid) { return extent < 0 ? valid : extent; });
   }
   if (!memory) memory = emitter_.garbage(dtype_of(raw), shape);
   if (emitter_.dtype(*memory) != dtype_of(raw)) refuse("the raw tensor {} is an alias of another type", raw.magic);

@@ -99,9 +99,10 @@ Value compare(const Computation& of, std::string_view /*name*/) {
 /// `form` has a T for each choice that is a tensor, and an S for the scalar.
 Value choose(const Computation& of, std::string_view form) {
   const Value tensor = operand(of, 1);
-  return mapped(of, "where",
-                {of.emitter.converted(operand(of, 0), DType::boolean), form[0] == 'S' ? scalar_like(of, tensor) : tensor,
-                 form[1] == 'S' ? scalar_like(of, tensor) : of.operands.back()});
+  return mapped(
+      of, "where",
+      {of.emitter.converted(operand(of, 0), DType::boolean), form[0] == 'S' ? scalar_like(of, tensor) : tensor,
+       form[1] == 'S' ? scalar_like(of, tensor) : of.operands.back()});
 }
 
 Value truth(const Computation& of, std::size_t index, std::string_view relation) {
@@ -195,8 +196,9 @@ Value expand(const Computation& of, std::string_view name) {
 }
 
 Value triangle(const Computation& of, std::string_view name) {
-  return of.emitter.add(name, {operand(of, 0)},
-                        {{"diagonal", whole(of, kSymbolicScalar)}, {"upper", is_set(of.operation, "is_upper") ? 1 : 0}});
+  return of.emitter.add(
+      name, {operand(of, 0)},
+      {{"diagonal", whole(of, kSymbolicScalar)}, {"upper", is_set(of.operation, "is_upper") ? 1 : 0}});
 }
 
 Value transpose(const Computation& of, std::string_view /*name*/) {
@@ -286,7 +288,8 @@ bool is_set(const model::Operation& operation, std::string_view key) {
 void screen_attributes(const model::Operation& operation, Translation& translation) {
   using namespace opcode;
   for (const auto& [key, attribute] : operation.attributes) {
-    const std::string_view bare = std::string_view(key).substr(key.starts_with(kAttributePrefix) ? kAttributePrefix.size() : 0);
+    const std::string_view bare =
+        std::string_view(key).substr(key.starts_with(kAttributePrefix) ? kAttributePrefix.size() : 0);
     if (!is_truthy(attribute) || std::ranges::count(kUnderstood, bare) > 0) continue;
     if (std::ranges::count(kUnfollowed, bare) > 0) refuse("tileprobe does not follow the attribute {}", key);
     translation.guesses.insert("the attribute " + formats::excerpt(key));
