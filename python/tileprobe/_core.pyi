@@ -1,6 +1,10 @@
 import enum
 from collections.abc import Callable, Sequence
+from os import PathLike
 from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
 
 class InputError(ValueError): ...
 
@@ -326,6 +330,50 @@ class ir:
         def is_scalar(self, value: int) -> bool: ...
         def name(self, value: int, text: str) -> None: ...
         def finish(self, site: int) -> ir.Graph: ...
+
+class dumps:
+    class Listing:
+        def __init__(
+            self,
+            path: str | PathLike[str],
+            match: str | None = None,
+            role: str | None = None,
+            core: str | None = None,
+            desc: int | None = None,
+            dtype: str | None = None,
+            layout: str = "",
+            measures: bool = True,
+            only_nonfinite: bool = False,
+        ) -> None: ...
+        @property
+        def is_complete(self) -> bool: ...
+        def to_text(self, limit: int, with_values: bool) -> str: ...
+        def to_json(self) -> str: ...
+        def elements(
+            self, number: int, layout: str, shape: Sequence[int] | None
+        ) -> tuple[str, list[int], NDArray[Any]]: ...
+
+    @staticmethod
+    def parse(path: str, out: str | None = None, verify: str | None = None) -> Report: ...
+    @staticmethod
+    def plan_conversion(paths: list[str], out: str) -> tuple[list[tuple[bytes, bytes]], bytes]: ...
+    @staticmethod
+    def convert(
+        jobs: list[tuple[bytes, bytes]], layout: str = "", shape: list[int] | None = None, slot: str | None = None
+    ) -> bytes: ...
+    @staticmethod
+    def conversion_report(outcomes: list[bytes], out: str) -> Report: ...
+    @staticmethod
+    def write_operator_dump(
+        folder: str,
+        op_type: str,
+        op_name: str,
+        inputs: list[Any],
+        outputs: list[Any],
+        task: int = 0,
+        stream: int = 0,
+        time: int = 0,
+    ) -> bytes: ...
 
 class driver:
     @staticmethod

@@ -28,6 +28,14 @@ def add_compiler_options(parser: argparse.ArgumentParser) -> None:
     add("--verify-passes", action="store_true", help="as --full, and fail if any pass changes what a kernel computes")
 
 
+def let_interrupt_kill() -> None:
+    """Python would hold Ctrl-C back until the core returns."""
+    import signal
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def plain_text(text: str) -> str:
     if not text.isprintable():
         raise argparse.ArgumentTypeError(f"{text!a} is not plain text")

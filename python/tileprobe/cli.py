@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from tileprobe import _cast_command, _reproducing_commands
+from tileprobe import _cast_command, _dump_command, _reproducing_commands
 from tileprobe import _options as options
 
 _WRONG_CALL = 2
@@ -92,12 +92,9 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _compare(arguments: argparse.Namespace) -> int:
-    import signal
-
     from tileprobe import _core
 
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would hold Ctrl-C back until the core returns.
+    options.let_interrupt_kill()
     output = _report_output(arguments, [arguments.actual, arguments.golden])
     status: int = output.deliver(
         _core.compare_files(
@@ -200,6 +197,7 @@ def _parser() -> argparse.ArgumentParser:
     bisect.add_argument("--inputs", action="extend", nargs="+", default=[], metavar="INPUT", help=inputs)
     options.add_report_options(bisect)
 
+    _dump_command.add(command)
     _reproducing_commands.add(command)
 
     explain = command(

@@ -3,40 +3,40 @@
 #include <algorithm>
 #include <filesystem>
 #include <numeric>
-#include <set>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "base/error.h"
 #include "base/parallel.h"
 #include "dumps/kinds.h"
 #include "dumps/listing.h"
+#include "dumps/reading.h"
+#include "formats/read.h"
 #include "formats/wording.h"
 
 namespace tileprobe::dumps {
 namespace {
 
-struct ReadFile {
-  const Kind* kind = nullptr;  ///< Null for a file that none claims.
-  Catalog found;
-};
-
-ReadFile read_one(const std::string& path) {
-  ReadFile file;
-  try {
-    const Bytes content = map_file(path);
-    if (content.view.empty()) refuse("it is empty");
-    file.kind = kind_claiming(path, content.view);
-    if (file.kind == nullptr) refuse("it is no kind of dump that tileprobe knows");
-    file.kind->read(path, content, file.found);
-    for (Entry& entry : file.found.entries) entry.kind = file.kind->name, entry.file = path;
-    for (Print& print : file.found.prints) print.file = path;
-  } catch (const InputError& cause) {
-    file.found = {.skipped = {Skipped::from(path, cause.what())}};
-  } catch (const std::bad_alloc&) {
-    file.found = {.skipped = {{path, "there is not enough memory"}}};
+/// A file that is named by itself may be any that `compare` reads.
+std::vector<Entry> plain_entries(const std::string& path) {
+  std::vector<Entry> entries;
+  for (const NamedTensor& found : read_tensors(path)) {
+    entries.push_back({.kind = "tensors",
+                       .file = path,
+                       .run = std::string(file_name(path)),
+                       .name = found.name,
+                       .dtype = found.tensor.dtype,
+                       .shape = found.tensor.shape,
+                       .load = [tensor = found.tensor] { return tensor; }});
   }
-  return file;
+  return entries;
+}
+
+Catalog open_file(const std::string& path) {
+  FileCatalog file = read_dump_file(path);
+  if (file.kind.empty() && looks_like_tensor_file(path) && !is_raw(path)) return {.entries = plain_entries(path)};
+  if (file.found.entries.empty() && file.found.prints.empty() && !file.found.skipped.empty())
+    refuse("{}", file.found.skipped[0].sentence());
+  return std::move(file.found);
 }
 
 template <typename Item>
@@ -68,7 +68,27 @@ void put_in_order(std::vector<Entry>& entries) {
   entries = std::move(sorted);
 }
 
-std::string normal(const std::string& path) { return std::filesystem::path(path).lexically_normal(); }
+Catalog open_folder(const std::string& path) {
+  Catalog catalog;
+  const std::vector<std::string> paths = list_files(path, catalog.skipped);
+  std::vector<FileCatalog> files(paths.size());
+  parallel_tasks(std::ssize(paths), [&](std::int64_t i) { files[i] = read_dump_file(paths[i]); });
+  Belongings belongings;
+  std::size_t count = 0;
+  for (const FileCatalog& file : files) {
+    belongings.add_kind(file.kind);
+    for (const Entry& entry : file.found.entries) belongings.add_data_file(entry.data_file);
+    count += file.found.entries.size();
+  }
+  catalog.entries.reserve(count);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (belongings.includes(paths[i], files[i].kind)) continue;
+    move_to_end(catalog.entries, std::move(files[i].found.entries));
+    move_to_end(catalog.prints, std::move(files[i].found.prints));
+    move_to_end(catalog.skipped, std::move(files[i].found.skipped));
+  }
+  return catalog;
+}
 
 }  // namespace
 
@@ -84,41 +104,17 @@ std::string Entry::slot() const {
 std::string Entry::label() const { return fmt::format("{}.{}", run, slot()); }
 
 Skipped Skipped::from(const std::string& file, std::string_view refusal) {
-  const std::string lead = fmt::format("cannot read {}: ", file);
-  return {file, std::string(refusal.substr(refusal.starts_with(lead) ? lead.size() : 0))};
+  for (const std::string& spelling : {file, formats::printable(file)}) {
+    const std::string lead = fmt::format("cannot read {}: ", spelling);
+    if (refusal.starts_with(lead)) return {file, std::string(refusal.substr(lead.size()))};
+  }
+  return {file, std::string(refusal)};
 }
 
 std::string Skipped::sentence() const { return formats::printable(fmt::format("cannot read {}: {}", file, reason)); }
 
 Catalog open_catalog(const std::string& path) {
-  Catalog catalog;
-  const std::vector<std::string> paths = list_files(path, catalog.skipped);
-  std::vector<ReadFile> files(paths.size());
-  parallel_tasks(std::ssize(paths), [&](std::int64_t i) { files[i] = read_one(paths[i]); });
-  if (const Catalog* only = is_folder(path) ? nullptr : &files[0].found;
-      only != nullptr && only->entries.empty() && only->prints.empty() && !only->skipped.empty())
-    refuse("{}", only->skipped[0].sentence());
-
-  std::set<const Kind*> kinds;
-  std::unordered_set<std::string> data_files;
-  std::size_t count = 0;
-  for (const ReadFile& file : files) {
-    if (file.kind != nullptr) kinds.insert(file.kind);
-    count += file.found.entries.size();
-    for (const Entry& entry : file.found.entries) {
-      if (!entry.data_file.empty()) data_files.insert(normal(entry.data_file));
-    }
-  }
-  catalog.entries.reserve(count);
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    // Bare elements can look like anything.
-    if (!data_files.empty() && data_files.contains(normal(paths[i]))) continue;
-    const auto goes_with = [&](const Kind* kind) { return kind->is_companion(paths[i]); };
-    if (files[i].kind == nullptr && std::ranges::any_of(kinds, goes_with)) continue;
-    move_to_end(catalog.entries, std::move(files[i].found.entries));
-    move_to_end(catalog.prints, std::move(files[i].found.prints));
-    move_to_end(catalog.skipped, std::move(files[i].found.skipped));
-  }
+  Catalog catalog = is_folder(path) ? open_folder(path) : open_file(path);
   put_in_order(catalog.entries);
   return catalog;
 }

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/ranges.h"
 #include "tensor/tensor.h"
 
 namespace tileprobe::dumps {
@@ -49,6 +50,7 @@ struct Entry {
   std::string layout;          ///< "ND", "FRACTAL_NZ"; empty if the dump does not say.
   Shape original_shape;        ///< Without a private layout; empty if it is not recorded.
   std::string original_layout;
+  std::int64_t groups = 0;  ///< Of the convolution whose filter it is.
 
   std::string core;                  ///< "AIV-2", or a number.
   std::optional<std::int64_t> desc;  ///< Of a DumpTensor call, whose `index` counts that desc's calls on the core.
@@ -66,6 +68,8 @@ struct Entry {
   /// Empty where the dump has no elements, or we lack their type. May be called on any thread, and refuses with a
   /// whole sentence. The file stays mapped only while the tensor lives.
   std::function<Tensor()> load;
+  /// The bytes of `file` that are its packed elements, if there are such. A type that we lack has them too.
+  std::optional<Range> place;
 
   /// "input.0"
   [[nodiscard]] std::string slot() const;

@@ -22,11 +22,13 @@ struct Kind {
   void (*read)(const std::string& path, const Bytes& content, Catalog& catalog);
 
   /// Patterns, with spaces between, for the ends of the paths of files that belong with such dumps and hold nothing
-  /// to list. A `*` matches slashes too. An entry's `data_file` need not be among them.
+  /// to list. A `*` matches no slash. An entry's `data_file` need not be among them.
   std::string_view companions;
 
   [[nodiscard]] bool is_companion(const std::string& path) const;
 };
+
+inline constexpr std::string_view kLogKind = "log";
 
 std::span<const Kind> all_kinds();
 

@@ -72,6 +72,11 @@ std::vector<CsvRow> parse_csv(std::string_view content, std::string_view landmar
   return CsvParser(text, delimiter_after(text, landmark)).rows();
 }
 
+std::string inert_cell(std::string_view text) {
+  const bool is_formula = !trim(text).empty() && (contains("=+-@", trim(text)[0]) || contains("\t\r", text[0]));
+  return (is_formula ? "'" : "") + std::string(text);
+}
+
 std::string csv_line(std::span<const std::string> cells) {
   std::string line;
   for (const std::string& cell : cells) {

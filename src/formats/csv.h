@@ -23,6 +23,9 @@ struct CsvRow {
 /// bar or space that follows the first `landmark`, which is the text of a cell that is not the last of its row.
 std::vector<CsvRow> parse_csv(std::string_view content, std::string_view landmark);
 
+/// The text as a cell that a spreadsheet shows and does not run: an apostrophe goes before a formula.
+std::string inert_cell(std::string_view text);
+
 /// One line, in which a cell is quoted if it must be.
 std::string csv_line(std::span<const std::string> cells);
 

@@ -6,6 +6,7 @@
 #include "formats/pypto/dtypes.h"
 #include "formats/wording.h"
 #include "verify/clock.h"
+#include "verify/judgement_cells.h"
 
 namespace tileprobe::verify {
 namespace {
@@ -38,60 +39,26 @@ std::string stamped_name(const std::string& stem, std::int64_t timestamp) {
 
 Cells result_cells(const Phase& phase, const ComparedTensor& compared, const ErrorTolerance& tolerance,
                    const Judgement& judged) {
-  const Summary& a = judged.reference;
-  const Summary& b = judged.result;
-  return {
-      {"A>PHASE_NAME", compared.reference.phase},
-      {"B>PHASE_NAME", compared.result.phase},
-      {"PATH_FUNC:func_magicname", phase.function},
-      {"IO_FLAG", compared.role},
-      {"B>:rawmagic", std::to_string(compared.magic)},
-      {":rawshape", shape_cell(compared.shape)},
-      {":datatype", std::string(formats::pypto_name(compared.dtype))},
-      {":format", "0"},
-      {":symbol", compared.symbol},
-      {":shape", shape_cell(compared.shape)},
-      {":validshape", shape_cell(compared.shape)},
-      {"A>TIMESTAMP", timestamp_cell(compared.reference.timestamp)},
-      {"A>FILENAME", compared.reference.file},
-      {"B>TIMESTAMP", timestamp_cell(compared.result.timestamp)},
-      {"B>FILENAME", compared.result.file},
-      {"AB>RESULT", compared.passed.value_or(judged.passed()) ? "PASS" : "FAIL"},
-      {"AB>rtol/atol", fmt::format("{}/{}", real_cell(tolerance.rtol), real_cell(tolerance.atol))},
-      {"AB>fail_cnt/warn_cnt/tol_cnt",
-       formats::joined({judged.failures, judged.warnings, judged.allowed_warnings}, '/')},
-      {"AB>total_cnt/zero_cnt/infnan_cnt", formats::joined({judged.count, judged.zeros, judged.nonfinite}, '/')},
-      {"AB>mre", real_cell(judged.relative.all)},
-      {"AB>mre_top8", real_cell(judged.relative.worst_8)},
-      {"AB>mre_top1permil", real_cell(judged.relative.worst_1000)},
-      {"AB>mae", real_cell(judged.absolute.all)},
-      {"AB>mae_top8", real_cell(judged.absolute.worst_8)},
-      {"AB>mae_top1permil", real_cell(judged.absolute.worst_1000)},
-      {"A>max", real_cell(a.max)},
-      {"A>min", real_cell(a.min)},
-      {"A>avg", real_cell(a.mean)},
-      {"A>aavg", real_cell(a.mean_magnitude)},
-      {"A>zero", std::to_string(a.zeros)},
-      {"A>infnan", std::to_string(a.nonfinite)},
-      {"B>max", real_cell(b.max)},
-      {"B>min", real_cell(b.min)},
-      {"B>avg", real_cell(b.mean)},
-      {"B>aavg", real_cell(b.mean_magnitude)},
-      {"B>zero", std::to_string(b.zeros)},
-      {"B>infnan", std::to_string(b.nonfinite)},
-  };
-}
-
-std::string deviation_lines(std::string_view group, const std::vector<Deviation>& deviations, const Shape& shape) {
-  std::string lines;
-  for (std::size_t i = 0; i < deviations.size(); ++i) {
-    const Deviation& at = deviations[i];
-    lines += fmt::format("{},{},{},{}", group, i, at.flat, shape_cell(coordinates_of(shape, at.flat)));
-    for (const double value : {at.reference, at.result, at.absolute, at.relative, at.tolerance})
-      lines.append(",") += real_cell(value);
-    lines += '\n';
-  }
-  return lines;
+  Cells cells = judgement_cells(judged, tolerance);
+  cells.insert(cells.end(), {
+                                {"A>PHASE_NAME", compared.reference.phase},
+                                {"B>PHASE_NAME", compared.result.phase},
+                                {"PATH_FUNC:func_magicname", phase.function},
+                                {"IO_FLAG", compared.role},
+                                {"B>:rawmagic", std::to_string(compared.magic)},
+                                {":rawshape", shape_cell(compared.shape)},
+                                {":datatype", std::string(formats::pypto_name(compared.dtype))},
+                                {":format", "0"},
+                                {":symbol", compared.symbol},
+                                {":shape", shape_cell(compared.shape)},
+                                {":validshape", shape_cell(compared.shape)},
+                                {"A>TIMESTAMP", timestamp_cell(compared.reference.timestamp)},
+                                {"A>FILENAME", compared.reference.file},
+                                {"B>TIMESTAMP", timestamp_cell(compared.result.timestamp)},
+                                {"B>FILENAME", compared.result.file},
+                                {"AB>RESULT", compared.passed.value_or(judged.passed()) ? "PASS" : "FAIL"},
+                            });
+  return cells;
 }
 
 }  // namespace
@@ -146,9 +113,7 @@ void VerifyFolder::report(const Phase& phase, const ComparedTensor& compared, co
   log("ERROR", std::string(kMismatchCode) + result_line(phase, compared.index, compared.of, "FAILED"));
   details_ += fmt::format("[VERIFY:FAIL] {}, {}, , {}, {}\n", phase.name, printable(phase.function), compared.magic,
                           printable(compared.symbol));
-  details_ += "GROUP,INDEX,OFFSET,OFFSET_RAW,A>data,B>data,AB>ae,AB>re,AB>tol\n";
-  details_ += deviation_lines("firstk", judgement.first, compared.shape);
-  details_ += deviation_lines("topk_re", judgement.worst, compared.shape);
+  details_ += deviation_table(judgement, compared.shape);
 }
 
 void VerifyFolder::report_culprit(const Phase& phase, std::string_view text) {

@@ -44,7 +44,7 @@ class ReportOutput:
             if self._markdown_path is not None:
                 _core.write_file(self._markdown_path, report.to_markdown(self.folder))
         finally:
-            _show(
+            show(
                 report.to_json(self.folder)
                 if self.takes_stdout
                 else report.to_text(_wants_colour(sys.stdout), _width(), self.folder)
@@ -53,7 +53,7 @@ class ReportOutput:
 
 
 def explain(cause: str) -> None:
-    _show(_core.explain(cause, _wants_colour(sys.stdout), _width()))
+    show(_core.explain(cause, _wants_colour(sys.stdout), _width()))
 
 
 def complain(sentence: str) -> None:
@@ -100,7 +100,7 @@ def _width() -> int:
         return _USUAL_WIDTH
 
 
-def _show(text: str) -> None:
+def show(text: str) -> None:
     if sys.stdout is None:
         return
     try:

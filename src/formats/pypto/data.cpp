@@ -14,20 +14,6 @@ namespace {
 /// Of elements looked at, in the search for a box's strides.
 constexpr std::int64_t kMaxSearchSteps = std::int64_t{1} << 26;
 
-/// "4x64", "[4,64]", "(4, 64)"; "" and "[]" are a scalar's.
-std::optional<Shape> parse_extents(std::string_view text) {
-  constexpr std::string_view kSeparators = "xX*,; []()\xc3\x97";
-  Shape shape;
-  for (std::size_t at = 0; (at = text.find_first_not_of(kSeparators, at)) != std::string_view::npos;) {
-    std::string_view digits = text.substr(at, text.find_first_of(kSeparators, at) - at);
-    at += digits.size();
-    if (digits.ends_with(".0")) digits.remove_suffix(2);
-    if (!all_digits(digits) || std::from_chars(digits.begin(), digits.end(), shape.emplace_back()).ec != std::errc())
-      return std::nullopt;
-  }
-  return shape;
-}
-
 bool encloses(const Shape& whole, const Shape& box) {
   return whole != box && std::ranges::equal(whole, box, std::greater_equal());
 }
@@ -106,6 +92,19 @@ Tensor read_box(const Bytes& file, DType dtype, const Shape& box, const Descript
 }
 
 }  // namespace
+
+std::optional<Shape> parse_extents(std::string_view text) {
+  constexpr std::string_view kSeparators = "xX*,; []()\xc3\x97";
+  Shape shape;
+  for (std::size_t at = 0; (at = text.find_first_not_of(kSeparators, at)) != std::string_view::npos;) {
+    std::string_view digits = text.substr(at, text.find_first_of(kSeparators, at) - at);
+    at += digits.size();
+    if (digits.ends_with(".0")) digits.remove_suffix(2);
+    if (!all_digits(digits) || std::from_chars(digits.begin(), digits.end(), shape.emplace_back()).ec != std::errc())
+      return std::nullopt;
+  }
+  return shape;
+}
 
 Tensor read_described(const Bytes& file, const Description& description, const RawLayout& layout) {
   try {

@@ -36,6 +36,10 @@ constexpr PyptoType kPyptoTypes[] = {
     {5, "FP8", DType::f8e4m3, "float8_t"},
 };
 
+constexpr std::pair<int, std::string_view> kLackingTypes[] = {
+    {9, "HF4"}, {20, "FP4_E2M1X2"}, {21, "FP4_E1M2X2"}, {22, "FP4_E2M1"}, {23, "FP4_E1M2"}, {24, "BOTTOM"},
+};
+
 const PyptoType& pypto_type(DType dtype) {
   const PyptoType* found = std::ranges::find(kPyptoTypes, dtype, &PyptoType::dtype);
   invariant(found != std::end(kPyptoTypes), "every dtype has a PyPTO code");
@@ -48,13 +52,25 @@ int pypto_code(DType dtype) { return pypto_type(dtype).code; }
 std::string_view pypto_name(DType dtype) { return pypto_type(dtype).name; }
 std::string_view pypto_c_type(DType dtype) { return pypto_type(dtype).c_type; }
 
-DType parse_pypto_dtype(std::string_view text) {
+std::string_view pypto_name_of_code(int code) {
+  for (const auto& [lacking, name] : kLackingTypes) {
+    if (lacking == code) return name;
+  }
+  const PyptoType* found = std::ranges::find(kPyptoTypes, code, &PyptoType::code);
+  return found != std::end(kPyptoTypes) ? found->name : "";
+}
+
+std::optional<DType> find_pypto_dtype(std::string_view text) {
   std::string_view word = text.substr(same_letters(text.substr(0, 3), "DT_") ? 3 : 0);
   if (word.ends_with(".0")) word.remove_suffix(2);  // As pandas writes a column of numbers.
   for (const PyptoType& type : kPyptoTypes) {
-    if (same_letters(word, type.name) || word == std::to_string(type.code)) return type.dtype;
+    if (same_letters(word, type.name) || word == type.c_type || word == std::to_string(type.code)) return type.dtype;
   }
-  if (const auto dtype = parse_dtype(word)) return *dtype;
+  return parse_dtype(word);
+}
+
+DType parse_pypto_dtype(std::string_view text) {
+  if (const auto dtype = find_pypto_dtype(text)) return *dtype;
   refuse("the dtype {} is not one that tileprobe knows (give --dtype)", excerpt(text));
 }
 

@@ -1,7 +1,9 @@
 #include "formats/pypto/tdump.h"
 
+#include <charconv>
 #include <utility>
 
+#include "formats/characters.h"
 #include "formats/cursor.h"
 #include "formats/elements.h"
 #include "formats/pypto/dtypes.h"
@@ -38,19 +40,63 @@ DType dumped_as(DType dtype) { return dtype == DType::i4 ? DType::i8 : dtype; }
 
 std::size_t dump_size(const Tensor& box) { return sizeof(DumpHeader) + bytes_of(dumped_as(box.dtype), box.count()); }
 
-Tensor dumped_box(std::string_view elements, DType dtype, const Shape& shape) {
-  const std::int64_t count = checked_count(shape);
-  if (elements.size() != bytes_of(dumped_as(dtype), count)) {
-    refuse("its header describes {} elements of {}, and {} bytes follow it", count, name(dtype), elements.size());
+/// The headers differ only in how they start, in their room for axes, and in whether loops end them.
+struct HeaderForm {
+  std::uint32_t first_word;
+  std::size_t size;
+  std::size_t axes;
+};
+
+constexpr HeaderForm kHeaderForms[] = {
+    {1 | sizeof(DumpHeader) << 16, sizeof(DumpHeader), 6},  // 9.2
+    {808, 808, 6},                                          // 9.1.0
+    {784, 784, 5},                                          // 9.1.0-beta.3
+    {200, 200, 5},                                          // 0.2.0 and 9.1.0-beta.2
+};
+
+const HeaderForm* form_of(std::string_view content) {
+  const HeaderForm* found =
+      std::ranges::find(kHeaderForms, Cursor(content, "its header").number(4), &HeaderForm::first_word);
+  return found != std::end(kHeaderForms) ? found : nullptr;
+}
+
+/// Any header as the newest, whose fields stand in the same order.
+DumpHeader newest_header(std::string_view content, const HeaderForm& form) {
+  Cursor cursor(Cursor(content, "its header").take(form.size), "its header");
+  DumpHeader header{};
+  const auto fill = [&](std::size_t offset, std::size_t size) {
+    cursor.take(size).copy(reinterpret_cast<char*>(&header) + offset, size);
+  };
+  const std::size_t first = form.size == sizeof header ? 0 : offsetof(DumpHeader, function_id);
+  cursor.skip(first == 0 ? 0 : sizeof form.first_word);
+  fill(first, offsetof(DumpHeader, shape) - first);
+  for (const std::size_t axes :
+       {offsetof(DumpHeader, shape), offsetof(DumpHeader, offsets), offsetof(DumpHeader, raw_shape)})
+    fill(axes, form.axes * sizeof(std::int64_t));
+  fill(offsetof(DumpHeader, address), cursor.rest().size());
+  return header;
+}
+
+/// TASK_SEQ_CALLOP_ROOTHASH_FUNCHASH_RAWMAGIC_TIMESTAMP_CTYPE_ROLE.tdump
+void read_tdump_name(std::string_view name, StoredTaskDump& stored) {
+  const auto read_number = [](std::string_view text, std::int64_t& number) {
+    std::from_chars(text.begin(), text.end(), number);
+  };
+  read_number(name.substr(name.find('_') + 1), stored.sequence);
+  for (const std::string_view role : {"_input", "_output"}) {
+    if (const std::size_t at = name.rfind(role); at != std::string_view::npos) {
+      stored.is_input = role == "_input";
+      read_number(name.substr(at + role.size()), stored.index);
+    }
   }
-  Tensor box = allocate(dtype, shape);
-  if (dtype != DType::i4) {
-    std::ranges::copy(elements, mutable_data<char>(box));
-    return box;
+  // Release 0.2.0 numbers these two the other way round, and shares its header with one that does not.
+  DType& dtype = stored.task.box.dtype;
+  for (const DType named : {DType::f8e4m3, DType::f8e5m2}) {
+    if ((dtype == DType::f8e4m3 || dtype == DType::f8e5m2) && contains(name, pypto_c_type(named))) {
+      dtype = named;
+      stored.type_name = pypto_name(named);
+    }
   }
-  std::fill_n(mutable_data(box), bytes_of(dtype, count), std::byte{});
-  for (std::int64_t i = 0; i < count; ++i) write_code(dtype, mutable_data(box), i, elements[i] & 0xF);
-  return box;
 }
 
 }  // namespace
@@ -91,14 +137,23 @@ std::string write_tdump(const TaskDump& dump) {
   return file;
 }
 
-TaskDump read_tdump(const Bytes& file) {
-  Cursor start(file.view, "the header"), cursor = start;
-  if (start.number(1) != 1 || start.skip(1).number(2) != sizeof(DumpHeader))
-    refuse("it does not start with a .tdump header of version 1");
-  DumpHeader header{};
-  std::memcpy(&header, cursor.take(sizeof(header)).data(), sizeof(header));
-  if (header.rank < 0 || std::cmp_greater(header.rank, TaskDump::kMaxRank))
-    refuse("its header gives {} axes, and has room for {}", header.rank, TaskDump::kMaxRank);
+std::string TaskDump::loop_info() const {
+  std::string info;
+  for (const Loop& loop : loops) info += fmt::format("{}{}={}", info.empty() ? "" : "@", loop.name, loop.index);
+  return info;
+}
+
+bool begins_as_tdump(std::string_view content) { return content.size() >= 4 && form_of(content) != nullptr; }
+
+StoredTaskDump parse_tdump(std::string_view content, std::string_view name) {
+  const HeaderForm* form = form_of(content);
+  if (form == nullptr) refuse("it does not start with any of the headers of a .tdump file");
+  const DumpHeader header = newest_header(content, *form);
+  if (header.rank < 0 || std::cmp_greater(header.rank, form->axes))
+    refuse("its header gives {} axes, and has room for {}", header.rank, form->axes);
+  const std::string_view type_name = pypto_name_of_code(header.dtype);
+  if (type_name.empty()) refuse("its header gives the dtype {}, which no release has", header.dtype);
+  const std::optional<DType> dtype = find_pypto_dtype(type_name);
   if (header.loop_count > TaskDump::kMaxLoops)
     refuse("its header gives {} loops, and has room for {}", header.loop_count, TaskDump::kMaxLoops);
   const auto axes = [&](const std::int64_t* sizes) { return Shape(sizes, sizes + header.rank); };
@@ -114,12 +169,33 @@ TaskDump read_tdump(const Bytes& file) {
                 .function_hash = header.function_hash,
                 .timestamp = header.timestamp,
                 .address = header.address,
-                .box = dumped_box(cursor.rest(), parse_pypto_dtype(std::to_string(header.dtype)), axes(header.shape)),
+                .box = {.dtype = dtype.value_or(DType::u8), .shape = axes(header.shape)},
                 .offsets = axes(header.offsets),
                 .raw_shape = axes(header.raw_shape)};
   for (const DumpHeader::Loop& loop : std::span(header.loops).first(header.loop_count))
     dump.loops.push_back({{loop.name, std::ranges::find(loop.name, '\0')}, loop.index});
-  return dump;
+  const std::size_t needed = bytes_of(dumped_as(dump.box.dtype), checked_count(dump.box.shape));
+  if (const std::size_t present = content.size() - form->size; present != needed) {
+    refuse("its header describes {} {} in {} bytes and {} follow it, so it is {}", type_name, to_string(dump.box.shape),
+           needed, present, present < needed ? "truncated" : "damaged");
+  }
+  StoredTaskDump stored{std::move(dump), header.version, form->size, type_name, dtype.has_value()};
+  read_tdump_name(name, stored);
+  return stored;
+}
+
+TaskDump read_tdump(const Bytes& file, std::string_view name) {
+  StoredTaskDump stored = parse_tdump(file.view, name);
+  const std::string_view elements = file.view.substr(stored.header_size);
+  Tensor& box = stored.task.box;
+  if (box.dtype != DType::i4) {
+    box = dense_tensor({elements, file.owner}, box.dtype, box.shape);
+    return stored.task;
+  }
+  box = allocate(box.dtype, box.shape);
+  std::fill_n(mutable_data(box), bytes_of(box.dtype, elements.size()), std::byte{});
+  for (std::size_t i = 0; i < elements.size(); ++i) write_code(box.dtype, mutable_data(box), i, elements[i] & 0xF);
+  return stored.task;
 }
 
 std::string tdump_name(const TaskDump& dump, std::int64_t sequence, std::string_view role) {

@@ -1,7 +1,7 @@
 #pragma once
 
-// A .tdump file holds one operand of one task: a header, and then a box of a tensor, densely packed. This is the header
-// of version 1, which has 816 bytes.
+// A .tdump file holds one operand of one task: a header, and then a box of a tensor, densely packed. There are four
+// headers. We read them all, and write the newest, which is version 1 and has 816 bytes.
 
 #include <string>
 #include <vector>
@@ -41,11 +41,33 @@ struct TaskDump {
 
   /// Whether the vendor's writer would write it: it leaves out what has too many axes, or passes 2 MiB.
   [[nodiscard]] bool fits() const;
+
+  /// "loop_idx_0=2@loop_idx_1=0"
+  [[nodiscard]] std::string loop_info() const;
+};
+
+/// What a file and its name say. The task's box has a type and a shape, and no elements yet.
+struct StoredTaskDump {
+  TaskDump task;
+  int version = 0;
+  std::size_t header_size = 0;
+  std::string_view type_name;  ///< "FP16"
+  bool is_known_type = true;   ///< The box of a type that we lack holds a byte for each element.
+
+  // From the name. A file that has been renamed counts as output 0.
+  std::int64_t sequence = 0;
+  bool is_input = false;
+  std::int64_t index = 0;
 };
 
 /// Takes one that fits.
 std::string write_tdump(const TaskDump& dump);
-TaskDump read_tdump(const Bytes& file);
+
+bool begins_as_tdump(std::string_view content);
+
+/// Refuses a file whose size is not what its header describes.
+StoredTaskDump parse_tdump(std::string_view content, std::string_view name);
+TaskDump read_tdump(const Bytes& file, std::string_view name = "");
 
 /// The sequence number and the operand's role, such as "input0", are recorded nowhere but here.
 std::string tdump_name(const TaskDump& dump, std::int64_t sequence, std::string_view role);

@@ -1,0 +1,108 @@
+#include "dumps/output.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <climits>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+#include "base/error.h"
+#include "dumps/listing.h"
+#include "formats/csv.h"
+#include "formats/wording.h"
+#include "tensor/layout.h"
+
+namespace tileprobe::dumps {
+namespace {
+
+constexpr std::size_t kSmallPiece = 16 << 10;
+
+}  // namespace
+
+void make_folder(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (!error && ::access(path.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) refuse("cannot write to the folder {}: {}", formats::printable(path), error.message());
+}
+
+NewFile::NewFile(std::string path) : path_(std::move(path)) {
+  static std::atomic<unsigned> serial = 0;
+  do {  // Another machine's process may have our number.
+    scratch_ = fmt::format("{}.tileprobe-{}-{}.tmp", folder_of(path_), ::getpid(), serial++);
+    descriptor_ = ::open(scratch_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  } while (descriptor_ < 0 && errno == EEXIST);
+  if (descriptor_ < 0) fail();
+}
+
+NewFile::~NewFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!scratch_.empty()) ::unlink(scratch_.c_str());
+}
+
+NewFile& NewFile::write(std::string_view bytes) {
+  if (pending_.size() + bytes.size() > kSmallPiece) flush();
+  if (bytes.size() > kSmallPiece) {
+    put(bytes);
+  } else {
+    pending_ += bytes;
+  }
+  return *this;
+}
+
+NewFile& NewFile::write(const Tensor& tensor, DType dtype) {
+  const std::int64_t count = tensor.count();
+  if (dtype == tensor.dtype && tensor.contiguous()) return write({data_as<char>(tensor), bytes_of(dtype, count)});
+  const Tensor chunk = allocate(dtype, {std::min<std::int64_t>(count, 1 << 16)});
+  for (std::int64_t first = 0; first < count; first += chunk.shape[0]) {
+    const std::int64_t length = std::min(chunk.shape[0], count - first);
+    tensor.read(first, length, dtype, mutable_data(chunk));
+    write({data_as<char>(chunk), bytes_of(dtype, length)});
+  }
+  return *this;
+}
+
+NewFile& NewFile::skip(std::size_t size) {
+  flush();
+  const off_t end = ::lseek(descriptor_, static_cast<off_t>(size), SEEK_CUR);
+  if (end < 0 || ::ftruncate(descriptor_, end) != 0) fail();
+  return *this;
+}
+
+void NewFile::commit() {
+  flush();
+  if (::close(std::exchange(descriptor_, -1)) != 0 || ::rename(scratch_.c_str(), path_.c_str()) != 0) fail();
+  scratch_.clear();
+}
+
+void NewFile::flush() {
+  put(pending_);
+  pending_.clear();
+}
+
+void NewFile::put(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) fail();
+    if (written > 0) bytes.remove_prefix(written);
+  }
+}
+
+void NewFile::fail() const {
+  const int error = errno;
+  refuse("cannot write {}: {}", formats::printable(path_), std::strerror(error));
+}
+
+std::string short_name(const std::string& name, std::string_view suffix) {
+  return name.size() < NAME_MAX ? name : fmt::format("{}{}", std::hash<std::string>()(name), suffix);
+}
+
+void add_mapping(std::string& table, const std::string& hashed, const std::string& name) {
+  const std::string line = formats::csv_line(std::array{hashed, formats::inert_cell(name)});
+  if (table.find(line) == std::string::npos) table += line;
+}
+
+}  // namespace tileprobe::dumps
