@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <climits>
@@ -12,6 +13,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/mapping.h"
 
 namespace tileprobe {
 namespace {
@@ -31,6 +33,13 @@ class Descriptor {
 
  private:
   int fd_;
+};
+
+struct Unmapper {
+  char* start;
+  std::size_t size;
+
+  void operator()(void* /*mapped*/) const { ::munmap(start, size); }
 };
 
 [[noreturn]] void cannot(std::string_view verb, const std::string& path, int error = errno) {
@@ -91,11 +100,20 @@ Bytes map_file(const std::string& path) {
     void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
     if (start == MAP_FAILED && errno == ENOMEM) cannot("read", path);
     if (start != MAP_FAILED) {
-      return {{static_cast<const char*>(start), size}, {start, [size](void* mapped) { ::munmap(mapped, size); }}};
+      return {{static_cast<const char*>(start), size}, {start, Unmapper{static_cast<char*>(start), size}}};
     }
   }
   const auto copy = std::make_shared<const std::string>(read_to_end(file, path));
   return {*copy, copy};
+}
+
+void release_mapped(const std::shared_ptr<const void>& owner, const void* end, std::size_t bytes) {
+  const auto* mapping = std::get_deleter<Unmapper>(owner);
+  if (mapping == nullptr) return;
+  const auto page = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  const std::size_t stop = std::min<std::size_t>(static_cast<const char*>(end) - mapping->start, mapping->size);
+  const std::size_t first = (stop - std::min(stop, bytes)) / page * page;
+  ::madvise(mapping->start + first, stop - first, MADV_DONTNEED);
 }
 
 std::string read_file(const std::string& path) {

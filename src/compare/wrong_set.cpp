@@ -7,6 +7,7 @@
 
 #include "base/parallel.h"
 #include "compare/sampling.h"
+#include "compare/stream.h"
 
 namespace tileprobe {
 namespace {
@@ -54,7 +55,11 @@ bool WrongSet::is_mixed(std::int64_t page) const {
 
 Tally WrongSet::read_page(std::int64_t page, Words& words) const {
   words.fill(0);
-  return tally(pair_, page * kPageBits, page * kPageBits + page_size(page), words.data());
+  const std::int64_t begin = page * kPageBits, end = begin + page_size(page);
+  const Tally total = tally(pair_, begin, end, words.data());
+  done_with(pair_.actual, begin, end);
+  done_with(pair_.golden, begin, end);
+  return total;
 }
 
 std::uint64_t WrongSet::word(std::int64_t index) const {

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "compare/wording.h"
 #include "diagnose/pair_files.h"
 #include "diagnose/suspects.h"
@@ -66,8 +67,8 @@ std::string names_of(const Tensors& tensors) {
 
 class FileComparer {
  public:
-  FileComparer(const CompareOptions& options, Report& report) : tolerance_(options.tolerance), report_(report) {
-    tolerance_.check();
+  FileComparer(const CompareOptions& options, Report& report) : options_(options), report_(report) {
+    options.check();
     if (options.dtype) layout_.dtype = dtype_of_flag(*options.dtype);
     if (options.shape) layout_.shape = shape_of_flag(*options.shape);
   }
@@ -75,7 +76,8 @@ class FileComparer {
   /// Refuses if nothing in the files can be compared.
   void compare(const FilePair& files) {
     auto [actual, golden] = read_both(files);
-    if (actual.size() == 1 && golden.size() == 1) return add(files, files.name, actual[0].tensor, golden[0].tensor);
+    if (peer_file) peers_ = is_raw(*peer_file) ? read_like(*peer_file, actual, files.actual) : read_tensors(*peer_file, layout_);
+    if (actual.size() == 1 && golden.size() == 1) return add(files, files.name, actual[0].tensor, golden[0].tensor, peer_of(golden[0].name, true));
     // A bare tensor goes by the name of its file.
     if (actual.size() == 1 && actual[0].name.empty()) actual[0].name = stem_of(files.actual);
     if (golden.size() == 1 && golden[0].name.empty()) golden[0].name = stem_of(files.golden);
@@ -91,6 +93,7 @@ class FileComparer {
   }
 
   bool in_folder = false;
+  std::optional<std::string> peer_file;
 
  private:
   std::pair<Tensors, Tensors> read_both(const FilePair& files) {
@@ -136,40 +139,45 @@ class FileComparer {
     for (const NamedTensor& entry : actual) {
       const auto partner = unpaired.extract(entry.name);
       const std::string name = in_folder ? files.name + ":" + entry.name : entry.name;
-      if (partner) attempt([&] { add(files, name, entry.tensor, *partner.mapped()); });
+      if (partner) attempt([&] { add(files, name, entry.tensor, *partner.mapped(), peer_of(entry.name, actual.size() == 1)); });
       if (!partner) report_unpaired(entry.name, files.actual, files.golden);
     }
     for (const auto& entry : unpaired) report_unpaired(entry.first, files.golden, files.actual);
   }
 
-  void add(const FilePair& files, const std::string& name, const Tensor& actual, const Tensor& golden) {
+  [[nodiscard]] const Tensor* peer_of(const std::string& name, bool is_alone) const {
+    if (!peer_file) return nullptr;
+    const auto found = is_alone && peers_.size() == 1 ? peers_.begin() : std::ranges::find(peers_, name, &NamedTensor::name);
+    if (found == peers_.end()) refuse("the tensor `{}` is not in the peer {}", name, printable(*peer_file));
+    return &found->tensor;
+  }
+
+  void add(const FilePair& files, const std::string& name, const Tensor& actual, const Tensor& golden, const Tensor* peer) {
     if (actual.shape != golden.shape) {
       refuse("the shapes{} differ: {} has {} and {} has {}", name == files.name ? "" : " of `" + name + "`",
              printable(files.actual), to_string(actual.shape), printable(files.golden), to_string(golden.shape));
     }
-    report_.comparisons.push_back(analyse(actual, golden, tolerance_));
+    try {
+      report_.comparisons.push_back(analyse(actual, golden, peer, options_));
+    } catch (const InputError& cause) {
+      refuse("cannot judge `{}`: {}", printable(name), cause.what());
+    }
     report_.comparisons.back().comparison.name = name;
   }
 
-  ToleranceRequest tolerance_;
+  const CompareOptions& options_;
+  Tensors peers_;
   RawLayout layout_;
   Report& report_;
 };
 
-void compare_folders(const std::string& actual, const std::string& golden, FileComparer& comparer, Report& report) {
-  const FolderPairing pairing = pair_files(actual, golden);
-  if (pairing.pairs.empty() && pairing.obstacles.empty()) {
-    refuse("there is no tensor file in {} or in {}", printable(actual), printable(golden));
-  }
-  report.obstacles = pairing.obstacles;
-  comparer.in_folder = true;
-  for (const FilePair& files : pairing.pairs) comparer.attempt([&] { comparer.compare(files); });
-  if (!pairing.skipped.empty()) {
-    const std::size_t others = pairing.skipped.size() - 1;
-    report.assumptions.push_back(
-        fmt::format("there is no tensor in {}{}", printable(pairing.skipped.front()),
-                    others == 0 ? "" : " or in " + counted(static_cast<std::int64_t>(others), "other file")));
-  }
+std::string summary_by_standard(const Report& report, const ComparisonResult* first_failed, std::int64_t failed) {
+  const std::string& standard = report.comparisons[0].acceptance->standard;
+  const std::int64_t count = std::ssize(report.comparisons);
+  if (failed == 0 && count > 1) return fmt::format("All {} tensors meet the standard {}.", count, standard);
+  if (failed == 0) return fmt::format("`{}` meets the standard {}.", report.comparisons[0].comparison.name, standard);
+  const std::string first = fmt::format("`{}` fails the standard {}", first_failed->comparison.name, standard);
+  return failed > 1 ? fmt::format("{}, the first of {} among {} tensors.", first, failed, count) : first + ".";
 }
 
 std::string summary_of(const Report& report, const ComparisonResult* first_failed, std::int64_t failed) {
@@ -181,7 +189,9 @@ std::string summary_of(const Report& report, const ComparisonResult* first_faile
     summary = fmt::format("{} of {} tensors {} `{}`.", failed, count,
                           failed == 1 ? "differs:" : "differ, the first being", first_failed->comparison.name);
   }
-  if (count == 1 && failed == 1) {
+  if (count > 0 && report.comparisons[0].acceptance) {
+    summary = summary_by_standard(report, first_failed, failed);
+  } else if (count == 1 && failed == 1) {
     const Pattern& pattern = first_failed->comparison.patterns.front();
     summary += fmt::format(" The pattern is {}: {}.", name(pattern.kind), pattern.description);
   }
@@ -191,12 +201,13 @@ std::string summary_of(const Report& report, const ComparisonResult* first_faile
   return summary;
 }
 
-void conclude(Report& report) {
-  const auto has_failed = [](const ComparisonResult& result) { return result.comparison.mismatches > 0; };
+void give_verdict(Report& report) {
+  const auto has_failed = [](const ComparisonResult& result) { return !result.passed(); };
   const auto failed = std::ranges::count_if(report.comparisons, has_failed);
   report.verdict = failed > 0 ? Verdict::bug : report.obstacles.empty() ? Verdict::pass : Verdict::inconclusive;
   report.summary =
       summary_of(report, failed > 0 ? &*std::ranges::find_if(report.comparisons, has_failed) : nullptr, failed);
+  point_out_hidden_patterns(report);
 }
 
 }  // namespace
@@ -205,6 +216,81 @@ ComparisonResult analyse(const Tensor& actual, const Tensor& golden, const Toler
   ComparisonResult result{.comparison = compare(actual, golden, tolerance.resolve(actual.dtype, golden.dtype))};
   result.suspects = suspects_of(result.comparison);
   return result;
+}
+
+ComparisonResult analyse(const Tensor& actual, const Tensor& golden, const Tensor* peer, const CompareOptions& options) {
+  if (!options.standard) return analyse(actual, golden, options.tolerance);
+  auto [comparison, acceptance] = options.standard->examine(actual, golden, peer);
+  ComparisonResult result{.comparison = std::move(comparison), .acceptance = std::move(acceptance)};
+  if (!result.passed() || !result.acceptance->hidden.empty()) result.suspects = suspects_of(result.comparison);
+  return result;
+}
+
+void point_out_hidden_patterns(Report& report) {
+  constexpr int kMostNotes = 5;
+  int count = 0;
+  for (const ComparisonResult& result : report.comparisons) {
+    if (!result.acceptance || result.acceptance->hidden.empty() || ++count > kMostNotes) continue;
+    const std::string message = fmt::format("`{}` meets {}, and that hides a pattern", result.comparison.name,
+                                            result.acceptance->standard);
+    report.notes.push_back({.cause = result.suspects.empty() ? Cause::device_data : result.suspects.front().cause,
+                            .message = message,
+                            .seen = result.acceptance->hidden,
+                            .fix = "rounding leaves no such pattern: look at those elements before trusting the pass"});
+    if (count == 1) report.summary += fmt::format(" The pass of `{}` hides a pattern: {}.", result.comparison.name, result.acceptance->hidden);
+  }
+}
+
+void CompareOptions::check() const {
+  tolerance.check();
+  if (standard && (tolerance.rtol || tolerance.atol)) refuse("a standard has its own limits, so it takes no rtol or atol");
+  if (standard) standard->check_peer(peer.has_value());
+  if (peer && !standard) refuse("a peer is for a standard, and none is named (--standard)");
+}
+
+FolderComparison::FolderComparison(const std::string& actual, const std::string& golden, CompareOptions options)
+    : options_(std::move(options)) {
+  Report unused;
+  const FileComparer checks_the_flags(options_, unused);
+  pairing_ = pair_files(actual, golden);
+  if (pairing_.pairs.empty() && pairing_.obstacles.empty())
+    refuse("there is no tensor file in {} or in {}", printable(actual), printable(golden));
+  if (!options_.peer) return;
+  if (!is_folder(*options_.peer)) refuse("the peer {} is a file, and the others are folders", printable(*options_.peer));
+  for (const FilePair& files : pair_files(*options_.peer, golden).pairs) peers_[files.golden] = files.actual;
+}
+
+Report FolderComparison::compare(const FilePair& files) const {
+  Report part;
+  FileComparer comparer(options_, part);
+  comparer.in_folder = true;
+  comparer.attempt([&] {
+    if (options_.peer && !peers_.contains(files.golden))
+      refuse("{} has no partner in the peer {}", printable(files.golden), printable(*options_.peer));
+    if (options_.peer) comparer.peer_file = peers_.at(files.golden);
+    comparer.compare(files);
+  });
+  return part;
+}
+
+Report FolderComparison::conclude(std::vector<Report> parts) const {
+  Report report{.obstacles = pairing_.obstacles};
+  for (Report& part : parts) {
+    std::ranges::move(part.comparisons, std::back_inserter(report.comparisons));
+    std::ranges::move(part.obstacles, std::back_inserter(report.obstacles));
+    for (const std::string& assumption : part.assumptions) {
+      if (std::ranges::count(report.assumptions, assumption) == 0) report.assumptions.push_back(assumption);
+    }
+    part = {};
+  }
+  if (!pairing_.skipped.empty()) {
+    const std::size_t others = pairing_.skipped.size() - 1;
+    report.assumptions.push_back(
+        fmt::format("there is no tensor in {}{}", printable(pairing_.skipped.front()),
+                    others == 0 ? "" : " or in " + counted(static_cast<std::int64_t>(others), "other file")));
+  }
+  give_verdict(report);
+  return report;
 }
 
 Report compare_files(const std::string& actual, const std::string& golden, const CompareOptions& options) {
@@ -216,11 +302,14 @@ Report compare_files(const std::string& actual, const std::string& golden, const
            printable(folders ? golden : actual));
   }
   if (folders) {
-    compare_folders(actual, golden, comparer, report);
-  } else {
-    comparer.compare({stem_of(actual), actual, golden});
+    const FolderComparison comparison(actual, golden, options);
+    std::vector<Report> parts(comparison.pairs().size());
+    parallel_tasks(std::ssize(parts), [&](std::int64_t i) { parts[i] = comparison.compare(comparison.pairs()[i]); });
+    return comparison.conclude(std::move(parts));
   }
-  conclude(report);
+  comparer.peer_file = options.peer;
+  comparer.compare({stem_of(actual), actual, golden});
+  give_verdict(report);
   return report;
 }
 

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "compare/compare.h"
+#include "compare/standards/standard.h"
+#include "diagnose/alignment.h"
 #include "diagnose/reproduction.h"
 #include "review/sighting.h"
 #include "trace/finding.h"
@@ -34,6 +36,9 @@ struct ComparisonResult {
   std::string golden_source;         ///< Said when the golden was sought or given by a flag.
   std::optional<Provenance> provenance;
   std::vector<Suspect> suspects;
+  std::optional<Acceptance> acceptance;  ///< Where a standard was named, it decides.
+
+  [[nodiscard]] bool passed() const { return acceptance ? acceptance->passed : comparison.mismatches == 0; }
 };
 
 /// Something that kept the run from a verdict: a compile error, an unsupported call, an exception, an unpaired file.
@@ -76,6 +81,7 @@ struct Report {
   std::optional<Swept> sweep;
   std::optional<std::vector<DType>> chain;  ///< Of casts.
   std::vector<StageResult> stages;
+  std::optional<Aligned> network;
 };
 
 }  // namespace tileprobe

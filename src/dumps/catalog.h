@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,19 @@ struct Statistics {
   std::optional<double> min;
   std::optional<double> mean;
   std::optional<double> norm;  ///< L2.
+  std::string checksum;        ///< Of the bytes.
+};
+
+/// What a framework's dump says of a call, beside its tensors.
+struct Call {
+  enum class Phase : std::uint8_t { forward, backward, gradients };
+
+  Phase phase = Phase::forward;
+  std::string forward;    ///< The `run` of the forward call that it belongs to.
+  std::string module;     ///< A module's path, with a last dot: "Module.layers.0.". Empty for a function.
+  std::string enclosing;  ///< The `run` of the module that made it.
+  std::string arguments;  ///< Those that are numbers, flags and words: "12, scale=0.125".
+  std::string site;       ///< The innermost line outside installed packages: "/home/me/net.py:40".
 };
 
 /// One tensor of a dump. Its texts are the dump's own bytes: pass them through `formats::printable` to show them.
@@ -64,6 +78,7 @@ struct Entry {
   std::optional<std::int64_t> dumped;
   double text_error = 0;  ///< How far printing may have moved a value.
   std::optional<Statistics> recorded;
+  std::shared_ptr<const Call> call;
 
   /// Empty where the dump has no elements, or we lack their type. May be called on any thread, and refuses with a
   /// whole sentence. The file stays mapped only while the tensor lives.

@@ -127,27 +127,47 @@ void add_explanations(Page& page, const ComparisonResult& result) {
   }
 }
 
+std::string standing_of(const Acceptance& acceptance) {
+  return fmt::format("{} {}", acceptance.passed ? "meets" : "fails", acceptance.standard);
+}
+
+void add_acceptance(Page& page, const Acceptance& acceptance) {
+  page.field("standard", fmt::format("{}: {}", standing_of(acceptance), acceptance.rule));
+  for (const Criterion& each : acceptance.criteria) {
+    page.item("", 1, each.met ? "met     " : each.advisory ? "warning " : "not met ",
+              fmt::format("{} is {:.6g}; {} {} {:g}", each.name, each.value, each.advisory ? "advised" : "wanted",
+                          each.relation, each.limit));
+  }
+  if (!acceptance.hidden.empty()) page.field("hidden", "the pass hides a pattern: " + acceptance.hidden);
+}
+
 }  // namespace
+
+bool needs_attention(const ComparisonResult& result) {
+  return !result.passed() || (result.acceptance && !result.acceptance->hidden.empty());
+}
 
 void add_brief_analysis(Page& page, const ComparisonResult& result) {
   const Comparison& comparison = result.comparison;
-  const bool passed = comparison.mismatches == 0;
+  const bool passed = result.passed();
   std::vector<std::string> details;
   for (const Pattern& pattern : comparison.patterns) details.emplace_back(name(pattern.kind));
   const std::string text =
       fmt::format("{}; {}", headline(comparison),
-                  joined({joined(details, ", "), fmt::format("max error {:.3g}", comparison.max_abs),
+                  joined({result.acceptance ? standing_of(*result.acceptance) : "", joined(details, ", "), fmt::format("max error {:.3g}", comparison.max_abs),
                           result.location ? "at " + page.place(*result.location) : ""},
                          "; "));
   const std::string tag = passed ? "match" : "mismatch";
   page.hanging(page.paint(passed ? Ink::green : Ink::red, tag) + ": ", std::string(tag.size() + 2, ' '), tag.size() + 2,
                text, Ink::plain);
+  if (result.acceptance && !needs_attention(result)) add_acceptance(page, *result.acceptance);
 }
 
 void add_analysis(Page& page, const ComparisonResult& result) {
   const Comparison& comparison = result.comparison;
-  if (comparison.mismatches == 0) return add_brief_analysis(page, result);
-  page.heading("mismatch", Ink::red, headline(comparison));
+  if (!needs_attention(result)) return add_brief_analysis(page, result);
+  page.heading("mismatch", result.passed() ? Ink::yellow : Ink::red, headline(comparison));
+  if (result.acceptance) add_acceptance(page, *result.acceptance);
   if (result.location) page.line("  " + page.place(*result.location));
   page.field("tensor", joined({to_string(comparison.shape), types_of(comparison), tolerance_of(comparison)}, ", "));
   page.field("golden", result.golden_source);

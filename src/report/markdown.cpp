@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/analysis.h"
 #include "report/excerpt.h"
 #include "report/lore.h"
 #include "report/printable.h"
@@ -78,7 +79,7 @@ class Document {
     std::vector<std::string> items;
     for (const auto& result : report_.comparisons) {
       const Comparison& comparison = result.comparison;
-      if (comparison.mismatches == 0 || items.size() == kMostProblems) continue;
+      if (!needs_attention(result) || items.size() == kMostProblems) continue;
       items.push_back(fmt::format(
           "{}{}, with rtol {:g} and atol {:g}. The largest error is {:.4g}, in {} of shape {}. {}",
           prose(headline(comparison)), place(result.location), comparison.tolerance.rtol, comparison.tolerance.atol,

@@ -89,6 +89,23 @@ void fields(auto& io, Suspect& suspect) {
   io("check", suspect.check);
 }
 
+void fields(auto& io, Criterion& criterion) {
+  io("name", criterion.name);
+  io("value", criterion.value);
+  io("relation", criterion.relation);
+  io("limit", criterion.limit);
+  io("met", criterion.met);
+  io("advisory", criterion.advisory);
+}
+
+void fields(auto& io, Acceptance& acceptance) {
+  io("name", acceptance.standard);
+  io("passed", acceptance.passed);
+  io("rule", acceptance.rule);
+  io("criteria", acceptance.criteria);
+  io("hidden", acceptance.hidden);
+}
+
 void fields(auto& io, Comparison& comparison) {
   const auto share = static_cast<double>(comparison.mismatches) / static_cast<double>(comparison.count);
   io("name", comparison.name);
@@ -122,6 +139,8 @@ void fields(auto& io, ComparisonResult& result) {
   io("golden_source", result.golden_source);
   io("provenance", result.provenance);
   io("suspects", result.suspects);
+  io.if_present("standard", result.acceptance);
+  if (result.acceptance) io.derived("passed", result.passed());
 }
 
 void fields(auto& io, Experiment& experiment) {
@@ -204,6 +223,25 @@ void fields(auto& io, StageResult& stage) {
   io("detail", stage.detail);
 }
 
+void fields(auto& io, Aligned::Row& row) {
+  io("part", row.part);
+  io("actual", row.actual);
+  io("golden", row.golden);
+  io("result", row.result);
+  io("input_error", row.input_error);
+  io("output_error", row.output_error);
+  io("from_statistics", row.from_statistics);
+  io("detail", row.detail);
+}
+
+void fields(auto& io, Aligned& network) {
+  io("first_wrong", network.first_wrong);
+  io("first_nan", network.first_nan);
+  io("first_infinity", network.first_infinity);
+  io("first_unmet", network.first_unmet);
+  io("operators", network.operators);
+}
+
 void fields(auto& io, Report& report) {
   io.derived("schema", kVersion);
   io("verdict", report.verdict);
@@ -220,6 +258,7 @@ void fields(auto& io, Report& report) {
   io.if_present("reduction", report.reduction);
   io.if_present("sweep", report.sweep);
   io.if_present("stages", report.stages);
+  io.if_present("network", report.network);
   io.if_present("chain", report.chain);
   if (!report.chain || report.findings.empty()) return;
   for (const auto& [key, value] : report.findings.front().evidence) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "report/alignment.h"
 #include "report/analysis.h"
 #include "report/excerpt.h"
 #include "report/experiments.h"
@@ -74,7 +75,7 @@ void add_comparisons(Page& page, const std::vector<ComparisonResult>& results) {
   std::vector<const ComparisonResult*> failed;
   std::vector<const ComparisonResult*> passed;
   for (const ComparisonResult& result : results)
-    (result.comparison.mismatches > 0 ? failed : passed).push_back(&result);
+    (needs_attention(result) ? failed : passed).push_back(&result);
 
   const std::size_t shown = std::min(failed.size(), kMostAnalyses + kMostBriefMismatches);
   for (std::size_t i = 0; i < shown; ++i) {
@@ -111,6 +112,7 @@ std::string to_text(const Report& report, const TextOptions& options) {
   Page page(options);
   add_sightings(page, report.watched);
   add_stages(page, report.stages);
+  if (report.network) add_alignment(page, *report.network);
   add_findings(page, report);
   add_comparisons(page, report.comparisons);
   add_experiments(page, report);

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/parallel.h"
+#include "compare/stream.h"
 
 namespace tileprobe {
 namespace {
@@ -148,6 +149,7 @@ std::vector<std::int64_t> locate_far(const Survey& survey) {
       window.move_to(first);
       for (std::size_t i = 0; i < stretches.size(); ++i) window.search(stretches[i], found[i]);
     }
+    done_with(survey.pair.golden, part * kNear, std::min(size, (part + 1) * kNear));
     const std::scoped_lock lock(fits_mutex);  // Fits have a total order, so the best are the same whoever comes first.
     for (std::size_t i = 0; i < stretches.size(); ++i) {
       for (const Fit& fit : found[i]) Window::keep(fit, fits[i]);
