@@ -76,8 +76,10 @@ class FileComparer {
   /// Refuses if nothing in the files can be compared.
   void compare(const FilePair& files) {
     auto [actual, golden] = read_both(files);
-    if (peer_file) peers_ = is_raw(*peer_file) ? read_like(*peer_file, actual, files.actual) : read_tensors(*peer_file, layout_);
-    if (actual.size() == 1 && golden.size() == 1) return add(files, files.name, actual[0].tensor, golden[0].tensor, peer_of(golden[0].name, true));
+    if (peer_file)
+      peers_ = is_raw(*peer_file) ? read_like(*peer_file, actual, files.actual) : read_tensors(*peer_file, layout_);
+    if (actual.size() == 1 && golden.size() == 1)
+      return add(files, files.name, actual[0].tensor, golden[0].tensor, peer_of(golden[0].name, true));
     // A bare tensor goes by the name of its file.
     if (actual.size() == 1 && actual[0].name.empty()) actual[0].name = stem_of(files.actual);
     if (golden.size() == 1 && golden[0].name.empty()) golden[0].name = stem_of(files.golden);
@@ -139,7 +141,8 @@ class FileComparer {
     for (const NamedTensor& entry : actual) {
       const auto partner = unpaired.extract(entry.name);
       const std::string name = in_folder ? files.name + ":" + entry.name : entry.name;
-      if (partner) attempt([&] { add(files, name, entry.tensor, *partner.mapped(), peer_of(entry.name, actual.size() == 1)); });
+      if (partner)
+        attempt([&] { add(files, name, entry.tensor, *partner.mapped(), peer_of(entry.name, actual.size() == 1)); });
       if (!partner) report_unpaired(entry.name, files.actual, files.golden);
     }
     for (const auto& entry : unpaired) report_unpaired(entry.first, files.golden, files.actual);
@@ -147,12 +150,14 @@ class FileComparer {
 
   [[nodiscard]] const Tensor* peer_of(const std::string& name, bool is_alone) const {
     if (!peer_file) return nullptr;
-    const auto found = is_alone && peers_.size() == 1 ? peers_.begin() : std::ranges::find(peers_, name, &NamedTensor::name);
+    const auto found =
+        is_alone && peers_.size() == 1 ? peers_.begin() : std::ranges::find(peers_, name, &NamedTensor::name);
     if (found == peers_.end()) refuse("the tensor `{}` is not in the peer {}", name, printable(*peer_file));
     return &found->tensor;
   }
 
-  void add(const FilePair& files, const std::string& name, const Tensor& actual, const Tensor& golden, const Tensor* peer) {
+  void add(const FilePair& files, const std::string& name, const Tensor& actual, const Tensor& golden,
+           const Tensor* peer) {
     if (actual.shape != golden.shape) {
       refuse("the shapes{} differ: {} has {} and {} has {}", name == files.name ? "" : " of `" + name + "`",
              printable(files.actual), to_string(actual.shape), printable(files.golden), to_string(golden.shape));
@@ -218,7 +223,8 @@ ComparisonResult analyse(const Tensor& actual, const Tensor& golden, const Toler
   return result;
 }
 
-ComparisonResult analyse(const Tensor& actual, const Tensor& golden, const Tensor* peer, const CompareOptions& options) {
+ComparisonResult analyse(const Tensor& actual, const Tensor& golden, const Tensor* peer,
+                         const CompareOptions& options) {
   if (!options.standard) return analyse(actual, golden, options.tolerance);
   auto [comparison, acceptance] = options.standard->examine(actual, golden, peer);
   ComparisonResult result{.comparison = std::move(comparison), .acceptance = std::move(acceptance)};
@@ -231,19 +237,22 @@ void point_out_hidden_patterns(Report& report) {
   int count = 0;
   for (const ComparisonResult& result : report.comparisons) {
     if (!result.acceptance || result.acceptance->hidden.empty() || ++count > kMostNotes) continue;
-    const std::string message = fmt::format("`{}` meets {}, and that hides a pattern", result.comparison.name,
-                                            result.acceptance->standard);
+    const std::string message =
+        fmt::format("`{}` meets {}, and that hides a pattern", result.comparison.name, result.acceptance->standard);
     report.notes.push_back({.cause = result.suspects.empty() ? Cause::device_data : result.suspects.front().cause,
                             .message = message,
                             .seen = result.acceptance->hidden,
                             .fix = "rounding leaves no such pattern: look at those elements before trusting the pass"});
-    if (count == 1) report.summary += fmt::format(" The pass of `{}` hides a pattern: {}.", result.comparison.name, result.acceptance->hidden);
+    if (count == 1)
+      report.summary +=
+          fmt::format(" The pass of `{}` hides a pattern: {}.", result.comparison.name, result.acceptance->hidden);
   }
 }
 
 void CompareOptions::check() const {
   tolerance.check();
-  if (standard && (tolerance.rtol || tolerance.atol)) refuse("a standard has its own limits, so it takes no rtol or atol");
+  if (standard && (tolerance.rtol || tolerance.atol))
+    refuse("a standard has its own limits, so it takes no rtol or atol");
   if (standard) standard->check_peer(peer.has_value());
   if (peer && !standard) refuse("a peer is for a standard, and none is named (--standard)");
 }
@@ -256,7 +265,8 @@ FolderComparison::FolderComparison(const std::string& actual, const std::string&
   if (pairing_.pairs.empty() && pairing_.obstacles.empty())
     refuse("there is no tensor file in {} or in {}", printable(actual), printable(golden));
   if (!options_.peer) return;
-  if (!is_folder(*options_.peer)) refuse("the peer {} is a file, and the others are folders", printable(*options_.peer));
+  if (!is_folder(*options_.peer))
+    refuse("the peer {} is a file, and the others are folders", printable(*options_.peer));
   for (const FilePair& files : pair_files(*options_.peer, golden).pairs) peers_[files.golden] = files.actual;
 }
 

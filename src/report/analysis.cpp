@@ -134,7 +134,10 @@ std::string standing_of(const Acceptance& acceptance) {
 void add_acceptance(Page& page, const Acceptance& acceptance) {
   page.field("standard", fmt::format("{}: {}", standing_of(acceptance), acceptance.rule));
   for (const Criterion& each : acceptance.criteria) {
-    page.item("", 1, each.met ? "met     " : each.advisory ? "warning " : "not met ",
+    page.item("", 1,
+              each.met        ? "met     "
+              : each.advisory ? "warning "
+                              : "not met ",
               fmt::format("{} is {:.6g}; {} {} {:g}", each.name, each.value, each.advisory ? "advised" : "wanted",
                           each.relation, each.limit));
   }
@@ -154,7 +157,8 @@ void add_brief_analysis(Page& page, const ComparisonResult& result) {
   for (const Pattern& pattern : comparison.patterns) details.emplace_back(name(pattern.kind));
   const std::string text =
       fmt::format("{}; {}", headline(comparison),
-                  joined({result.acceptance ? standing_of(*result.acceptance) : "", joined(details, ", "), fmt::format("max error {:.3g}", comparison.max_abs),
+                  joined({result.acceptance ? standing_of(*result.acceptance) : "", joined(details, ", "),
+                          fmt::format("max error {:.3g}", comparison.max_abs),
                           result.location ? "at " + page.place(*result.location) : ""},
                          "; "));
   const std::string tag = passed ? "match" : "mismatch";

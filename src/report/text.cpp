@@ -74,8 +74,7 @@ void add_findings(Page& page, const Report& report) {
 void add_comparisons(Page& page, const std::vector<ComparisonResult>& results) {
   std::vector<const ComparisonResult*> failed;
   std::vector<const ComparisonResult*> passed;
-  for (const ComparisonResult& result : results)
-    (needs_attention(result) ? failed : passed).push_back(&result);
+  for (const ComparisonResult& result : results) (needs_attention(result) ? failed : passed).push_back(&result);
 
   const std::size_t shown = std::min(failed.size(), kMostAnalyses + kMostBriefMismatches);
   for (std::size_t i = 0; i < shown; ++i) {

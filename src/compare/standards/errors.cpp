@@ -59,10 +59,10 @@ void Errors::take(double actual, double golden) {
 }
 
 void Errors::add(const Errors& next) {
-  for (const auto sum : {&Errors::count, &Errors::unlike, &Errors::squares, &Errors::actual_squares,
-                         &Errors::golden_squares, &Errors::products, &Errors::relative_sum, &Errors::guarded_sum,
-                         &Errors::tolerated, &Errors::over_cap, &Errors::ulp_sum, &Errors::over_1_ulp,
-                         &Errors::over_32_ulp, &Errors::small_wrong})
+  for (const auto sum :
+       {&Errors::count, &Errors::unlike, &Errors::squares, &Errors::actual_squares, &Errors::golden_squares,
+        &Errors::products, &Errors::relative_sum, &Errors::guarded_sum, &Errors::tolerated, &Errors::over_cap,
+        &Errors::ulp_sum, &Errors::over_1_ulp, &Errors::over_32_ulp, &Errors::small_wrong})
     this->*sum += next.*sum;
   for (const auto most : {&Errors::max_abs, &Errors::relative_max, &Errors::guarded_max})
     this->*most = std::max(this->*most, next.*most);

@@ -72,7 +72,8 @@ Acceptance ulp(const Errors& errors, const Errors* peer) {
   Criteria criteria = {criterion(name, share(errors), "<", wide ? 0.05 : 0.001)};
   if (wide) criteria.push_back(criterion("mean error in ULP", errors.mean(errors.ulp_sum), "<", 64));
   if (peer != nullptr) criteria.push_back(criterion(name + ", against the peer's", share(errors), "<", share(*peer)));
-  return {.passed = std::ranges::any_of(criteria, &Criterion::met), .rule = "one criterion must be met",
+  return {.passed = std::ranges::any_of(criteria, &Criterion::met),
+          .rule = "one criterion must be met",
           .criteria = criteria};
 }
 
@@ -90,9 +91,9 @@ Acceptance three_way(const Errors& errors, const Errors* peer) {
 }
 
 Acceptance small_values(const Errors& errors, const Errors* peer) {
-  return all_of({criterion(fmt::format("errors over {:g} among goldens under {:g}", errors.limits.slack,
-                                       errors.limits.small),
-                           errors.small_wrong, "<=", 2 * std::max(1.0, peer->small_wrong))});
+  return all_of(
+      {criterion(fmt::format("errors over {:g} among goldens under {:g}", errors.limits.slack, errors.limits.small),
+                 errors.small_wrong, "<=", 2 * std::max(1.0, peer->small_wrong))});
 }
 
 Tolerance thousandth(const Limits& /*limits*/) { return {.rtol = 1e-3}; }

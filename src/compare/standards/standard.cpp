@@ -94,7 +94,8 @@ Acceptance Standard::judge(const Tensor& actual, const Tensor& golden, const Ten
   if (!is_float(dtype)) {
     const Criterion equal =
         criterion("elements that differ", static_cast<double>(compare(actual, golden, {}).mismatches), "<=", 0);
-    return {.standard = std::string(name()), .passed = equal.met, .rule = "integers must be equal", .criteria = {equal}};
+    return {
+        .standard = std::string(name()), .passed = equal.met, .rule = "integers must be equal", .criteria = {equal}};
   }
   const Limits limits = limits_for(rule, type_, dtype);
   const Errors errors = errors_of(actual, golden, limits);
