@@ -11,6 +11,9 @@ MODULES = {
     "pypto.pypto_core.passes": f"{_RUNTIME}.options",
     **dict.fromkeys(("pypto.backend", "pypto.backend.pto_backend"), f"{_RUNTIME}.backend"),
     **dict.fromkeys(("pypto.ir", "pypto.ir.pass_manager", "pypto.ir.compiled_program"), f"{_RUNTIME}.ir"),
+    "pypto.ir.distributed_compiled_program": f"{_RUNTIME}.several_chips",
+    "pypto.runtime.log_config": f"{_RUNTIME}.native",
+    **dict.fromkeys(("simpler", "simpler.worker"), f"{_RUNTIME}.dispatch"),
     **{
         f"pypto.runtime.{name}": f"{_RUNTIME}.harness"
         for name in ("runner", "tensor_spec", "golden_writer", "device_runner")
@@ -30,7 +33,7 @@ NAMES = {
         **{name: f"{_RUNTIME}.worker:{name}" for name in ("ChipWorker", "Worker", "RegistrationHandle")},
         **{
             name: f"{_RUNTIME}.harness:{name}"
-            for name in ("run", "compile_program", "RunResult", "TensorSpec", "ScalarSpec")
+            for name in ("run", "compile_program", "execute_compiled", "RunResult", "TensorSpec", "ScalarSpec")
         },
     },
 }

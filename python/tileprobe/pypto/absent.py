@@ -18,7 +18,7 @@ _NAMES = {
         Function get_last_function get_current_function get_current_scope get_options_tree ConfigScope
     """,
     "pypto.experimental": "shmem_load shmem_store",
-    "pypto.runtime": "verify DistributedWorker benchmark execute_compiled",
+    "pypto.runtime": "verify DistributedWorker benchmark",
 }
 
 

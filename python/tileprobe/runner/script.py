@@ -1,5 +1,6 @@
-"""Runs a Python file as `python FILE ARGS` would."""
+"""Runs a Python file as `python FILE ARGS` would, or as `python -m` where only that can."""
 
+import ast
 import builtins
 import contextlib
 import gc
@@ -31,9 +32,27 @@ def search_first(folder: str) -> None:
 def load(path: str, module: types.ModuleType, shown_as: str | None = None) -> None:
     file = os.path.abspath(path)
     vars(module).update(__file__=file, __cached__=None, __builtins__=builtins)
-    search_first(os.path.dirname(os.path.realpath(path)))
+    source, folder = read_source(path), os.path.dirname(os.path.realpath(path))
+    code = compile(source, shown_as or file, "exec", dont_inherit=True)
+    packages: list[str] = []
+    if _has_init(folder) and _needs_package(ast.parse(source)):
+        while _has_init(folder) and os.path.basename(folder).isidentifier():
+            folder, name = os.path.split(folder)
+            packages.insert(0, name)
+        module.__package__ = ".".join(packages)
+    search_first(folder)
     sys.modules[module.__name__] = module
-    exec(compile(read_source(path), shown_as or file, "exec", dont_inherit=True), vars(module))
+    exec(code, vars(module))
+
+
+def _has_init(folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, "__init__.py"))
+
+
+def _needs_package(tree: ast.Module) -> bool:
+    """Whether it has a relative import outside any `try` or `if`, and does not name its package itself."""
+    assigned = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return "__package__" not in assigned and any(isinstance(node, ast.ImportFrom) and node.level for node in tree.body)
 
 
 def run_script(path: str, arguments: list[str], witness: Witness, shown_as: str | None = None) -> int:

@@ -226,3 +226,16 @@ def test_a_folder_with_a_python_test(cli, write, tmp_path):
     before = sorted(tmp_path.rglob("*"))
     assert cli("debug", tmp_path.name, cwd=tmp_path.parent).report["verdict"] == "pass"
     assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("target", ["outer/inner/main.py", "outer/inner/plain.py"])
+def test_a_file_with_relative_imports_runs_as_a_module_of_its_package(cli, tmp_path, target):
+    (tmp_path / "outer/inner").mkdir(parents=True)
+    (tmp_path / "outer/__init__.py").write_text("ROWS = 3\n")
+    (tmp_path / "outer/inner/__init__.py").touch()
+    shown = "import sys\nprint(__name__, __package__, sys.path[0], ROWS)\n"
+    (tmp_path / "outer/inner/main.py").write_text("from .. import ROWS\n" + shown)
+    (tmp_path / "outer/inner/plain.py").write_text("try: from .. import ROWS\nexcept ImportError: ROWS = 0\n" + shown)
+    words = ["-m", "outer.inner.main"] if target.endswith("main.py") else [target]
+    real = subprocess.run([sys.executable, *words], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert cli("run", target).stdout == real.stdout

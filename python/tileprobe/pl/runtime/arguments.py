@@ -66,6 +66,12 @@ def argument_for(name: str, given: Any, declared: Declared) -> Argument:
     return TensorType(dtype, tuple(shape))
 
 
+def launchable(tensor: Any) -> Any:
+    """The core has no type for a pair of FP4 values, so it gets their bytes."""
+    is_packed = str(tensor.dtype).endswith(_TORCH_NAMES[DataType.FP4])
+    return tensor.view(sys.modules["torch"].uint8) if is_packed else tensor
+
+
 def require_shape(name: str, argument: Argument, declared: Declared) -> None:
     """As upstream, it takes the same elements in another shape, and any extent for a `pl.dynamic`."""
     if not isinstance(argument, TensorType) or declared.shape is None:

@@ -1,5 +1,6 @@
 """`CompiledProgram`. A graph is made for each set of shapes and scalars that it is launched with."""
 
+import dataclasses
 import functools
 import os
 import sys
@@ -14,7 +15,7 @@ from tileprobe._unsupported import unsupported_name
 from tileprobe.pl import scalars
 from tileprobe.pl.enums import ParamDirection
 from tileprobe.pl.functions import Function, Program
-from tileprobe.pl.runtime import arguments
+from tileprobe.pl.runtime import arguments, dispatch
 from tileprobe.pl.runtime.options import BackendType, RunConfig, backend_of, platform_of
 from tileprobe.pl.translate import entry
 from tileprobe.pl.translate.entry import Argument, TensorType
@@ -25,11 +26,14 @@ __tracebackhide__ = True
 
 _GRAPHS_KEPT = 64
 
+IN_FOLDER: dict[Path, "CompiledProgram"] = {}  # A folder holds no code, so this says which program it stands for.
+
 
 class CompiledProgram:
     """`options` are those of `ir.compile`. `declared` and `constants` are what `pl.jit` has specialised it for."""
 
     __test__ = False
+    runtime_name = "tileprobe"
 
     def __init__(
         self,
@@ -45,6 +49,8 @@ class CompiledProgram:
         self.program, self.platform, self.backend_type = program, platform, backend_of(platform)
         self.function = function or program.entry()
         self.declared = dict(declared or entry.signature(self.function))
+        if output_dir:
+            IN_FOLDER[Path(output_dir).resolve()] = self
         self.options = options
         self._constants = dict(constants or {})
         self._folder = output_dir
@@ -57,7 +63,9 @@ class CompiledProgram:
         """It is made only once it is asked for."""
         folder = Path(self._folder or os.environ.get("PYPTO_PROG_BUILD_DIR", "build_output")).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        return folder if self._folder else Path(tempfile.mkdtemp(prefix=f"{self.program.name}_", dir=folder))
+        folder = folder if self._folder else Path(tempfile.mkdtemp(prefix=f"{self.program.name}_", dir=folder))
+        IN_FOLDER[folder] = self
+        return folder
 
     @property
     def param_names(self) -> list[str]:
@@ -74,6 +82,14 @@ class CompiledProgram:
     @property
     def orchestration_names(self) -> list[str]:
         return [function.name for function in self.program.entries()]
+
+    @property
+    def chip_callable(self) -> "CompiledProgram":
+        return self
+
+    @property
+    def runtime_config(self) -> dict[str, Any]:
+        return {}
 
     def __getitem__(self, name: str) -> "CompiledProgram":
         return CompiledProgram(
@@ -93,14 +109,28 @@ class CompiledProgram:
 
     def __call__(self, *given: Any, config: RunConfig | None = None) -> Any:
         """Outputs that are left out are allocated and returned."""
+        values, outputs = self._completed(given)
+        self.launch(values)
+        return outputs[0] if len(outputs) == 1 else outputs or None
+
+    def build_orch_args(self, *given: Any, worker: dispatch.Worker) -> tuple[dispatch.TaskArgs, list[Any], bool]:
+        values, outputs = self._completed(given)
+        return dispatch.TaskArgs(worker, values), values, bool(outputs)
+
+    def build_call_config(
+        self, config: RunConfig | None = None, *, aicpu_thread_num: int | None = None, dfx_dir: object = None
+    ) -> RunConfig:
+        config = config or RunConfig()
+        return dataclasses.replace(config, aicpu_thread_num=aicpu_thread_num or config.aicpu_thread_num)
+
+    def _completed(self, given: Sequence[Any]) -> tuple[list[Any], tuple[Any, ...]]:
+        """A value for each parameter, and those of them that had to be allocated."""
         values = dict(zip(self._names_for(len(given)), map(arguments.host_value, given), strict=True))
         outputs = {
             name: arguments.allocated(name, each) for name, each in self.declared.items() if self._lacks(name, values)
         }
         everything = values | outputs | self._constants
-        self.launch([everything[name] for name in self.declared])
-        results = tuple(outputs.values())
-        return results[0] if len(results) == 1 else results or None
+        return [everything[name] for name in self.declared], tuple(outputs.values())
 
     def static_arguments(self) -> tuple[Argument, ...] | None:
         """What it will be launched with, if nothing of that is left open."""
@@ -124,7 +154,8 @@ class CompiledProgram:
         for (name, each), value in zip(declared, values, strict=True):
             given.append(arguments.argument_for(name, value, each))
             arguments.require_shape(name, given[-1], each)
-        tensors = [value for value, each in zip(values, given, strict=True) if isinstance(each, TensorType)]
+        pairs = zip(values, given, strict=True)
+        tensors = [arguments.launchable(value) for value, each in pairs if isinstance(each, TensorType)]
         dtypes = [scalars.core_name(each.dtype) for each in given if isinstance(each, TensorType)]
         graph = _core.padding.as_chosen(self.graph(given))
         file, line = frames.location_of_call(sys._getframe()) or ("", 0)

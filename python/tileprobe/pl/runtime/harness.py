@@ -27,7 +27,6 @@ _DfxOpts = DfxOptions
 _SWIMLANE_CLI_HELP = "Accepted, and without effect under tileprobe."
 _SWIMLANE_FULL_LEVEL = _SWIMLANE_MAX_LEVEL = 4
 
-_programs: dict[Path, CompiledProgram] = {}
 _tensors: dict[Path, dict[str, Any]] = {}
 
 
@@ -82,7 +81,6 @@ def compile_program(
 ) -> None:
     compiled = compiling.compile(program, work_dir, dump_passes=dump_passes, **options)
     folder = compiled.output_dir
-    _programs[folder] = compiled
     kernels = [{"func_id": number, "name": name} for number, name in enumerate(compiled.program.functions)]
     (folder / "kernel_config.py").write_text(f"KERNELS = {json.dumps(kernels)}\n", encoding="utf-8")
     (folder / "orchestration").mkdir(exist_ok=True)
@@ -92,9 +90,21 @@ def compile_program(
 def compile_and_assemble(
     work_dir: Path, platform: str, *_: Any, **__: Any
 ) -> tuple[CompiledProgram, str, dict[str, Any]]:
-    if (compiled := _programs.pop(Path(work_dir).resolve(), None)) is None:
-        raise FileNotFoundError(f"this process has compiled no program into {work_dir}")
-    return compiled, "tileprobe", {}
+    compiled = _program_in(work_dir)
+    return compiled.chip_callable, compiled.runtime_name, compiled.runtime_config
+
+
+def execute_compiled(
+    work_dir: str | os.PathLike[str], args: Sequence[Any], *, platform: str, dfx: DfxOptions | None = None, **_: Any
+) -> None:
+    compiled = _program_in(work_dir)
+    compiled(*args, config=RunConfig(platform, **dataclasses.asdict(dfx or DfxOptions())))
+
+
+def _program_in(work_dir: str | os.PathLike[str]) -> CompiledProgram:
+    if (compiled := compiling.IN_FOLDER.get(Path(work_dir).resolve())) is None:
+        raise absent.unsupported(f"running the folder {work_dir}, into which this process has compiled no program")
+    return compiled
 
 
 def _extract_compute_golden(golden_fn: object) -> str:
@@ -132,6 +142,7 @@ def generate_golden_source(
 def _execute_on_device(work_dir: Path, golden_path: Path, chip_callable: CompiledProgram, *_: Any, **__: Any) -> None:
     import torch
 
+    compiling.IN_FOLDER.pop(Path(work_dir).resolve(), None)  # The harness is about to remove it.
     case = json.loads(golden_path.read_text(encoding="utf-8"))
     inputs, golden = (_tensors.pop((golden_path.parent / "data" / side).resolve(), {}) for side in ("in", "out"))
     tensors = {

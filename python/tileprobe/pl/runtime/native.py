@@ -1,4 +1,4 @@
-"""`pypto.pypto_core`, as far as tests import from it."""
+"""`pypto.pypto_core` and `pypto.runtime.log_config`, as far as tests import from them."""
 
 from tileprobe.pl.enums import DataType
 from tileprobe.pl.runtime import ir
@@ -10,6 +10,6 @@ from tileprobe.pypto.logging import LogLevel
 
 __path__: list[str] = []
 
-_set_thread_log_level = _clear_thread_log_level = passes.ignored
+configure_log = _set_thread_log_level = _clear_thread_log_level = passes.ignored
 
 __getattr__ = internals_of("pypto.pypto_core")

@@ -171,9 +171,11 @@ def _call_python(t: Translation, node: ast.Call, callee: Any, arguments: list[An
             return operate(t, callee.__name__, arguments, keywords)
         if callee in (int, float):
             return scalars.cast(arguments[0], DataType.INDEX if callee is int else DataType.FP32)
+        if callee is range:
+            raise ParserSyntaxError("the bounds of `range` must be constants; a loop over pl.range takes any")
         raise ParserSyntaxError(f"`{ast.unparse(node.func)}` is not part of the dialect; mark it with pl.jit.inline")
     is_method = isinstance(getattr(callee, "__self__", None), enum.Enum)
-    is_harmless = is_method or callee in (*_CONSTRUCTORS, abs, bool, float, int, len, max, min, round)
+    is_harmless = is_method or callee in (*_CONSTRUCTORS, abs, bool, float, int, len, max, min, range, round)
     if t.frame.function.is_text and not is_harmless:
         raise ParserSyntaxError(f"a text cannot call `{ast.unparse(node.func)}`")
     return callee(*arguments, **keywords)

@@ -36,7 +36,7 @@ _OPERATORS: dict[type, str] = {
 }
 _ON_TENSORS = {name: name for name in ("add", "sub", "mul", "div", "matmul")} | {"mod": "rem"}
 BUILTINS = {each.__name__: each for each in (abs, bool, float, int, len, list, max, min, range, round, sum, tuple)}
-_LARGEST_GROWTH = 4096  # Of a power, a shift or a repeated list: enough for any kernel, and quick.
+_LARGEST_GROWTH = 4096  # Of a power, a shift or a list: enough for any kernel, and quick.
 
 
 def evaluate(t: Translation, node: ast.expr) -> Any:
@@ -48,6 +48,11 @@ def evaluate(t: Translation, node: ast.expr) -> Any:
         case ast.List(items) | ast.Tuple(items):
             values = evaluate_all(t, items)
             return values if isinstance(node, ast.List) else tuple(values)
+        case ast.ListComp(item, clauses) | ast.GeneratorExp(item, clauses):
+            outer, t.frame.variables = t.frame.variables, dict(t.frame.variables)
+            values = _comprehended(t, item, clauses, _LARGEST_GROWTH)
+            t.frame.variables = outer
+            return values
         case ast.Dict(keys, items) if all(keys):
             return {evaluate(t, key): evaluate(t, item) for key, item in zip(keys, items, strict=True) if key}
         case ast.Attribute():
@@ -127,6 +132,22 @@ def binary(t: Translation, operator: ast.AST, left: Any, right: Any) -> Any:
     if isinstance(result, int) and result.bit_length() > _LARGEST_GROWTH:
         raise rejected("this constant is too large")
     return result
+
+
+def _comprehended(t: Translation, item: ast.expr, clauses: list[ast.comprehension], room: int) -> list[Any]:
+    """It is written out, as for `deps=[ids[i] for i in range(4)]`. Nested clauses share the room."""
+    if not clauses:
+        return [evaluate(t, item)]
+    members, values = evaluate(t, clauses[0].iter), []
+    if not isinstance(members, range | list | tuple):
+        raise ParserSyntaxError("a comprehension must be over a list, a tuple or a `range` with constant bounds")
+    if members[room:]:
+        raise rejected(f"a comprehension may take at most {_LARGEST_GROWTH} steps")
+    for member in members:
+        statements.assign(t, clauses[0].target, member)
+        if all(truth(evaluate(t, test)) for test in clauses[0].ifs):
+            values += _comprehended(t, item, clauses[1:], room // len(members))
+    return values
 
 
 def _chooser(t: Translation, arm: ast.expr) -> Any:

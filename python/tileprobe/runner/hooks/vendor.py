@@ -14,6 +14,7 @@ from tileprobe.runner.hooks.patching import on_import
 _PACKAGES = {
     "pypto": "tileprobe.pypto",
     "pypto_pro": "tileprobe.pypto_pro",  # We have none, so its import is reported as unsupported.
+    "simpler": "tileprobe.simpler",  # Likewise, but for the modules that the `pl` dialect lists.
     "torch_npu": "tileprobe.torch_npu",
     "torchair": "tileprobe.torch_npu.torchair",
 }

@@ -72,7 +72,7 @@ def test_a_manual_scope_lacks_an_edge():
                 with pl.at(level=CORE) as producer:
                     scratch[i] = x[i] * 2.0  # @core-overlap
                 ids[i] = producer
-            gate = pl.system.task_dummy(deps=[ids] if MENDED else [ids[3]])
+            gate = pl.system.task_dummy(deps=[ids] if MENDED else [ids[j] for j in range(4) if j != 2])
             with pl.at(level=CORE, deps=[gate]):
                 out[:] = scratch + 1.0
 
