@@ -46,7 +46,7 @@ class Compiler {
     ir::Graph graph = captured;
     magics_.renew(graph);
     for (std::size_t i = 0; i < functions_.size(); ++i) {
-      if (i > 0 && !advance(graph, i, captured)) break;
+      if (i > 0 && !advance(graph, i, captured, keeps_stages || i + 1 == functions_.size())) break;
       auto& kept = done_.stages[i].graph;
       if (!keeps_stages) continue;
       const auto& earlier = done_.stages[i > 0 ? i - 1 : 0].graph;
@@ -74,12 +74,14 @@ class Compiler {
     stages.insert(at, CompiledStage{pass.name, anchor->level, anchor->settled, pass.keeps_bits, pass.definition});
   }
 
-  bool advance(ir::Graph& graph, std::size_t stage, const ir::Graph& captured) {
+  /// A check costs as much as a light pass, so only a graph that is kept gets one.
+  bool advance(ir::Graph& graph, std::size_t stage, const ir::Graph& captured, bool is_kept) {
     const auto start = std::chrono::steady_clock::now();
     const auto fail = [&](Failure::Kind kind, const char* message) { done_.failure = {kind, stage, message}; };
     try {
       graph = functions_[stage](std::move(graph), done_.chip);
-      if (const auto flaw = ir::find_flaw(graph)) refuse("it leaves a malformed graph: {}", flaw->message);
+      if (const auto flaw = is_kept ? ir::find_flaw(graph) : std::nullopt)
+        refuse("it leaves a malformed graph: {}", flaw->message);
       if (parameter_types(graph) != parameter_types(captured)) refuse("it changes the kernel's parameters");
       magics_.renew(graph);
     } catch (const passes::DoesNotFit& error) {

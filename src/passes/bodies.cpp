@@ -2,29 +2,37 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 
 #include "ir/operation.h"
 
 namespace tileprobe::passes {
 namespace {
 
-void rewrite_bodies_in(ir::Block& block, const ir::Usage& usage, const std::function<ir::Block(ir::Block)>& rewrite) {
-  ir::Block done, body;
-  const auto end_body = [&] {
-    if (!body.empty()) std::ranges::move(rewrite(std::exchange(body, {})), std::back_inserter(done));
+bool always_parts_bodies(const ir::Node& node) {
+  return (!node.blocks.empty() || node.operation->writes_operand || node.is("set_scalar")) && is_control(node);
+}
+
+/// `usage` may be empty if the graph has no `element`.
+void rewrite_bodies_in(ir::Block& block, const std::optional<ir::Usage>& usage,
+                       const std::function<ir::Block(ir::Block)>& rewrite) {
+  const auto parts = [&](const ir::Node& node) {
+    return usage ? parts_bodies(node, *usage) : always_parts_bodies(node);
   };
-  for (ir::Node& node : block) {
-    if (!parts_bodies(node, usage)) {
-      body.push_back(std::move(node));
-      continue;
+  ir::Block done;
+  for (auto first = block.begin(); first != block.end();) {
+    const auto border = std::find_if(first, block.end(), parts);
+    if (first != border) {
+      ir::Block body = rewrite({std::move_iterator(first), std::move_iterator(border)});
+      done.insert(done.end(), std::move_iterator(body.begin()), std::move_iterator(body.end()));
     }
-    end_body();
-    if (!node.is("function")) {
-      for (ir::Block& inner : node.blocks) rewrite_bodies_in(inner, usage, rewrite);
+    if (border == block.end()) break;
+    if (!border->is("function")) {
+      for (ir::Block& inner : border->blocks) rewrite_bodies_in(inner, usage, rewrite);
     }
-    done.push_back(std::move(node));
+    done.push_back(std::move(*border));
+    first = border + 1;
   }
-  end_body();
   block = std::move(done);
 }
 
@@ -39,11 +47,15 @@ bool is_control(const ir::Node& node) {
 
 bool parts_bodies(const ir::Node& node, const ir::Usage& usage) {
   if (node.is("element")) return usage.is_written[node.operands.front()] || usage.is_aliased[node.operands.front()];
-  return is_control(node) && (!node.blocks.empty() || node.operation->writes_operand || node.is("set_scalar"));
+  return always_parts_bodies(node);
 }
 
 void rewrite_bodies(ir::Graph& graph, const std::function<ir::Block(ir::Block)>& rewrite) {
-  rewrite_bodies_in(graph.body, ir::Usage(graph), rewrite);
+  std::optional<ir::Usage> usage;
+  ir::walk(graph.body, [&](const ir::Node& node) {
+    if (!usage && node.is("element")) usage.emplace(graph);
+  });
+  rewrite_bodies_in(graph.body, usage, rewrite);
 }
 
 }  // namespace tileprobe::passes

@@ -2,7 +2,6 @@
 
 #include <ranges>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "ir/operation.h"
 #include "passes/bodies.h"
@@ -12,6 +11,7 @@
 #include "passes/tensor/node_keys.h"
 #include "passes/tensor/remove_dead_op.h"
 #include "passes/tensor/value_lives.h"
+#include "passes/value_map.h"
 
 namespace tileprobe::passes {
 namespace expand {
@@ -168,9 +168,9 @@ class BodyMerger {
   const std::vector<ValueKind>& kinds_;
   const std::vector<Value>& owners_;
   ir::Block done_;
-  std::unordered_set<Value> pinned_;  // Views that stay as they are.
-  std::unordered_map<Value, Value> stand_ins_;
-  std::unordered_map<Value, Tile> tiles_;
+  ValueSet pinned_;  // Views that stay as they are.
+  ValueMap<Value> stand_ins_;
+  ValueMap<Tile> tiles_;
   std::unordered_map<Value, Memory> memories_;   // By owner.
   std::unordered_map<std::string, Value> made_;  // Views and constants, by key.
 };

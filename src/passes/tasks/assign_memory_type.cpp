@@ -1,13 +1,13 @@
 #include "passes/tasks/assign_memory_type.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "ir/forms/spelling.h"
 #include "ir/operation.h"
 #include "passes/bodies.h"
 #include "passes/hardware.h"
 #include "passes/tasks/tile_form.h"
+#include "passes/value_map.h"
 
 namespace tileprobe::passes {
 namespace tasks {
@@ -37,6 +37,7 @@ class Placer {
       }
     }
     std::for_each(body.rbegin(), body.rend(), [&](const Node& node) { note_wants(node); });
+    done_.reserve(body.size());
     for (Node& node : body) place(std::move(node));
     return std::move(done_);
   }
@@ -159,7 +160,7 @@ class Placer {
   Graph& graph_;
   const GmTensors& gm_;
   const Chip& chip_;
-  std::unordered_map<Value, Tile> tiles_;
+  ValueMap<Tile> tiles_;
   Block done_;
 };
 

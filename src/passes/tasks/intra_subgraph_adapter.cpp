@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <iterator>
-#include <unordered_map>
 
 #include "base/error.h"
 #include "passes/bodies.h"
 #include "passes/tasks/tile_validity.h"
+#include "passes/value_map.h"
 
 namespace tileprobe::passes {
 namespace tasks {
@@ -84,7 +84,7 @@ class Adapter {
   GmTensors& gm_;
   TileValidity valid_;
   ir::Block control_;
-  std::unordered_map<ir::Value, Tile> tiles_;
+  ValueMap<Tile> tiles_;
 };
 
 }  // namespace

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <array>
-#include <unordered_set>
 
 #include "passes/tasks/overflow.h"
 #include "passes/tasks/units.h"
+#include "passes/value_map.h"
 
 namespace tileprobe::passes::tasks {
 
@@ -66,7 +66,7 @@ class TaskBuilder {
   std::vector<Tile> tiles_;
   std::unordered_map<ir::Value, std::size_t> latest_tile_;
   Attempt attempt_;
-  std::unordered_set<ir::Value> defined_;  ///< A cheap node keeps its value's number the first time.
+  ValueSet defined_;  ///< A cheap node keeps its value's number the first time.
 };
 
 }  // namespace tileprobe::passes::tasks

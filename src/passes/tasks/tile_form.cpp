@@ -1,11 +1,10 @@
 #include "passes/tasks/tile_form.h"
 
-#include <unordered_set>
-
 #include "base/error.h"
 #include "ir/forms/spelling.h"
 #include "ir/operation.h"
 #include "passes/bodies.h"
+#include "passes/value_map.h"
 
 namespace tileprobe::passes::tasks {
 namespace {
@@ -42,7 +41,7 @@ ir::Value GmTensors::declare_for(ir::Value tile, Site site, ir::Graph& graph, ir
 }
 
 void require_tile_form(const ir::Block& body, const ir::Graph& graph, const GmTensors& gm) {
-  std::unordered_set<ir::Value> tiles;
+  ValueSet tiles;
   for (const ir::Node& node : body) {
     const auto require = [&](bool holds, std::string_view otherwise) {
       if (!holds) refuse("the graph is not cut into tiles: {} {}", describe(node, graph), otherwise);

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "passes/tasks/tile_form.h"
+#include "passes/value_map.h"
 
 namespace tileprobe::passes::tasks {
 
@@ -24,7 +23,7 @@ class TileValidity {
 
   ir::Graph& graph_;
   const GmTensors& gm_;
-  std::unordered_map<ir::Value, ir::Exprs> known_;
+  ValueMap<ir::Exprs> known_;
   ir::Block scalars_;
 };
 

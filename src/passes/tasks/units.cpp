@@ -51,6 +51,7 @@ void copy_in_pieces(const Node& load, const Shape& start, Shape extents, Value a
 
 Units::Units(Block body, Block& control, Graph& graph, GmTensors& gm, const Chip& chip)
     : graph_(graph), gm_(gm), chip_(chip) {
+  body_.reserve(body.size());
   for (Node& node : body) (is_control(node) ? control : body_).push_back(std::move(node));
   classify();
   std::vector<std::size_t> for_cube = overwritten_loads();

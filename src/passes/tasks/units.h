@@ -2,10 +2,9 @@
 
 // The pieces from which tasks are put together.
 
-#include <unordered_map>
-
 #include "machine/chip.h"
 #include "passes/tasks/gm_order.h"
+#include "passes/value_map.h"
 
 namespace tileprobe::passes::tasks {
 
@@ -57,7 +56,7 @@ class Units {
   GmTensors& gm_;
   const Chip& chip_;
   ir::Block body_;
-  std::unordered_map<ir::Value, std::size_t> makers_;
+  ValueMap<std::size_t> makers_;
   std::vector<Facts> facts_;
   std::optional<GmOrder> order_;
   std::vector<Unit> units_;

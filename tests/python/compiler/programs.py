@@ -1,4 +1,4 @@
-"""Seeded random PyPTO programs: shapes, tails, tile shapes, loops, branches and carried state.
+"""Seeded random PyPTO programs: shapes, tails, tile shapes, loops, branches, carried state and writes in place.
 
 No program lets padding or unwritten memory reach an output, so every route must give the same bits.
 """
@@ -49,6 +49,7 @@ class Program:
         self.written = []  # The outputs that a later stage may read.
         self.count = 0
         self.trips, self.trip = 1, "0"
+        self.is_large = self.chance(0.1)  # Its tiles crowd the chip's memories.
         for _ in range(self.random.choice([1, 1, 2])):
             self.stage()
 
@@ -89,13 +90,15 @@ class Program:
         return name
 
     def size(self):
-        return self.random.choice([self.random.randint(2, 70), 16, 32, 48, 64])
+        size = self.random.choice([self.random.randint(2, 70), 16, 32, 48, 64])
+        return size + 100 if self.is_large else size
 
     def chance(self, share):
         return self.random.random() < share
 
     def retile(self):
-        self.tile = [self.random.choice(choices) for choices in ([1, 3, 8], [3, 8, 16, 16, 64], [16, 16, 32, 48])]
+        last_two = ([64, 96], [96, 128]) if self.is_large else ([3, 8, 16, 16, 64], [16, 16, 32, 48])
+        self.tile = [self.random.choice(choices) for choices in ([1, 3, 8], *last_two)]
 
     def compute(self, line, rank):
         self.write(f"pypto.set_vec_tile_shapes{tuple(self.tile[-rank:])}")
@@ -117,7 +120,7 @@ class Program:
             source = self.parameter([self.random.randint(1, 100), self.size()], dtype, self.chance(0.5))
         (rows, columns), dtype, is_dynamic, _ = self.parameters[source]
         self.pool, self.written = [], []
-        block = self.random.choice([8, 16, 24, 40])
+        block = 96 if self.is_large else self.random.choice([8, 16, 24, 40])
         if is_dynamic or (rows > block and self.chance(0.7)):
             self.trips, self.trip = -(-rows // block), self.fresh("i")
             self.write(f"for {self.trip} in pypto.loop(({source}.shape[0] + {block - 1}) // {block}):")
@@ -148,7 +151,8 @@ class Program:
     def statements(self, count, may_nest):
         steps = [self.unary, self.scaled, self.binary, self.binary, self.reduced, self.reduced, self.converted]
         steps += [self.product, self.product, self.part, self.transposed, self.reshaped, self.joined, self.selected]
-        steps += [self.scanned, self.gathered, self.sorted, self.filled, self.patched]
+        steps += [self.scanned, self.gathered, self.sorted, self.filled, self.patched, self.trimmed, self.masked]
+        steps += [self.paged, self.scattered, self.overwritten, self.counted, self.fanned]
         steps += [self.carried, self.carried, self.branched] if may_nest else []
         goal = len(self.pool) + count
         while len(self.pool) < goal:
@@ -208,7 +212,8 @@ class Program:
         if len(x.axes) != 2 or x.shape[1] == 1:
             return
         (rows, depth), columns = x.axes, Axis(self.size())
-        tiles = [self.random.choice([[16, 16], [16, 32], [32, 32], [32, 64]]) for _ in "mkn"]
+        choices = [[64, 128], [128, 128], [128, 256]] if self.is_large else [[16, 16], [16, 32], [32, 32], [32, 64]]
+        tiles = [self.random.choice(choices) for _ in "mkn"]
         dtype = self.random.choice([x.dtype, "FP32"])
         splits = dtype == "FP32" and self.chance(0.25)
         self.write(f"pypto.set_cube_tile_shapes({tiles[0]}, {tiles[1]}, {tiles[2]}, enable_split_k={splits})")
@@ -216,7 +221,11 @@ class Program:
             self.let(f"pypto.matmul({x.name}, {x.name}, pypto.DT_{dtype}, a_trans=True)", (depth, depth), dtype)
             return
         transposes = self.chance(0.4)
-        other = self.parameter([depth.size, columns.size][:: -1 if transposes else 1], x.dtype)
+        shape = [depth.size, columns.size][:: -1 if transposes else 1]
+        if self.chance(0.2):
+            other = f"pypto.experimental.gather_in_l1({self.pages(shape, x.dtype)}, {shape[1]}, True, {transposes})"
+        else:
+            other = self.parameter(shape, x.dtype)
         extra = f"b_trans={transposes}"
         if not splits and self.chance(0.2):
             extra += f", extend_params={{'bias_tensor': {self.parameter([1, columns.size], 'FP32')}}}"
@@ -285,6 +294,65 @@ class Program:
         offsets = [self.random.randint(0, whole - size) for whole, size in zip(shape, x.shape, strict=True)]
         canvas = self.let(f"pypto.full({shape}, 0.5, pypto.DT_{x.dtype})", map(Axis, shape), x.dtype)
         self.write(f"pypto.assemble({x.name}, {offsets}, {canvas.name})")
+
+    def trimmed(self, x):
+        """What is valid of one axis comes from a tensor, and may be nothing."""
+        axis = self.random.randrange(len(x.axes))
+        if not x.is_whole or x.shape[axis] == 1:
+            return
+        valid = list(map(str, x.shape))
+        valid[axis] = f"{self.parameter([self.trips], 'INT32', bound=x.shape[axis] + 1)}[{self.trip}]"
+        axes = [Axis(each.size, self.fresh("tail")) if index == axis else each for index, each in enumerate(x.axes)]
+        call = f"view({x.name}, {x.shape}, {[0] * len(axes)}, valid_shape=[{', '.join(valid)}])"
+        self.let(f"pypto.{call}", axes, x.dtype)
+
+    def masked(self, x):
+        kind = self.random.choice(["triu", "tril"])
+        self.let(f"pypto.{kind}({x.name}, {self.trip} * 5 - {self.random.randint(0, 20)})", x.axes, x.dtype)
+
+    def pages(self, shape, dtype, written=None):
+        """The first arguments of a gather of that shape from a paged cache, into which a value may go first."""
+        blocks, block_size = self.random.randint(1, 6), self.random.choice([4, 16])
+        cache = self.parameter([blocks * block_size, shape[1]], dtype)
+        tokens = self.parameter([1, shape[0]], "INT32", bound=blocks * block_size)
+        if written:
+            self.compute(f"pypto.scatter_update({cache}, -2, {tokens}, {written.name})", 2)
+        return f"{cache}, {tokens}, {self.parameter([1, blocks], 'INT32', bound=blocks)}, {block_size}"
+
+    def paged(self, x):
+        if len(x.axes) == 2:
+            pages = self.pages(x.shape, x.dtype, x if self.chance(0.5) else None)
+            self.let(f"{x.name} + pypto.experimental.gather_in_ub({pages}, -2)", x.axes, x.dtype)
+
+    def scattered(self, x):
+        """Rows go into a parameter, which every later round of a loop finds changed."""
+        if len(x.axes) != 2 or x.axes[1].tail:
+            return
+        rows = self.random.randint(x.shape[0], x.shape[0] + 20)
+        target = self.parameter([rows, x.shape[1]], x.dtype)
+        index = self.parameter([x.shape[0]], "INT32", bound=rows)
+        calls = ["index_add_({}, 0, {}, {})", "index_put_({}, [{}], {})", "index_put_({}, [{}], {}, True)"]
+        self.compute("pypto." + self.random.choice(calls).format(target, index, x.name), 2)
+        self.let(f"{target} * 0.5", (Axis(rows), x.axes[1]), x.dtype)
+
+    def overwritten(self, x):
+        """Reads a box of a parameter, writes one that may overlap it, and uses what was read only then."""
+        target = self.parameter([size + 4 for size in x.shape], x.dtype)
+        read, written = ([self.random.randint(0, 4) for _ in x.shape] for _ in range(2))
+        old = self.let(f"pypto.view({target}, {x.shape}, {read})", map(Axis, x.shape), x.dtype)
+        self.write(f"pypto.assemble({x.name}, {written}, {target})")
+        self.let(f"{x.name} - {old.name}", x.axes, x.dtype)
+
+    def counted(self, x):
+        """Integers, whose sum does not depend on the order."""
+        counts = f"pypto.cast({self.wide(x).name} * 9.0, pypto.DT_INT32)"
+        total = self.parameter(x.shape, "INT32", bound=9)
+        self.compute(f"pypto.atomic_add({counts}, {[0] * len(x.axes)}, {total})", len(x.axes))
+
+    def fanned(self, x):
+        """Many values that are all needed twice, so that they are alive at once."""
+        names = [self.scaled(self.unary(x)).name for _ in range(self.random.randint(3, 6))]
+        self.let(f"pypto.abs({' + '.join(names)}) - {' - '.join(names)}", x.axes, x.dtype)
 
     def alike(self, x):
         """Computes a value of this one's axes and type from it, and keeps none of the steps."""
