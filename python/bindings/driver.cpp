@@ -15,6 +15,7 @@
 #include "driver/kernel.h"
 #include "driver/tasks/estimate.h"
 #include "graph_arguments.h"
+#include "passes/pl/pipeline.h"
 #include "path.h"
 #include "report/printable.h"
 
@@ -47,10 +48,12 @@ Chip chip_for(bool is_950) {
 }
 
 void construct_kernel(driver::Kernel* self, const ir::Graph& graph, bool is_950, const std::vector<OwnPassTuple>& given,
-                      bool keeps_stages) {
+                      bool keeps_stages, std::optional<int> pl_checking) {
   std::vector<driver::OwnPass> own;
   std::ranges::transform(given, std::back_inserter(own), to_own_pass);
-  new (self) driver::Kernel(graph, chip_for(is_950), own, keeps_stages);
+  driver::Pipeline pipeline;
+  if (pl_checking) pipeline = {passes::pl_pipeline(), "frontend", static_cast<driver::Checking>(*pl_checking)};
+  new (self) driver::Kernel(graph, chip_for(is_950), own, keeps_stages, pipeline);
 }
 
 std::optional<std::pair<std::string, std::string>> to_pair(const std::optional<driver::Failure>& failure) {
@@ -118,7 +121,9 @@ void init_driver(nb::module_& core) {
       },
       "sentence"_a, "On standard error, or among the report's assumptions.");
   nb::class_<driver::Kernel>(module, "Kernel", "A graph that has been through the pipeline.")
-      .def("__init__", construct_kernel, "graph"_a, "is_950"_a, "own_passes"_a, "keeps_stages"_a)
+      .def("__init__", construct_kernel, "graph"_a, "is_950"_a, "own_passes"_a, "keeps_stages"_a, "pl_checking"_a.none() = nb::none(),
+           "With a `VerificationLevel` as `pl_checking`, the pipeline is that of the pl dialect.")
+      .def_prop_ro("lowered", [](const driver::Kernel& self) { return self.compilation().stages.back().graph; })
       .def_prop_ro("failure", [](const driver::Kernel& self) { return to_pair(self.compilation().failure); })
       .def("write_graph_files", write_kernels_graph_files, "folder"_a, "wanted"_a)
       .def("verify", verify_kernel, "tensors"_a, "dtypes"_a.none(), "wanted"_a, "files"_a.none())

@@ -21,6 +21,7 @@ void init_ir_forms(nb::module_& module);
 void init_numeric(nb::module_& module);
 void init_padding(nb::module_& module);
 void init_passes(nb::module_& module);
+void init_pl_debugging(nb::module_& module);
 void init_runtime(nb::module_& module);
 void init_report(nb::module_& module);
 void init_repair(nb::module_& module);
@@ -53,4 +54,5 @@ NB_MODULE(_core, module) {
   tileprobe::init_bundle(module);
   tileprobe::init_padding(module);
   tileprobe::init_driver(module);
+  tileprobe::init_pl_debugging(module);
 }

@@ -22,3 +22,4 @@ class Route(NamedTuple):
 
 route = Route()
 own_passes: list[OwnPass] = []
+pl_passes: list[OwnPass] = []  # Those that follow a pass of the pl dialect.

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "bisect/same_graph.h"
+#include "ir/forms/text.h"
 #include "ir/well_formed.h"
 #include "passes/does_not_fit.h"
 
@@ -33,9 +34,9 @@ class Magics {
 
 class Compiler {
  public:
-  Compiler(const Chip& chip, std::span<const OwnPass> own) : done_{chip} {
-    add({.name = std::string(kTensorGraph)}, {});
-    for (passes::Pass& pass : passes::pipeline()) {
+  Compiler(const Chip& chip, std::span<const OwnPass> own, const Pipeline& pipeline) : done_{chip}, checking_(pipeline.checking) {
+    add({.name = std::string(pipeline.first_stage)}, {});
+    for (passes::Pass pass : pipeline.passes) {
       const passes::Settled settled = std::max(pass.settles, done_.stages.back().settled);
       add({std::move(pass.name), pass.level, settled, !pass.changes_rounding}, std::move(pass.run));
     }
@@ -80,9 +81,7 @@ class Compiler {
     const auto fail = [&](Failure::Kind kind, const char* message) { done_.failure = {kind, stage, message}; };
     try {
       graph = functions_[stage](std::move(graph), done_.chip);
-      if (const auto flaw = is_kept ? ir::find_flaw(graph) : std::nullopt)
-        refuse("it leaves a malformed graph: {}", flaw->message);
-      if (parameter_types(graph) != parameter_types(captured)) refuse("it changes the kernel's parameters");
+      if (checking_ != Checking::none || done_.stages[stage].own) check(graph, captured, is_kept);
       magics_.renew(graph);
     } catch (const passes::DoesNotFit& error) {
       fail(Failure::Kind::does_not_fit, error.what());
@@ -97,15 +96,23 @@ class Compiler {
     return !done_.failure;
   }
 
+  void check(const ir::Graph& graph, const ir::Graph& captured, bool is_kept) const {
+    if (const auto flaw = is_kept ? ir::find_flaw(graph) : std::nullopt) refuse("it leaves a malformed graph: {}", flaw->message);
+    if (parameter_types(graph) != parameter_types(captured)) refuse("it changes the kernel's parameters");
+    if (checking_ != Checking::roundtrip) return;
+    const std::string text = ir::to_text(graph);
+    if (ir::to_text(ir::from_text(text)) != text) refuse("it leaves a graph whose text reads back as another");
+  }
+
   Compilation done_;
+  Checking checking_;
   std::vector<PassFunction> functions_;
   Magics magics_;
 };
 
 /// The first of the user's passes from whose graph ours alone fail. Empty if they fail on the captured graph too.
-std::optional<std::size_t> own_pass_at_fault(const Compilation& failed) {
+std::optional<std::size_t> own_pass_at_fault(const Compilation& failed, std::span<const passes::Pass> pipeline) {
   const std::size_t stage = failed.failure->stage;
-  const std::vector<passes::Pass> pipeline = passes::pipeline();
   for (std::size_t i = 0; i < stage; ++i) {
     if (i > 0 && !failed.stages[i].own) continue;
     ir::Graph graph = *failed.stages[i].graph;
@@ -124,13 +131,13 @@ std::optional<std::size_t> own_pass_at_fault(const Compilation& failed) {
   return failed.own_pass_before(stage);
 }
 
-void assign_blame(Compilation& failed) {
+void assign_blame(Compilation& failed, std::span<const passes::Pass> pipeline) {
   Failure& failure = *failed.failure;
   const std::string& name = failed.stages[failure.stage].name;
   if (failed.stages[failure.stage].own) {
     failure.kind = Failure::Kind::own_pass;
     failure.message = fmt::format("the pass {} fails: {}", name, failure.message);
-  } else if (const auto own = failed.own_pass_before(failure.stage) ? own_pass_at_fault(failed) : std::nullopt) {
+  } else if (const auto own = failed.own_pass_before(failure.stage) ? own_pass_at_fault(failed, pipeline) : std::nullopt) {
     failure = {
         Failure::Kind::own_pass, *own,
         fmt::format("the pass {} leaves a graph that {} refuses: {}", failed.stages[*own].name, name, failure.message)};
@@ -156,11 +163,11 @@ std::vector<ir::Type> parameter_types(const ir::Graph& graph) {
   return types;
 }
 
-Compilation compile(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages) {
-  Compilation compilation = Compiler(chip, own).run(captured, keeps_stages || !own.empty());
+Compilation compile(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages, const Pipeline& pipeline) {
+  Compilation compilation = Compiler(chip, own, pipeline).run(captured, keeps_stages || !own.empty());
   if (!compilation.failure) return compilation;
   const std::size_t first_missing = compilation.failure->stage;
-  assign_blame(compilation);
+  assign_blame(compilation, pipeline.passes);
   for (CompiledStage& stage : std::span(compilation.stages).subspan(first_missing))
     stage.obstacle = compilation.failure->message;
   return compilation;

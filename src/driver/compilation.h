@@ -52,9 +52,22 @@ struct Compilation {
   [[nodiscard]] std::optional<std::size_t> own_pass_before(std::size_t stage) const;
 };
 
+/// What is checked of the graph that each pass leaves.
+enum class Checking : std::uint8_t {
+  none,       ///< Only after a pass of the user's.
+  basic,      ///< That it is well formed, and has the same parameters.
+  roundtrip,  ///< Also that its text reads back as the same graph.
+};
+
+struct Pipeline {
+  std::vector<passes::Pass> passes = passes::pipeline();
+  std::string_view first_stage = kTensorGraph;
+  Checking checking = Checking::basic;
+};
+
 std::vector<ir::Type> parameter_types(const ir::Graph& graph);
 
 /// Without `keeps_stages`, only the last graph is kept. Refuses a pass that is to follow one that is not there.
-Compilation compile(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages);
+Compilation compile(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages, const Pipeline& pipeline = {});
 
 }  // namespace tileprobe::driver

@@ -24,7 +24,7 @@ bool is_diagnosed();
 class Kernel {
  public:
   /// If the device keeps history, it hears of a pass of the user's that fails.
-  Kernel(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages);
+  Kernel(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages, const Pipeline& pipeline = {});
 
   [[nodiscard]] const Compilation& compilation() const { return compilation_; }
 

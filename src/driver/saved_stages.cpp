@@ -2,12 +2,14 @@
 
 #include <climits>
 #include <map>
+#include <random>
 
 #include "base/file.h"
 #include "bisect/run.h"
 #include "bundle/format/field.h"
 #include "formats/wording.h"
 #include "ir/forms/text.h"
+#include "numeric/cast.h"
 
 namespace tileprobe::driver {
 namespace {
@@ -35,6 +37,18 @@ Json stage_entry(const CompiledStage& stage, const std::string& file) {
     entry["obstacle"] = stage.obstacle;
   }
   return entry;
+}
+
+/// Floats from -2 to 2, and integers that serve as indices into almost anything.
+Tensor generated_input(DType dtype, const Shape& shape, std::mt19937& random) {
+  constexpr std::int64_t kMostElements = std::int64_t{1} << 28;
+  if (count_of(shape) > kMostElements) refuse("no inputs were saved, and one of {} is too large to generate", to_string(shape));
+  std::vector<float> numbers(count_of(shape));
+  for (float& number : numbers)
+    number = is_float(dtype) ? static_cast<float>(random() >> 8) * 0x1p-22F - 2 : static_cast<float>(random() % 4);
+  Tensor input = allocate(dtype, shape);
+  cast(dtype, mutable_data(input), DType::f32, numbers.data(), numbers.size());
+  return input;
 }
 
 class StageReader {
@@ -70,6 +84,7 @@ class StageReader {
     const Shape shape =
         entry["shape"].list([](const Field& extent) { return static_cast<std::int64_t>(extent.natural()); });
     ir::check_shape(shape);
+    if (!entry.has("memory")) return generated_input(*dtype, shape, random_);
     const std::string file = memory_file(entry["memory"].natural());
     const auto [known, is_new] = memories_.try_emplace(file);
     if (is_new) known->second = map_file(plain_file(file));
@@ -103,6 +118,7 @@ class StageReader {
   std::map<std::string, std::shared_ptr<const ir::Graph>> graphs_;
   std::shared_ptr<const ir::Graph> first_;
   std::map<std::string, Bytes> memories_;
+  std::mt19937 random_;
 };
 
 SavedStages read_stages(const fs::path& folder) {
@@ -117,7 +133,9 @@ SavedStages read_stages(const fs::path& folder) {
   saved.seed = manifest["seed"].natural();
   saved.compilation.chip = find_chip(manifest["soc"].text());
   saved.compilation.stages = manifest["stages"].list([&](const Field& entry) { return reader.stage(entry); });
-  saved.inputs = manifest["inputs"].list([&](const Field& entry) { return reader.input(entry); });
+  saved.inputs = manifest["inputs"].list([&](const Field& entry) {
+ saved.has_own_inputs &= entry.has("memory");
+ return reader.input(entry); });
   const std::vector<CompiledStage>& stages = saved.compilation.stages;
   if (stages.size() < 2) refuse("their manifest lists no pass");
   if (!stages.front().graph) throw InputError(stages.front().obstacle);
@@ -129,35 +147,43 @@ SavedStages read_stages(const fs::path& folder) {
 
 }  // namespace
 
-void save_stages(const Compilation& compilation, std::span<const Tensor> inputs, std::uint64_t seed,
-                 verify::VerifyFolder& folder) {
-  const fs::path stages = kStagesFolder;
+void save_manifest(const Compilation& compilation, std::span<const std::string> graphs, std::span<const Tensor> inputs,
+                   std::uint64_t seed, const FileWriter& write) {
   const ir::Graph& graph = *compilation.stages.front().graph;
   Json manifest{{"format", kStagesSignature},   {"version", kStagesVersion},
                 {"soc", compilation.chip.name}, {"seed", seed},
                 {"stages", Json::array()},      {"inputs", Json::array()}};
-  std::string file;
-  for (std::size_t i = 0; i < compilation.stages.size(); ++i) {
-    const CompiledStage& stage = compilation.stages[i];
-    if (stage.graph && (i == 0 || stage.graph != compilation.stages[i - 1].graph)) {
-      file = compilation.folder_name(i) + ".ir";
-      folder.write(stages / file, ir::to_text(*stage.graph));
-    }
-    manifest["stages"].push_back(stage_entry(stage, file));
-  }
+  for (std::size_t i = 0; i < compilation.stages.size(); ++i)
+    manifest["stages"].push_back(stage_entry(compilation.stages[i], graphs[i]));
   const bisect::Placement placement(inputs);
   for (std::size_t i = 0; i < placement.memories.size(); ++i) {
     const Tensor& memory = placement.memories[i];
-    folder.write(stages / memory_file(i), {data_as<char>(memory), static_cast<std::size_t>(memory.count())});
+    write(memory_file(i), {data_as<char>(memory), static_cast<std::size_t>(memory.count())});
   }
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    manifest["inputs"].push_back({{"name", graph.values[graph.parameters[i]].name},
-                                  {"dtype", name(inputs[i].dtype)},
-                                  {"shape", inputs[i].shape},
-                                  {"memory", placement.arguments[i].region},
-                                  {"offset", placement.arguments[i].region_offset}});
+  for (std::size_t i = 0; i < graph.parameters.size(); ++i) {
+    const auto& [type, parameter] = graph.values[graph.parameters[i]];
+    Json& entry = manifest["inputs"].emplace_back(Json{{"name", parameter}, {"dtype", name(type.dtype)}});
+    entry["shape"] = inputs.empty() ? type.shape : inputs[i].shape;
+    if (inputs.empty()) continue;
+    entry["memory"] = placement.arguments[i].region;
+    entry["offset"] = placement.arguments[i].region_offset;
   }
-  folder.write(stages / kStagesManifest, manifest.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
+  write(std::string(kStagesManifest), manifest.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
+}
+
+void save_stages(const Compilation& compilation, std::span<const Tensor> inputs, std::uint64_t seed,
+                 verify::VerifyFolder& folder) {
+  const FileWriter write = [&](const std::string& file, std::string_view content) {
+    folder.write(fs::path(kStagesFolder) / file, content);
+  };
+  std::vector<std::string> graphs;
+  for (std::size_t i = 0; i < compilation.stages.size(); ++i) {
+    const CompiledStage& stage = compilation.stages[i];
+    const bool is_new = i == 0 || stage.graph != compilation.stages[i - 1].graph;
+    graphs.push_back(is_new ? compilation.folder_name(i) + ".ir" : graphs.back());
+    if (stage.graph && is_new) write(graphs.back(), ir::to_text(*stage.graph));
+  }
+  save_manifest(compilation, graphs, inputs, seed, write);
 }
 
 SavedStages load_stages(const fs::path& folder) {

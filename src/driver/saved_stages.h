@@ -13,8 +13,15 @@ inline constexpr std::string_view kStagesManifest = "tileprobe_stages.json";
 struct SavedStages {
   Compilation compilation;
   std::vector<Tensor> inputs;
+  bool has_own_inputs = true;  ///< Otherwise none were saved, and they are generated.
   std::uint64_t seed = 0;
 };
+
+using FileWriter = std::function<void(const std::string& file, std::string_view content)>;
+
+/// Writes the inputs, if there are any, and the manifest. `graphs` has the file of each stage.
+void save_manifest(const Compilation& compilation, std::span<const std::string> graphs, std::span<const Tensor> inputs,
+                   std::uint64_t seed, const FileWriter& write);
 
 void save_stages(const Compilation& compilation, std::span<const Tensor> inputs, std::uint64_t seed,
                  verify::VerifyFolder& folder);

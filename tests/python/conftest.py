@@ -31,6 +31,7 @@ def private_cache(tmp_path_factory):
     cache = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "tileprobe-cache"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TILEPROBE_CACHE", str(cache))
+        patch.setenv("PYPTO_PROG_BUILD_DIR", str(base / "build_output"))  # `ir.compile` dumps its passes by default.
         yield cache
 
 

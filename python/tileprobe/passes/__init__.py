@@ -12,15 +12,21 @@ from tileprobe.runner import errors, frames
 
 __all__ = ["Block", "Expr", "Graph", "Insertion", "Node", "Value", "insert", "names", "options"]
 
-_TENSOR_GRAPH = "tensor_graph"
+_FIRST_STAGES = {"pypto": "tensor_graph", "pl": "frontend"}
 _NAME = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
 
 
-def names() -> list[str]:
-    """The passes in their order, with those that have been inserted."""
-    order = [_TENSOR_GRAPH, *_core.driver.pass_names()]
+def _inserted(dialect: str) -> list[_route.OwnPass]:
+    return _route.pl_passes if dialect == "pl" else _route.own_passes
+
+
+def names(dialect: str = "pypto") -> list[str]:
+    """The passes of "pypto" or of "pl" in their order, with those that have been inserted."""
+    if dialect not in _FIRST_STAGES:
+        raise ValueError(f"there is no dialect {dialect!r}; there are {', '.join(_FIRST_STAGES)}")
+    order = [_FIRST_STAGES[dialect], *(_core.pl if dialect == "pl" else _core.driver).pass_names()]
     ours = set(order)
-    for own in _route.own_passes:
+    for own in _inserted(dialect):
         at = order.index(own.after) + 1
         while own.after in ours and at < len(order) and order[at] not in ours:
             at += 1
@@ -31,16 +37,16 @@ def names() -> list[str]:
 class Insertion:
     """A pass in the pipeline. It stays until `remove`, or until the end of a `with` block."""
 
-    def __init__(self, own: _route.OwnPass) -> None:
+    def __init__(self, own: _route.OwnPass, among: list[_route.OwnPass]) -> None:
         self.name = own.name
-        self._own = own
+        self._own, self._among = own, among
 
     def remove(self) -> None:
         """Takes it out, with the passes that were inserted after it by name."""
-        if self._own in _route.own_passes:
-            _route.own_passes.remove(self._own)
-            for follower in [own for own in _route.own_passes if own.after == self.name]:
-                Insertion(follower).remove()
+        if self._own in self._among:
+            self._among.remove(self._own)
+            for follower in [own for own in self._among if own.after == self.name]:
+                Insertion(follower, self._among).remove()
 
     def __enter__(self) -> "Insertion":
         return self
@@ -55,11 +61,11 @@ def insert(
     """Runs `function` on every kernel that is launched from now on, after the pass of that name or "tensor_graph".
 
     It gets a copy of the graph, and edits that or returns another. With `keeps_bits`, verification allows it no change
-    of rounding.
+    of rounding. After a pass of the pl dialect, or its "frontend", it runs on that dialect's kernels.
     """
     if not callable(function):
         raise TypeError(f"a pass is a function from a graph to a graph, not a {type(function).__name__}")
-    known = [_TENSOR_GRAPH, *names()]
+    known = {name: dialect for dialect, first in _FIRST_STAGES.items() for name in (first, *names(dialect))}
     if after not in known:
         raise ValueError(f"there is no pass {after!r} to follow; there are {', '.join(known)}")
     name = getattr(function, "__name__", type(function).__name__) if name is None else name
@@ -70,8 +76,9 @@ def insert(
     code = getattr(function, "__code__", None)
     where = frames.location(code.co_filename, code.co_firstlineno) if code else frames.location_of_call(sys._getframe())
     own = _route.OwnPass(name, after, _on_core_graphs(function), keeps_bits, *(where or ("", 0)))
-    _route.own_passes.append(own)
-    return Insertion(own)
+    among = _inserted(known[after])
+    among.append(own)
+    return Insertion(own, among)
 
 
 @contextlib.contextmanager

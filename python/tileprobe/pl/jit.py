@@ -14,7 +14,7 @@ from tileprobe.pl.enums import FunctionType
 from tileprobe.pl.errors import unsupported
 from tileprobe.pl.functions import Function, Program, captured
 from tileprobe.pl.runtime import arguments
-from tileprobe.pl.runtime.compiled import CompiledProgram, options_of
+from tileprobe.pl.runtime.compiled import CompiledProgram, LoweredProgram, options_of
 from tileprobe.pl.runtime.options import RunConfig
 from tileprobe.pl.translate import entry
 from tileprobe.pl.translate.cores import callees
@@ -43,7 +43,7 @@ class JITFunction(Function):
 
     def lower(self, *given: Any, config: RunConfig | None = None, **named: Any) -> Program:
         """It and the functions that it calls, once they are known to translate."""
-        return self.compile(*given, config=config, **named).program
+        return LoweredProgram(self.compile(*given, config=config, **named))
 
     def _values(self, given: tuple[Any, ...], named: dict[str, Any], is_whole: bool) -> dict[str, Any]:
         bound = (self.signature.bind if is_whole else self.signature.bind_partial)(*given, **named)
@@ -84,7 +84,7 @@ class JITFunction(Function):
                     declared[name] = self._specialised(name, argument)
                 else:
                     constants[name] = argument
-        key = repr(([(each.dtype, each.shape) for each in declared.values()], constants, config.platform))
+        key = repr(([(each.dtype, each.shape) for each in declared.values()], constants, options_of(config)))
         if key not in self._cache:
             program = Program(self._reached(), f"_jit_{self.name}")
             self._cache[key] = CompiledProgram(

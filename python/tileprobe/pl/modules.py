@@ -6,6 +6,7 @@ MODULES = {
     "pypto.language": "tileprobe.pl.language",
     "pypto.language.parser": "tileprobe.pl.errors",
     "pypto.language.parser.diagnostics": "tileprobe.pl.errors",
+    "pypto.debug": f"{_RUNTIME}.debug",
     "pypto.jit": "tileprobe.pl.jit",
     "pypto.pypto_core": f"{_RUNTIME}.native",
     "pypto.pypto_core.passes": f"{_RUNTIME}.options",
@@ -23,7 +24,7 @@ MODULES = {
 # For a module of the CANN dialect: each further name, as "module:name" or as a module.
 NAMES = {
     "pypto": {
-        **{name: MODULES[f"pypto.{name}"] for name in ("language", "ir", "backend", "pypto_core")},
+        **{name: MODULES[f"pypto.{name}"] for name in ("language", "ir", "backend", "pypto_core", "debug")},
         "passes": MODULES["pypto.pypto_core.passes"],
     },
     "pypto.runtime": {

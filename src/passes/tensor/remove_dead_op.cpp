@@ -51,7 +51,7 @@ class LiveNodes {
       if (node.is("alias")) aliases_[owners_[node.results.front()]].push_back(index);
       if (node.operation->writes_operand || node.is("set_scalar")) {
         writers_[owners_[node.operands.front()]].push_back(index);
-      } else if (node.results.empty() && node.blocks.empty()) {
+      } else if ((node.results.empty() && node.blocks.empty()) || node.is("pop")) {
         keep(index);
       }
       for (const ir::Block& inner : node.blocks) list(inner, index);

@@ -16,6 +16,14 @@ x = np.random.default_rng(0).uniform({low}, {low} + 1, (4, 32)).astype(np.float3
 found = run(lambda x: pl.row_max(whole(x, [4, 20]), scratch(x)), x)
 np.testing.assert_allclose(found, x[:, :20].max(1, keepdims=True), atol={atol})
 """
+TWO_ROUNDINGS = """
+import numpy as np
+from pl_op_bench import DataType, pl, run, whole
+
+x = np.random.default_rng(0).uniform(-120, 120, (16, 64)).astype(np.float32)
+found = run(lambda x: pl.cast(whole(x), DataType.INT8, mode="rint"), x)
+np.testing.assert_array_equal(found, np.rint(x).astype(np.int8))
+"""
 BENCH = {"PYTHONPATH": Path(__file__).parent}
 
 
@@ -41,6 +49,9 @@ def test_an_exact_cast_chain_is_not_blamed(debug, tmp_path):
     report, line = debug((EXAMPLES / "cast_chain.py").read_text(), "--no-experiments")
     (finding,) = report["findings"]
     assert (finding["cause"], "pl.load(gain" in line) == ("wrong-offset", True)
+    assert [note["evidence"]["chain"] for note in report["notes"] if "cleared" in note["evidence"]] == [
+        "int32 → fp32 → fp16"
+    ]
     assert "pl.load(gain, [row, 0]" in patched(tmp_path, finding)
 
 
@@ -89,3 +100,24 @@ def test_only_the_reduction_that_fails_is_named_and_its_rows_stay_cut(debug, tmp
     (finding,) = report["findings"]
     assert "pl.row_max" in line
     assert "set_validshape(pl.fillpad(levels, pad_value=pl.PadValue.min), FRAMES, WIDTH)" in patched(tmp_path, finding)
+
+
+def test_a_wrong_pass_is_named_and_the_kernel_is_not_accused(debug):
+    report, line = debug((EXAMPLES / "wrong_pass.py").read_text())
+    (finding,) = report["findings"]
+    assert (finding["cause"], finding["evidence"]["pass"], "pl.relu(gates)" in line) == (
+        "compiler-pass",
+        "MergeLoads",
+        True,
+    )
+
+
+def test_a_chain_of_casts_that_rounds_twice_is_accused(debug):
+    report, line = debug(TWO_ROUNDINGS)
+    (finding,) = report["findings"]
+    assert (finding["cause"], finding["evidence"]["chain"], "pl.cast" in line) == (
+        "round-mode",
+        "fp32 → fp16 → int8",
+        True,
+    )
+    assert finding["evidence"]["chained"] != finding["evidence"]["direct"]

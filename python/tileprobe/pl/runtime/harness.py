@@ -81,8 +81,7 @@ def compile_program(
 ) -> None:
     compiled = compiling.compile(program, work_dir, dump_passes=dump_passes, **options)
     folder = compiled.output_dir
-    kernels = [{"func_id": number, "name": name} for number, name in enumerate(compiled.program.functions)]
-    (folder / "kernel_config.py").write_text(f"KERNELS = {json.dumps(kernels)}\n", encoding="utf-8")
+    compiling.write_kernel_config(folder, compiled.program.functions)
     (folder / "orchestration").mkdir(exist_ok=True)
     (folder / "orchestration" / "main.cpp").write_text("// tileprobe simulates this program, and generates no code.\n")
 
@@ -139,7 +138,9 @@ def generate_golden_source(
     return json.dumps({"tensors": tensors, "scalars": scalars, "rtol": rtol, "atol": atol}, default=int) + "\n"
 
 
-def _execute_on_device(work_dir: Path, golden_path: Path, chip_callable: CompiledProgram, *_: Any, **__: Any) -> None:
+def _execute_on_device(
+    work_dir: Path, golden_path: Path, chip_callable: CompiledProgram, *_: Any, dfx: DfxOptions | None = None, **__: Any
+) -> None:
     import torch
 
     compiling.IN_FOLDER.pop(Path(work_dir).resolve(), None)  # The harness is about to remove it.
@@ -153,7 +154,9 @@ def _execute_on_device(work_dir: Path, golden_path: Path, chip_callable: Compile
     kinds = [declared.kind is Scalar for declared in chip_callable.declared.values()]
     if kinds.count(False) > len(left[False]) or kinds.count(True) != len(left[True]):
         raise TypeError(f"the test case's tensors and scalars do not match ({', '.join(chip_callable.declared)})")
-    chip_callable.launch([left[is_scalar].pop(0) for is_scalar in kinds] + left[False])
+    chip_callable.launch(
+        [left[is_scalar].pop(0) for is_scalar in kinds] + left[False], dfx.enable_dump_args if dfx else 0
+    )
     validate_golden({name: tensors[name] for name in golden}, golden, case["rtol"], case["atol"])
 
 

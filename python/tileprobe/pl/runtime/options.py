@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import os
 from typing import Any
 
 from tileprobe.pl.runtime.internals import internals_of
@@ -50,6 +51,12 @@ class RunConfig:
 
     def __post_init__(self) -> None:
         self.backend_type = backend_of(self.platform)
+        dump_level_of(self.dump_passes)
+        if self.enable_dump_args not in range(4):
+            raise ValueError(
+                "enable_dump_args must be 0 (off), 1 (marked arguments), 2 (all) or 3 (all, with payloads only for the "
+                f"marked), and is {self.enable_dump_args!r}"
+            )
         self.save_kernels = self.save_kernels or self.any_dfx_enabled()
 
     def any_dfx_enabled(self) -> bool:
@@ -82,6 +89,27 @@ def backend_of(platform: str) -> BackendType:
 
 def platform_of(backend: BackendType) -> str:
     return "a5sim" if backend == BackendType.Ascend950 else "a2a3sim"
+
+
+def dump_level_of(dump_passes: object) -> PassDumpLevel:
+    if isinstance(dump_passes, bool):
+        return PassDumpLevel.CONCISE if dump_passes else PassDumpLevel.NONE
+    if not isinstance(dump_passes, PassDumpLevel):
+        raise TypeError(f"dump_passes must be True, False or a PassDumpLevel, and is {dump_passes!r}")
+    return dump_passes
+
+
+def get_default_verification_level() -> VerificationLevel:
+    word = os.environ.get("PYPTO_VERIFY_LEVEL") or "basic"
+    if word.upper() not in VerificationLevel.__members__:
+        raise ValueError(f"PYPTO_VERIFY_LEVEL must be none, basic or roundtrip, and is {word!r}")
+    return VerificationLevel[word.upper()]
+
+
+def verification_level_of(level: object) -> VerificationLevel:
+    if not isinstance(level, VerificationLevel | None):
+        raise TypeError(f"verification_level must be a VerificationLevel, and is {level!r}")
+    return level or get_default_verification_level()
 
 
 def ignored(*_: object, **__: object) -> None:

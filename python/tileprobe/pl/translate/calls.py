@@ -11,7 +11,7 @@ from tileprobe.pl.enums import DataType, FunctionType, MemorySpace, ParamDirecti
 from tileprobe.pl.errors import ParserSyntaxError, ParserTypeError, rejected, unsupported
 from tileprobe.pl.functions import Function
 from tileprobe.pl.names import Operation
-from tileprobe.pl.translate import cores, expressions, registry, scopes, statements, typed
+from tileprobe.pl.translate import cores, expressions, registry, scopes, statements, task_arguments, typed
 from tileprobe.pl.translate.carrying import UNDEFINED
 from tileprobe.pl.translate.state import Frame, Translation
 from tileprobe.pl.values import Declared, Scalar, Shaped, Tensor, Tile
@@ -94,6 +94,7 @@ def invoke(
     inner = {
         "frames": [*caller, frame],
         "lines": [*callers, function.location()],
+        "dump_marks": list(t.dump_marks),  # A function marks and rebinds only its own names.
     }
     with t.changed(**inner):
         directions = _bind(t, given)
@@ -116,6 +117,10 @@ def invoke(
         options.has_barrier = options.blocks is not None and cores.mentions(function, body, "syncall")
         options.is_halved = cores.is_split(t, function)
         options.dumps = [*options.dumps, *scopes.marked(t, given.values())]
+        options.arguments = [
+            task_arguments.TaskArgument(given[each.arg], directions[each.arg]) for each in function.params
+        ]
+        options.results = lambda: list(results[0]) if isinstance(results[0], tuple) else results[:1]
         with t.changed(call=function.name):
             task_id = scopes.dispatch(t, options, lambda: cores.run_function(t, function, run_body))
     elif options.is_numbered or options.deps:

@@ -14,7 +14,7 @@ from tileprobe.pl.annotations import DynVar
 from tileprobe.pl.enums import DataType, ParamDirection
 from tileprobe.pl.errors import InvalidOperationError, ParserError, ParserTypeError, PartialCodegenError
 from tileprobe.pl.functions import Function
-from tileprobe.pl.translate import calls, expressions, scopes, typed
+from tileprobe.pl.translate import calls, expressions, open_graphs, scopes, typed
 from tileprobe.pl.translate.state import Frame, StartOver, Translation
 from tileprobe.pl.values import Declared, Tensor
 
@@ -31,7 +31,7 @@ class TensorType(NamedTuple):
     shape: tuple[int, ...]
 
 
-Argument = TensorType | int | float
+Argument = TensorType | open_graphs.Open | int | float
 
 
 def translate(
@@ -39,6 +39,8 @@ def translate(
     arguments: Sequence[Argument],
     is_950: bool = False,
     *,
+    lists_arguments: bool = False,
+    marks_results: bool = False,
     checks_capacity: bool = True,
     has_absolute_addresses: bool = True,
 ) -> "_core.ir.Graph":
@@ -50,6 +52,7 @@ def translate(
     lessons: set[Hashable] = set()
     while True:
         with contextlib.suppress(StartOver), _translating(function, is_950, lessons) as t:
+            t.lists_arguments, t.marks_results = lists_arguments, marks_results
             t.checks_capacity, t.has_absolute_addresses = checks_capacity, has_absolute_addresses
             return _translate(t, function, arguments)
 
@@ -99,6 +102,8 @@ def _translate(t: Translation, function: Function, arguments: Sequence[Argument]
             value = t.builder.parameter(scalars.core_name(argument.dtype), list(argument.shape), name)
             t.parameters.add(value)
             values.append(Tensor(argument.dtype, list(argument.shape), value, name, is_global=True))
+        elif isinstance(argument, open_graphs.Open):
+            values.append(open_graphs.parameter(t, name, argument))
         else:
             values.append(argument)
     site = t.site(function.name)
@@ -108,6 +113,8 @@ def _translate(t: Translation, function: Function, arguments: Sequence[Argument]
         if wanted.direction == ParamDirection.In:
             outputs.pop(name, None)
     _deliver(t, function, result if isinstance(result, tuple) else (result,), outputs, len(values) > len(declared))
+    if t.marks_results:
+        open_graphs.mark_returned(result if isinstance(result, tuple) else (result,))
     for value, where in t.stand_ins.items():
         if value in t.written:
             raise unsupported_at("a write through a name that stands now for one parameter, now for another", where)

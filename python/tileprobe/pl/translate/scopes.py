@@ -8,7 +8,7 @@ from typing import Any
 from tileprobe.pl import emit, memory, scalars
 from tileprobe.pl.enums import DataType, Level, ScopeMode, SplitMode
 from tileprobe.pl.errors import ParserSyntaxError, rejected, unsupported
-from tileprobe.pl.translate import calls, carrying, cores, expressions, statements
+from tileprobe.pl.translate import calls, carrying, cores, expressions, statements, task_arguments
 from tileprobe.pl.translate.state import Core, Task, Translation
 from tileprobe.pl.values import Array, Int, Scalar, Shaped, Tensor
 
@@ -21,6 +21,8 @@ class Dispatch:
     deps: Any = ()
     untracked: Sequence[Shaped] = ()
     dumps: Sequence[Shaped] = ()
+    arguments: "Sequence[task_arguments.TaskArgument]" = ()
+    results: Callable[[], Sequence[Any]] = list  # What it leaves, once its body has been translated.
     blocks: Int | None = None
     predicate: ast.expr | None = None
     is_halved: bool = False
@@ -94,6 +96,8 @@ def _scope(
     if t.dump_marks:
         used = {node.id for statement in body for node in ast.walk(statement) if isinstance(node, ast.Name)}
         options.dumps = [*options.dumps, *marked(t, (expressions.variable(t, name) for name in sorted(used)))]
+    if t.lists_arguments and not t.on_device:
+        options.arguments, options.results = task_arguments.captured(t, body), lambda: task_arguments.left_by(t, body)
     if not t.on_device and frame.loop_yield not in body:
         frame.carried = None
     with t.changed(call=calls.spelt(call)):
@@ -126,7 +130,10 @@ def dispatch(t: Translation, options: Dispatch, body: Callable[[], None]) -> Int
         with t.changed(call=""):
             wanted = True if options.predicate is None else expressions.evaluate(t, options.predicate)
         with t.changed(task=task, block=_guarded(t, wanted)):
+            start = t.reserve()
             _run_blocks(t, options, body)
+            if t.lists_arguments:
+                task_arguments.record(t, options.arguments, options.results(), options.dumps, start)
     t.lines[-1] = where
     return scalars.of_symbol(results[0], DataType.TASK_ID) if results else carrying.NO_TASK
 

@@ -15,7 +15,7 @@ from tileprobe.runner import frames
 
 _WRITES = {"assemble", "copy_out", "set_element", "index_put"}
 _INDEXED = {"gather", "index_select", "scatter", "index_put"}
-_NO_ACCESS = {"alias", "size", "valid_size", "set_scalar"}
+_NO_ACCESS = {"alias", "save", "size", "valid_size", "set_scalar"}
 
 
 class StartOver(BaseException):
@@ -66,6 +66,8 @@ class Translation(Building):
         self.allocated: dict[MemorySpace, int] = {}
         self.is_manual = False
         self.dump_marks: list[Shaped] = []
+        self.lists_arguments = False  # Of each task, for the args dump.
+        self.marks_results = False
         self.parameters: set[int] = set()
         self.registers: set[int] = set()  # The values that loops and branches move into.
         self.written: set[int] = set()

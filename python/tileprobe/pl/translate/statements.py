@@ -58,6 +58,7 @@ def assign(t: Translation, target: ast.expr, value: Any) -> None:
                 value.name = name
                 if getattr(value, "parent", None) is None and value.value not in t.parameters:
                     t.builder.name(value.value, name)
+            t.dump_marks[:] = [mark for mark in t.dump_marks if mark is not t.frame.variables.get(name)]
             t.frame.variables[name] = value
         case ast.Tuple(targets) | ast.List(targets):
             values = value if isinstance(value, tuple | list) else (value,)
