@@ -121,7 +121,8 @@ void init_driver(nb::module_& core) {
       },
       "sentence"_a, "On standard error, or among the report's assumptions.");
   nb::class_<driver::Kernel>(module, "Kernel", "A graph that has been through the pipeline.")
-      .def("__init__", construct_kernel, "graph"_a, "is_950"_a, "own_passes"_a, "keeps_stages"_a, "pl_checking"_a.none() = nb::none(),
+      .def("__init__", construct_kernel, "graph"_a, "is_950"_a, "own_passes"_a, "keeps_stages"_a,
+           "pl_checking"_a.none() = nb::none(),
            "With a `VerificationLevel` as `pl_checking`, the pipeline is that of the pl dialect.")
       .def_prop_ro("lowered", [](const driver::Kernel& self) { return self.compilation().stages.back().graph; })
       .def_prop_ro("failure", [](const driver::Kernel& self) { return to_pair(self.compilation().failure); })

@@ -38,7 +38,8 @@ void dump_passes(const driver::Kernel& kernel, nb::handle folder, bool is_explic
   driver::write_passes_dump(kernel.compilation(), to_path(folder), is_explicit);
 }
 
-void dump_inputs(const driver::Kernel& kernel, nb::handle folder, const nb::sequence& tensors, const DTypeNames& dtypes) {
+void dump_inputs(const driver::Kernel& kernel, nb::handle folder, const nb::sequence& tensors,
+                 const DTypeNames& dtypes) {
   std::vector<Tensor> inputs;
   for (const GraphArgument& argument : to_graph_arguments(tensors, dtypes)) inputs.push_back(packed(argument.tensor));
   driver::add_dump_inputs(kernel.compilation(), to_path(folder), inputs, Device::instance().options().seed);
@@ -55,7 +56,9 @@ void init_pl_debugging(nb::module_& core) {
   module.def("dump_inputs", pl_bindings::dump_inputs, "kernel"_a, "folder"_a, "tensors"_a, "dtypes"_a);
   module.def(
       "torch_source",
-      [](const std::vector<ir::Graph>& graphs, bool checks_shapes) { return torch_source::write(graphs, checks_shapes); },
+      [](const std::vector<ir::Graph>& graphs, bool checks_shapes) {
+        return torch_source::write(graphs, checks_shapes);
+      },
       "graphs"_a, "checks_shapes"_a);
   nb::class_<driver::ArgsRecorder, ir::Observer>(module, "ArgsRecorder", "Watches a launch, and writes its args dump.")
       .def(

@@ -39,8 +39,9 @@ std::optional<Report> bisect_saved_stages(const std::string& folder, GivenInputs
   for (const SavedStages& saved : kernels) {
     PassCheck(saved.compilation, saved.inputs, {}, saved.seed).add_to(report);
     if (!saved.has_own_inputs) {
-      report.assumptions.push_back(fmt::format("no launch of `{}` was saved, so inputs that are not given are generated",
-                                               saved.compilation.stages.front().graph->name));
+      report.assumptions.push_back(
+          fmt::format("no launch of `{}` was saved, so inputs that are not given are generated",
+                      saved.compilation.stages.front().graph->name));
     }
     const std::string setting = fmt::format("soc: {}; seed: {}", saved.compilation.chip.name, saved.seed);
     if (std::ranges::count(report.assumptions, setting) == 0) report.assumptions.push_back(setting);
@@ -56,7 +57,8 @@ struct FolderKind {
 };
 
 constexpr FolderKind kFolderKinds[] = {
-    {"the output folder of a run with `enable_pass_verify` and a pass filter that is not empty, or with `dump_passes`", bisect_saved_stages},
+    {"the output folder of a run with `enable_pass_verify` and a pass filter that is not empty, or with `dump_passes`",
+     bisect_saved_stages},
     {"that of a run with `compile_debug_mode=1`, which has Pass_NN_NAME folders of graph files", bisect_graph_files},
 };
 

@@ -1,5 +1,6 @@
 #include "driver/compilation.h"
 
+#include <algorithm>
 #include <chrono>
 
 #include "bisect/same_graph.h"
@@ -34,7 +35,8 @@ class Magics {
 
 class Compiler {
  public:
-  Compiler(const Chip& chip, std::span<const OwnPass> own, const Pipeline& pipeline) : done_{chip}, checking_(pipeline.checking) {
+  Compiler(const Chip& chip, std::span<const OwnPass> own, const Pipeline& pipeline)
+      : done_{chip}, checking_(pipeline.checking) {
     add({.name = std::string(pipeline.first_stage)}, {});
     for (passes::Pass pass : pipeline.passes) {
       const passes::Settled settled = std::max(pass.settles, done_.stages.back().settled);
@@ -97,7 +99,8 @@ class Compiler {
   }
 
   void check(const ir::Graph& graph, const ir::Graph& captured, bool is_kept) const {
-    if (const auto flaw = is_kept ? ir::find_flaw(graph) : std::nullopt) refuse("it leaves a malformed graph: {}", flaw->message);
+    if (const auto flaw = is_kept ? ir::find_flaw(graph) : std::nullopt)
+      refuse("it leaves a malformed graph: {}", flaw->message);
     if (parameter_types(graph) != parameter_types(captured)) refuse("it changes the kernel's parameters");
     if (checking_ != Checking::roundtrip) return;
     const std::string text = ir::to_text(graph);
@@ -137,7 +140,8 @@ void assign_blame(Compilation& failed, std::span<const passes::Pass> pipeline) {
   if (failed.stages[failure.stage].own) {
     failure.kind = Failure::Kind::own_pass;
     failure.message = fmt::format("the pass {} fails: {}", name, failure.message);
-  } else if (const auto own = failed.own_pass_before(failure.stage) ? own_pass_at_fault(failed, pipeline) : std::nullopt) {
+  } else if (const auto own =
+                 failed.own_pass_before(failure.stage) ? own_pass_at_fault(failed, pipeline) : std::nullopt) {
     failure = {
         Failure::Kind::own_pass, *own,
         fmt::format("the pass {} leaves a graph that {} refuses: {}", failed.stages[*own].name, name, failure.message)};
@@ -163,7 +167,8 @@ std::vector<ir::Type> parameter_types(const ir::Graph& graph) {
   return types;
 }
 
-Compilation compile(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages, const Pipeline& pipeline) {
+Compilation compile(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages,
+                    const Pipeline& pipeline) {
   Compilation compilation = Compiler(chip, own, pipeline).run(captured, keeps_stages || !own.empty());
   if (!compilation.failure) return compilation;
   const std::size_t first_missing = compilation.failure->stage;

@@ -68,6 +68,7 @@ struct Pipeline {
 std::vector<ir::Type> parameter_types(const ir::Graph& graph);
 
 /// Without `keeps_stages`, only the last graph is kept. Refuses a pass that is to follow one that is not there.
-Compilation compile(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages, const Pipeline& pipeline = {});
+Compilation compile(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages,
+                    const Pipeline& pipeline = {});
 
 }  // namespace tileprobe::driver

@@ -41,7 +41,8 @@ void commit(std::span<const Tensor> into, std::span<const Tensor> results, const
 
 bool is_diagnosed() { return Device::instance().options().keep_history; }
 
-Kernel::Kernel(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages, const Pipeline& pipeline)
+Kernel::Kernel(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages,
+               const Pipeline& pipeline)
     : compilation_(compile(captured, chip, own, keeps_stages || is_diagnosed(), pipeline)) {
   const std::optional<Failure>& failure = compilation_.failure;
   if (failure && failure->kind == Failure::Kind::own_pass && is_diagnosed())

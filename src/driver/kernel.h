@@ -24,7 +24,8 @@ bool is_diagnosed();
 class Kernel {
  public:
   /// If the device keeps history, it hears of a pass of the user's that fails.
-  Kernel(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages, const Pipeline& pipeline = {});
+  Kernel(const ir::Graph& captured, const Chip& chip, std::span<const OwnPass> own, bool keeps_stages,
+         const Pipeline& pipeline = {});
 
   [[nodiscard]] const Compilation& compilation() const { return compilation_; }
 

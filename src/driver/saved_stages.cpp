@@ -42,7 +42,8 @@ Json stage_entry(const CompiledStage& stage, const std::string& file) {
 /// Floats from -2 to 2, and integers that serve as indices into almost anything.
 Tensor generated_input(DType dtype, const Shape& shape, std::mt19937& random) {
   constexpr std::int64_t kMostElements = std::int64_t{1} << 28;
-  if (count_of(shape) > kMostElements) refuse("no inputs were saved, and one of {} is too large to generate", to_string(shape));
+  if (count_of(shape) > kMostElements)
+    refuse("no inputs were saved, and one of {} is too large to generate", to_string(shape));
   std::vector<float> numbers(count_of(shape));
   for (float& number : numbers)
     number = is_float(dtype) ? static_cast<float>(random() >> 8) * 0x1p-22F - 2 : static_cast<float>(random() % 4);
@@ -134,8 +135,9 @@ SavedStages read_stages(const fs::path& folder) {
   saved.compilation.chip = find_chip(manifest["soc"].text());
   saved.compilation.stages = manifest["stages"].list([&](const Field& entry) { return reader.stage(entry); });
   saved.inputs = manifest["inputs"].list([&](const Field& entry) {
- saved.has_own_inputs &= entry.has("memory");
- return reader.input(entry); });
+    saved.has_own_inputs &= entry.has("memory");
+    return reader.input(entry);
+  });
   const std::vector<CompiledStage>& stages = saved.compilation.stages;
   if (stages.size() < 2) refuse("their manifest lists no pass");
   if (!stages.front().graph) throw InputError(stages.front().obstacle);

@@ -13,7 +13,7 @@ namespace tileprobe::driver {
 void write_passes_dump(const Compilation& compilation, const std::filesystem::path& folder, bool is_explicit);
 
 /// Adds what `bisect` is to run the stages on, unless that is over 256 MiB.
-void add_dump_inputs(const Compilation& compilation, const std::filesystem::path& folder, std::span<const Tensor> inputs,
-                     std::uint64_t seed);
+void add_dump_inputs(const Compilation& compilation, const std::filesystem::path& folder,
+                     std::span<const Tensor> inputs, std::uint64_t seed);
 
 }  // namespace tileprobe::driver

@@ -23,21 +23,23 @@ std::int64_t piece_depth(const ir::Node& product, const ir::Graph& graph, const 
   std::int64_t most = depth;
   for (const std::size_t side : {0, 1}) {
     const std::int64_t slice_bits = result.shape[side] * bits(graph.type(product.operands[side]).dtype);
-    if (slice_bits > 0) most = std::min(most, 8 * capacity(side == 0 ? ir::Space::l0a : ir::Space::l0b, chip) / slice_bits);
+    if (slice_bits > 0)
+      most = std::min(most, 8 * capacity(side == 0 ? ir::Space::l0a : ir::Space::l0b, chip) / slice_bits);
   }
   return most == depth ? 0 : most / kDepthGroup * kDepthGroup;
 }
 
 /// Appends the product of one piece of K, which starts from `start` if that is not empty.
-ir::Value add_piece(const ir::Node& product, const ir::Expr& first, std::int64_t depth, std::span<const ir::Value> start,
-                    ir::Graph& graph, ir::Block& into) {
+ir::Value add_piece(const ir::Node& product, const ir::Expr& first, std::int64_t depth,
+                    std::span<const ir::Value> start, ir::Graph& graph, ir::Block& into) {
   std::vector<ir::Value> operands;
   for (const std::size_t side : {0, 1}) {
     const Shape whole = graph.type(product.operands[side]).shape;
     ir::Exprs shape(whole.begin(), whole.end()), offsets(2);
     shape[depth_axis(product, side)] = depth;
     offsets[depth_axis(product, side)] = first;
-    into.push_back(graph.make("view", {product.operands[side]}, {{"shape", shape}, {"offsets", offsets}}, product.site));
+    into.push_back(
+        graph.make("view", {product.operands[side]}, {{"shape", shape}, {"offsets", offsets}}, product.site));
     operands.push_back(into.back().results.front());
     graph.values[operands.back()].type.space = side == 0 ? ir::Space::l0a : ir::Space::l0b;
   }

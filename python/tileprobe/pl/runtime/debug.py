@@ -123,9 +123,7 @@ def _results(file: Path, tensors: Mapping[str, Any]) -> dict[str, Any]:
     flush_output()
     where = frames.location_of_call(sys._getframe()) or ("", 0)
     shaped = [value.view(*shape[:-1], -1) for value, (_, _, shape) in zip(values, parameters, strict=True)]
-    _core.launch_graph(
-        _core.padding.as_chosen(graph), shaped, *where, [dtype for _, dtype, _ in parameters]
-    )
+    _core.launch_graph(_core.padding.as_chosen(graph), shaped, *where, [dtype for _, dtype, _ in parameters])
     return copies
 
 
