@@ -72,6 +72,19 @@ Json range_of(const ir::Node& node, std::span<const std::size_t> calls, const Su
   return range.add("paths", paths);
 }
 
+/// The loops and branches around a body, the innermost first, each as an operation.
+Json enclosures_of(const Part& body, const Survey& survey) {
+  JsonArray all;
+  for (const ir::Node* inner = body.nodes.empty() ? nullptr : &body.nodes.front(); inner != nullptr;) {
+    const auto [node, block] = survey.enclosure(*inner);
+    if (inner = node; node == nullptr) break;
+    JsonObject operation = operation_json(opcode_of(*node, survey.graph), survey.opmagic(*node), {}, {}, -1);
+    add_details(operation, *node, survey);
+    all.add(operation.add("block", block));
+  }
+  return all;
+}
+
 }  // namespace
 
 Stage::Stage(ir::Graph graph, GraphType type, Names& names, std::shared_ptr<Stage> before_calls)
@@ -95,6 +108,10 @@ FunctionJson Stage::with_nodes(const Part& body, const Identity& identity, Funct
   FunctionJson function(survey_, identity, type, graph_type, located != body.nodes.end() ? located->site : graph_.site);
   for (const ir::Node& node : body.nodes)
     function.add(node, node.is("call") ? &leaf(node.attributes.integer("callee")).function : nullptr);
+  JsonObject context;
+  context.add("parameters", JsonArray::of(graph_.parameters)).add("enclosures", enclosures_of(body, survey_));
+  context.add("bodies", std::ranges::count_if(bodies_, [](const auto& entry) { return !entry.second->nodes.empty(); }));
+  function.members().add(own_key("context"), context);
   return function;
 }
 

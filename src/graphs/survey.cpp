@@ -43,9 +43,17 @@ void Survey::visit(const ir::Block& block, std::size_t& bodies, std::size_t body
       has_spaces |= graph.type(result).space != ir::Space::global;
     }
     if (node.is("view") && node.attributes.has("tobe")) moved_to_[node.operands[0]] = graph.type(node.results[0]).space;
-    for (const ir::Block& inner : node.blocks) visit(inner, bodies, is_between_bodies(node) ? ++bodies : body);
+    for (const ir::Block& inner : node.blocks) {
+      for (const ir::Node& each : inner) enclosures_[&each] = {&node, &inner - node.blocks.data()};
+      visit(inner, bodies, is_between_bodies(node) ? ++bodies : body);
+    }
     if (is_between_bodies(node)) body = ++bodies;
   }
+}
+
+std::pair<const ir::Node*, std::size_t> Survey::enclosure(const ir::Node& node) const {
+  const auto found = enclosures_.find(&node);
+  return found != enclosures_.end() ? found->second : std::pair<const ir::Node*, std::size_t>();
 }
 
 ir::Space Survey::space_to_be(ir::Value value) const {

@@ -17,6 +17,8 @@ class Survey {
   [[nodiscard]] std::size_t opmagic(const ir::Node& node) const { return places_.at(&node); }
   /// Whether a body other than the one that defines it uses it. Parameters are shared.
   [[nodiscard]] bool is_shared(ir::Value value) const { return is_shared_[value]; }
+  /// The loop or branch whose block holds the node, and which of its blocks that is. Null in the graph's own block.
+  [[nodiscard]] std::pair<const ir::Node*, std::size_t> enclosure(const ir::Node& node) const;
   /// Where a node wants the tensor.
   [[nodiscard]] ir::Space space_to_be(ir::Value value) const;
 
@@ -35,6 +37,7 @@ class Survey {
   void spell(const ir::Expr& expr, JsonArray& into) const;
 
   std::unordered_map<const ir::Node*, std::size_t> places_;
+  std::unordered_map<const ir::Node*, std::pair<const ir::Node*, std::size_t>> enclosures_;
   std::vector<const ir::Node*> makers_;
   std::vector<std::size_t> homes_;
   std::vector<bool> is_shared_;

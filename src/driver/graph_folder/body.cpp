@@ -9,6 +9,8 @@ namespace tileprobe::driver {
 namespace {
 
 namespace model = graphs::model;
+using graphs::reading::BodyDump;
+using graphs::reading::DumpReader;
 
 // The vendor's passes that only move, split and place. Any other may change rounding or the order of a sum.
 // clang-format off
@@ -29,59 +31,62 @@ bool is_exact(const std::string& pass, bool is_own) {
                              [&](const passes::Pass& each) { return each.name == pass && !each.changes_rounding; });
 }
 
-class BodyReader {
- public:
-  explicit BodyReader(const std::string& name) : body_{name} {}
+const model::DumpFiles& side_of(const model::PassFolder::Sides& sides, bool is_before) {
+  return is_before ? sides.before : sides.after;
+}
 
-  void add(const model::PassFolder& pass) {
-    const auto found = pass.bodies.find(body_.name);
-    // Our own writer leaves out a body for as long as it is empty.
-    if (found == pass.bodies.end() && (body_.stages.empty() || is_empty())) return;
-    const model::PassFolder::Sides sides = found != pass.bodies.end() ? found->second : model::PassFolder::Sides{};
-    BodyStage before = stage(pass, sides.before, true);
-    if (!repeats_the_last(before) && found != pass.bodies.end()) body_.stages.push_back(std::move(before));
-    body_.stages.push_back(stage(pass, sides.after, false));
-  }
+[[noreturn]] void refuse_missing(const model::PassFolder& pass, bool is_before, const std::string& body) {
+  const std::string file = fmt::format("{}_{:03}_{}_{}.json", is_before ? "Before" : "After", pass.number, pass.name, body);
+  refuse("{} is missing", formats::printable((pass.path / file).native()));
+}
 
-  Body finish() { return std::move(body_); }
+BodyDump vendors_dump(DumpReader& reader, const model::PassFolder& pass, bool is_before, const std::string& body) {
+  const auto found = pass.bodies.find(body);
+  if (found == pass.bodies.end() || side_of(found->second, is_before).is_missing()) refuse_missing(pass, is_before, body);
+  std::vector<std::filesystem::path> all_leaves;
+  for (const auto& [name, sides] : pass.bodies) std::ranges::copy(side_of(sides, is_before).leaves, std::back_inserter(all_leaves));
+  BodyDump dump = reader.read(side_of(found->second, is_before), all_leaves);
+  if (dump.is_own()) refuse("tileprobe wrote {}, and not the other files", formats::printable(dump.top().path.native()));
+  return dump;
+}
 
- private:
-  [[nodiscard]] bool is_empty() const {
-    const auto& dump = body_.stages.back().dump;
-    return dump && dump->top.function().operations.empty();
-  }
-
-  [[nodiscard]] bool repeats_the_last(const BodyStage& stage) const {
-    return !body_.stages.empty() && stage.dump && body_.stages.back().dump &&
-           stage.dump->has_same_files(*body_.stages.back().dump);
-  }
-
-  BodyStage stage(const model::PassFolder& pass, const model::DumpFiles& files, bool is_before) {
-    BodyStage made{pass.name, is_before};
-    const auto missing = [&](std::string_view suffix) {
-      const std::string file = fmt::format("{}_{:03}_{}_{}{}.json", is_before ? "Before" : "After", pass.number,
-                                           pass.name, body_.name, suffix);
-      return formats::printable((pass.path / file).native()) + " is missing";
-    };
-    try {
-      if (files.is_missing()) throw InputError(missing(""));
-      made.dump = reader_.read(files);
-      // From then on the passes change only the ROOT and the LEAFs.
-      if (files.root.empty() && is_lowered_ && !made.dump->top.function().operations.empty())
-        throw InputError(missing("_ROOT"));
-      is_lowered_ |= !files.root.empty();
-      made.keeps_bits = !is_before && is_exact(pass.name, made.dump->is_own());
-    } catch (const InputError& error) {
-      made.dump.reset();
-      made.obstacle = error.what();
+/// A pass may remove a body, so only the count that each file has shows that one is missing.
+BodyDump own_dump(DumpReader& reader, const model::PassFolder& pass, bool is_before) {
+  BodyDump all;
+  std::string absent = "FUNC";
+  for (const auto& [name, sides] : pass.bodies) {
+    if (side_of(sides, is_before).is_missing()) {
+      absent = name;
+      continue;
     }
-    return made;
+    BodyDump one = reader.read(side_of(sides, is_before), {});
+    if (!one.is_own() || !one.top().function().context)
+      refuse("{} does not say where its body stands; write the folder again", formats::printable(one.top().path.native()));
+    all.tops.push_back(one.top());
+    all.leaves.merge(one.leaves);
   }
+  if (all.tops.empty() || std::ssize(all.tops) < all.top().function().context->bodies) refuse_missing(pass, is_before, absent);
+  std::ranges::stable_sort(all.tops, {}, [](const graphs::reading::Sheet& sheet) {
+    return sheet.function().operations.empty() ? 0 : sheet.function().operations.front().magic;
+  });
+  return all;
+}
 
-  Body body_;
-  graphs::reading::DumpReader reader_;
-  bool is_lowered_ = false;
-};
+/// The state before a pass is a stage of its own only where the last stage is another.
+void add_stages(Body& body, const model::PassFolder& pass, const std::function<BodyDump(bool is_before)>& read) {
+  for (const bool is_before : {true, false}) {
+    BodyStage stage{pass.name, is_before};
+    try {
+      stage.dump = read(is_before);
+      stage.keeps_bits = !is_before && is_exact(pass.name, stage.dump->is_own());
+    } catch (const InputError& error) {
+      stage.obstacle = error.what();
+    }
+    const bool repeats = is_before && stage.dump && !body.stages.empty() && body.stages.back().dump &&
+                         stage.dump->has_same_files(*body.stages.back().dump);
+    if (!repeats) body.stages.push_back(std::move(stage));
+  }
+}
 
 }  // namespace
 
@@ -94,9 +99,32 @@ std::vector<const graphs::reading::BodyDump*> Body::dumps() const {
 }
 
 Body read_body(const model::KernelFolder& kernel, const std::string& name) {
-  BodyReader reader(name);
-  for (const model::PassFolder& pass : kernel.passes) reader.add(pass);
-  return reader.finish();
+  Body body{name};
+  DumpReader reader;
+  for (const model::PassFolder& pass : kernel.passes) {
+    if (pass.bodies.contains(name) || !body.stages.empty())
+      add_stages(body, pass, [&](bool is_before) { return vendors_dump(reader, pass, is_before, name); });
+  }
+  return body;
+}
+
+Body read_own_kernel(const model::KernelFolder& kernel, const std::string& name) {
+  Body body{name};
+  DumpReader reader;
+  for (const model::PassFolder& pass : kernel.passes)
+    add_stages(body, pass, [&](bool is_before) { return own_dump(reader, pass, is_before); });
+  return body;
+}
+
+bool is_own(const model::KernelFolder& kernel) {
+  for (const model::PassFolder& pass : kernel.passes) {
+    try {
+      return model::read_graph_file(pass.bodies.begin()->second.before.plain).is_own;
+    } catch (const InputError&) {
+      continue;  // Its stage will name the cause.
+    }
+  }
+  return false;
 }
 
 }  // namespace tileprobe::driver

@@ -26,4 +26,10 @@ struct Body {
 /// A file that is missing or unreadable becomes the obstacle of its stage.
 Body read_body(const graphs::model::KernelFolder& kernel, const std::string& name);
 
+/// The same for all bodies of our own files together.
+Body read_own_kernel(const graphs::model::KernelFolder& kernel, const std::string& name);
+
+/// Whether tileprobe wrote the folder.
+bool is_own(const graphs::model::KernelFolder& kernel);
+
 }  // namespace tileprobe::driver

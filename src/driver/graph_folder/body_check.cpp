@@ -12,6 +12,7 @@ namespace tileprobe::driver {
 namespace {
 
 using bisect::Result;
+using graphs::reading::Source;
 using graphs::reading::Translation;
 
 /// Over several trials, a stage has the result that comes last here.
@@ -24,6 +25,23 @@ bool outweighs(Result a, Result b) { return std::ranges::find(kByWeight, a) > st
 std::string memory_named(int code) {
   const auto found = std::ranges::find(graphs::memory_codes(), code, &graphs::Code<ir::Space>::theirs);
   return found != graphs::memory_codes().end() ? std::string(ir::name(found->ours)) : fmt::format("memory {}", code);
+}
+
+/// A valid shape that is too small shows only where the tensor is read. This is the operation that gave it, if the
+/// reader has one, with its role.
+std::optional<std::pair<Source, std::string>> resizer_of(const Source& reader, const Translation& wrong, const Translation& right) {
+  if (reader.operation == nullptr) return std::nullopt;
+  for (const auto& [maker, valid] : wrong.results) {
+    const graphs::model::Operation& operation = *maker.operation;
+    if (maker.sheet != reader.sheet || std::ranges::count(reader.operation->inputs, operation.outputs.front()) == 0) continue;
+    std::vector<Shape> earlier;
+    for (const auto& [old, old_valid] : right.results) {
+      if (old.operation->magic == operation.magic && old.operation->opcode == operation.opcode) earlier.push_back(old_valid);
+    }
+    if (!earlier.empty() && std::ranges::count(earlier, valid) == 0)
+      return std::pair(maker, fmt::format("gives the valid shape {} in place of {}", to_string(valid), to_string(earlier.front())));
+  }
+  return std::nullopt;
 }
 
 /// All stages of a body in one trial.
@@ -50,7 +68,7 @@ class TrialRun {
     found.message = fmt::format("{} changes what `{}` computes", formats::printable(who), body);
     found.seen = (trial_.description.empty() ? "" : fmt::format("with {}, ", trial_.description)) + outcome.detail;
     found.evidence = {{"kernel", body_.name}, {"pass", pass.name()}, {"against", earlier}};
-    found.location = pass.dump->top.function().source.value_or(Location{});
+    found.location = pass.dump->top().function().source.value_or(Location{});
     found.related.clear();
     found.fix = pass.dump->is_own()
                     ? "the pass is tileprobe's or yours, and not the vendor's; the kernel is not at fault"
@@ -60,8 +78,13 @@ class TrialRun {
       add_overlap(found, *wrong.overlap);
     } else if (const auto& culprit = outcome.culprit) {
       const Translation& owner = culprit->is_missing ? *translations_[outcome.against] : wrong;
-      add_operation(found, owner.sources[culprit->node.index], culprit->node.role);
-      found.seen += fmt::format(". It runs as: {}", culprit->node.text);
+      const Source& source = owner.sources[culprit->node.index];
+      if (const auto resizer = culprit->is_missing ? std::nullopt : resizer_of(source, wrong, *translations_[outcome.against])) {
+        add_operation(found, resizer->first, resizer->second);
+      } else {
+        add_operation(found, source, culprit->node.role);
+        found.seen += fmt::format(". It runs{} as: {}", culprit->moment.empty() ? "" : ", at " + culprit->moment + ',', culprit->node.text);
+      }
       if (culprit->is_missing) found.evidence.emplace_back("missing", std::int64_t{1});
     }
     return found;
@@ -105,7 +128,7 @@ class TrialRun {
     }
   }
 
-  static void add_operation(Finding& finding, const graphs::reading::Source& source, const std::string& role) {
+  static void add_operation(Finding& finding, const Source& source, const std::string& role) {
     if (source.operation == nullptr) return;
     finding.message += fmt::format(": {} {}", source.mention(), role);
     finding.label = role;

@@ -5,6 +5,7 @@
 #include "driver/graph_folder/body_check.h"
 #include "driver/pass_check.h"
 #include "formats/wording.h"
+#include "graphs/reading/settings.h"
 
 namespace tileprobe::driver {
 namespace {
@@ -33,7 +34,6 @@ std::vector<std::string> body_names(const graphs::model::KernelFolder& kernel) {
 std::optional<graphs::model::File> read_program(const graphs::model::KernelFolder& kernel, Report& report) {
   try {
     if (kernel.program) return graphs::model::read_graph_file(*kernel.program);
-    assume(report, "there is no program.json, so the ranges of the loops are guessed");
   } catch (const InputError& error) {
     report.obstacles.push_back({"unreadable", error.what()});
   }
@@ -54,8 +54,12 @@ void note_gaps(const graphs::model::KernelFolder& kernel, Report& report) {
 void check_kernel(const graphs::model::KernelFolder& kernel, GivenInputs& given, Report& report) {
   const std::optional<graphs::model::File> program = read_program(kernel, report);
   note_gaps(kernel, report);
-  for (const std::string& name : body_names(kernel)) {
-    const Body body = read_body(kernel, name);
+  const bool is_ours = is_own(kernel);
+  if (is_ours) assume(report, std::string(kNotTheVendors));
+  if (!is_ours && !kernel.program) assume(report, "there is no program.json, so the ranges of the loops are guessed");
+  const graphs::model::Function* entry = program ? graphs::reading::entry_of(*program) : nullptr;
+  for (const std::string& name : is_ours ? std::vector<std::string>{entry != nullptr ? entry->name : "kernel"} : body_names(kernel)) {
+    const Body body = (is_ours ? read_own_kernel : read_body)(kernel, name);
     const TrialPlan plan = plan_trials(body, program ? &*program : nullptr, given);
     check_body(body, plan, report);
     std::vector<std::string> settings;
@@ -64,9 +68,7 @@ void check_kernel(const graphs::model::KernelFolder& kernel, GivenInputs& given,
     std::string all;
     for (const std::string& each : settings) all.append(all.empty() ? "" : "; ") += each;
     if (!all.empty()) assume(report, fmt::format("`{}` ran with {}", formats::printable(name), all));
-    if (const auto dumps = body.dumps(); !dumps.empty() && dumps.front()->is_own())
-      assume(report, std::string(kNotTheVendors));
-  }
+    }
 }
 
 }  // namespace
@@ -84,7 +86,7 @@ std::optional<Report> bisect_graph_files(const std::string& folder, GivenInputs&
   if (report.stages.empty()) return std::nullopt;
   if (report.obstacles.empty()) given.require_all_used();
   for (const std::string& source : given.sources()) assume(report, source);
-  assume(report, "inputs that have no file are generated, and each body runs by itself");
+  assume(report, "inputs that have no file are generated");
   assume(report, "operations run one after another, so flags, barriers and the order of tasks are not checked");
   give_verdict(report);
   return report;

@@ -6,6 +6,7 @@
 
 #include "bisect/difference.h"
 #include "bisect/run.h"
+#include "bisect/same_graph.h"
 #include "formats/wording.h"
 #include "graphs/reading/emitter.h"
 #include "graphs/reading/settings.h"
@@ -78,6 +79,7 @@ class Planner {
   /// Takes the first candidate in which the body gives finite results; failing that, the first in which it runs.
   void choose(std::span<const reading::Iterations> candidates) {
     for (const reading::Iterations& iterations : candidates) {
+      if (iterations.empty() || was_tried(iterations.back())) continue;
       std::vector<BodyTrial> trials;
       is_telling_ = false;
       for (const reading::Setting& setting : iterations) add(setting, trials);
@@ -102,6 +104,15 @@ class Planner {
     return std::nullopt;
   }
 
+  /// To a body that takes no size and no integer, all candidates are one.
+  bool was_tried(const reading::Setting& setting) {
+    if (!std::ranges::all_of(plan_.parameters, is_float, &reading::Parameter::dtype)) return false;
+    const std::optional<reading::Translation> translation = first_translation(setting);
+    if (!translation) return false;
+    const auto last = std::exchange(last_tried_, translation->graph);
+    return last && bisect::same_graph(*last, *last_tried_);
+  }
+
   void fail(const std::string& cause) {
     if (!std::exchange(has_failed_, true)) failure_ = cause;
   }
@@ -122,7 +133,7 @@ class Planner {
       const bool is_given = given != setting.given.end();
       trial.inputs.push_back(is_given
                                  ? given->second.clone()
-                                 : generated(each.dtype, shape, each.slot, trials.size(), translation->index_limit));
+                                 : generated(each.dtype, shape, each.slot, trials.size(), std::min(translation->index_limit, setting.datum + 1)));
       if (shape != each.shape) describe(fmt::format("{}: {}", each.name, to_string(shape)));
     }
     const bisect::Run run = bisect::run_on_copies(*translation->graph, {}, bisect::Placement(trial.inputs),
@@ -132,7 +143,7 @@ class Planner {
       return fail(fmt::format("no setting was found in which it runs cleanly; with {}, {}",
                               trial.description.empty() ? "generated inputs" : trial.description,
                               fault != nullptr ? fault->wording.message : run.obstacle));
-    is_telling_ |= std::ranges::none_of(plan_.parameters, &reading::Parameter::is_output);
+    is_telling_ |= std::ranges::none_of(plan_.parameters, &reading::Parameter::is_output) ;
     for (std::size_t i = 0; i < trial.inputs.size() && !is_telling_; ++i) {
       if (bisect::same_bytes(trial.inputs[i], run.arguments[i])) continue;
       const Tensor sides[] = {trial.inputs[i], run.arguments[i]};
@@ -145,6 +156,7 @@ class Planner {
 
   std::vector<const reading::BodyDump*> dumps_;
   TrialPlan& plan_;
+  std::shared_ptr<const ir::Graph> last_tried_;
   std::size_t reference_ = 0;
   bool has_translated_ = false;
   bool is_telling_ = false;
@@ -161,15 +173,10 @@ TrialPlan plan_trials(const Body& body, const graphs::model::File* program, Give
   TrialPlan plan;
   std::vector<reading::Parameter> named;
   try {
-    plan.parameters = reading::parameters_of(dumps, entry != nullptr ? entry->parameters : std::vector<std::int64_t>());
+    plan.parameters = reading::parameters_of(dumps);
     named = entry != nullptr ? arguments_of(*entry) : named;
   } catch (const InputError& error) {
     return {.obstacle = error.what()};
-  }
-  // In our own files a temporary may have the name of an argument.
-  for (reading::Parameter& each : plan.parameters) {
-    if (entry != nullptr && dumps.front()->is_own() && std::ranges::count(entry->parameters, each.slot) == 0)
-      each.name = fmt::format("{}.{}", each.name, each.slot);
   }
   named.insert(named.begin(), plan.parameters.begin(), plan.parameters.end());
   const reading::Setting known = known_of(named, body.name, given);

@@ -13,7 +13,7 @@ namespace tileprobe::graphs::model {
 struct DumpFiles {
   std::filesystem::path plain;  ///< Any of them may be missing, and is then empty.
   std::filesystem::path root;
-  std::vector<std::filesystem::path> leaves;
+  std::vector<std::filesystem::path> leaves;  ///< One that two bodies call is among those of the first.
 
   [[nodiscard]] bool is_missing() const { return plain.empty() && root.empty() && leaves.empty(); }
 };

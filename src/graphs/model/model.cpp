@@ -210,7 +210,13 @@ Function read_function(const ir::JsonValue& json) {
     function.operations.push_back(read_operation(each, function));
   if (const ir::JsonValue* loop = member(json, "dynamic"); loop != nullptr && loop->find("itername") != nullptr)
     function.loop = read_loop(*loop);
-  function.parameters = numbers<std::vector<Magic>>(items(json, std::string(kOwnKeyPrefix) + "parameters"));
+  if (const ir::JsonValue* given = member(json, std::string(kOwnKeyPrefix) + "context")) {
+    Context& context = function.context.emplace(numbers<std::vector<Magic>>(items(*given, "parameters")));
+    for (const ir::JsonValue& each : items(*given, "enclosures"))
+      context.enclosures.emplace_back(read_operation(each, function), code(each, "block"));
+    std::ranges::reverse(context.enclosures);
+    context.bodies = code(*given, "bodies");
+  }
   return function;
 }
 

@@ -129,6 +129,15 @@ struct Loop {
   std::vector<Path> paths;  ///< Empty unless it branches.
 };
 
+/// Where a body of our own files stands in its kernel at that moment. Our passes renumber tensors and symbols, and
+/// change those that bodies share, so program.json cannot say.
+struct Context {
+  std::vector<Magic> parameters;  ///< Of the kernel.
+  /// The loops and branches around the body, the outermost first, each with the number of the block that leads to it.
+  std::vector<std::pair<Operation, std::int64_t>> enclosures;
+  std::int64_t bodies = 0;  ///< How many of the kernel's are not empty.
+};
+
 /// Each operand and each port is among its tensors, and each tensor's storage among its raw tensors.
 struct Function {
   std::string name;  ///< With its magic at the end.
@@ -145,7 +154,7 @@ struct Function {
   std::map<Magic, LogicalTensor> tensors;
   std::map<Magic, RawTensor> raw_tensors;
   std::optional<Loop> loop;
-  std::vector<Magic> parameters;  ///< Of the entry, in our own files.
+  std::optional<Context> context;
 
   [[nodiscard]] const LogicalTensor& tensor(Magic which) const { return tensors.at(which); }
   [[nodiscard]] const RawTensor& raw_of(Magic which) const { return raw_tensors.at(tensor(which).raw); }

@@ -32,12 +32,18 @@ std::optional<std::pair<model::Magic, std::size_t>> parse_valid_symbol(const std
 
 bool BodyDump::has_same_files(const BodyDump& other) const {
   const auto file_of = [](const auto& entry) { return entry.second.file; };
-  return top.file == other.top.file && std::ranges::equal(leaves, other.leaves, {}, file_of, file_of);
+  return std::ranges::equal(tops, other.tops, {}, &Sheet::file, &Sheet::file) && std::ranges::equal(leaves, other.leaves, {}, file_of, file_of);
+}
+
+std::string Sheet::text_form() const {
+  const std::filesystem::path beside = std::filesystem::path(path).replace_extension(".tifwkgr");
+  std::error_code error;
+  return std::filesystem::is_regular_file(beside, error) ? read_file(beside) : "";
 }
 
 Sheet DumpReader::sheet(const std::filesystem::path& path) {
-  const Bytes bytes = map_file(path);
-  auto& file = files_[{bytes.view.size(), std::hash<std::string_view>()(bytes.view)}];
+  const std::hash<std::string_view> hash;
+  auto& file = files_[{hash(map_file(path).view), hash(Sheet{path}.text_form())}];
   if (!file) file = std::make_shared<model::File>(model::read_graph_file(path));
   if (file->functions.size() > 1)
     refuse("{} has {} functions, and the dump of a pass has one", formats::printable(path.native()),
@@ -45,14 +51,23 @@ Sheet DumpReader::sheet(const std::filesystem::path& path) {
   return {path, file};
 }
 
-BodyDump DumpReader::read(const model::DumpFiles& files) {
+BodyDump DumpReader::read(const model::DumpFiles& files, std::span<const std::filesystem::path> all_leaves) {
   if (files.root.empty() && !files.leaves.empty())
     refuse("the ROOT file beside {} is missing", formats::printable(files.leaves.front().native()));
-  BodyDump dump{.top = sheet(files.root.empty() ? files.plain : files.root)};
-  for (const std::filesystem::path& path : files.leaves) {
+  BodyDump dump{.tops = {sheet(files.root.empty() ? files.plain : files.root)}};
+  if (files.root.empty() && dump.top().function().root)
+    refuse("the ROOT file beside {} is missing", formats::printable(files.plain.native()));
+  const auto add_leaf = [&](const std::filesystem::path& path) {
     const Sheet leaf = sheet(path);
     dump.leaves[leaf.function().hash] = leaf;
     if (!has_valid_symbols(leaf.function())) earlier_leaves_[leaf.function().name] = leaf;
+  };
+  std::ranges::for_each(files.leaves, add_leaf);
+  for (const model::Operation& operation : dump.top().function().operations) {
+    if (!operation.call || dump.leaves.contains(operation.call->callee) || dump.is_own()) continue;
+    const std::string ending = fmt::format("_{}.json", operation.call->callee);
+    const auto shared = std::ranges::find_if(all_leaves, [&](const auto& path) { return path.native().ends_with(ending); });
+    if (shared != all_leaves.end()) add_leaf(*shared);
   }
   dump.earlier_leaves = earlier_leaves_;
   return dump;

@@ -49,11 +49,11 @@ void Emitter::enter(Source source) {
 
 std::vector<ir::Value> Emitter::add_node(std::string_view operation, std::vector<ir::Value> operands,
                                          ir::Attributes attributes) {
-  if (graph_.body.size() == ir::Builder::kMaxNodes)
+  if (made.sources.size() == ir::Builder::kMaxNodes)
     refuse("the body has more than the limit of {} nodes", ir::Builder::kMaxNodes);
   if (source_.operation != nullptr && !attributes.has("magic")) attributes.set("magic", source_.operation->magic);
   const ir::Node& node =
-      graph_.body.emplace_back(graph_.make(operation, std::move(operands), std::move(attributes), site_));
+      block().emplace_back(graph_.make(operation, std::move(operands), std::move(attributes), site_));
   made.sources.push_back(source_);
   for (const ir::Value result : node.results) require_affordable(shape(result));
   if (const ir::Operation& row = *node.operation; row.index_operands != 0 && node.attributes.has("axis")) {
@@ -62,6 +62,21 @@ std::vector<ir::Value> Emitter::add_node(std::string_view operation, std::vector
   }
   return node.results;
 }
+
+void Emitter::descend() {
+  if (open_.size() == ir::Graph::kMaxNesting) refuse("loops are nested deeper than the limit of {}", open_.size());
+  ir::Node& node = block().back();
+  node.blocks.resize(node.operation->blocks);
+  open_.emplace_back(&node, 0);
+}
+
+void Emitter::choose_block(std::int64_t block) {
+  auto& [node, current] = open_.back();
+  if (std::cmp_less(block, current) || block >= std::ssize(node->blocks)) refuse("its blocks are out of order");
+  current = block;
+}
+
+void Emitter::leave() { open_.pop_back(); }
 
 ir::Value Emitter::garbage(DType dtype, const Shape& shape) {
   return add("declare", {}, {{"dtype", std::string(name(dtype))}, {"shape", as_exprs(shape)}});
@@ -84,14 +99,6 @@ ir::Value Emitter::box(ir::Value source, const Shape& offsets, const Shape& exte
 
 ir::Value Emitter::fitted(ir::Value value, const Shape& extents) {
   return shape(value) == extents ? value : box(value, Shape(extents.size()), extents);
-}
-
-ir::Value Emitter::spread(ir::Value value, const Shape& extents) {
-  Shape own = shape(value);
-  if (own.size() > extents.size()) refuse("{} does not broadcast to {}", to_string(own), to_string(extents));
-  std::transform(own.rbegin(), own.rend(), extents.rbegin(), own.rbegin(),
-                 [](std::int64_t extent, std::int64_t wanted) { return extent == 1 ? 1 : wanted; });
-  return fitted(value, own);
 }
 
 void Emitter::put(ir::Value target, ir::Value value, const Shape& offsets, bool adds) {

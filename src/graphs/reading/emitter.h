@@ -30,6 +30,11 @@ class Emitter {
     return add_node(operation, std::move(operands), std::move(attributes)).front();
   }
 
+  /// Later nodes go into a block of the loop or branch that was added last, until it is left.
+  void descend();
+  void choose_block(std::int64_t block);
+  void leave();
+
   ir::Value garbage(DType dtype, const Shape& shape);
   ir::Value constant(DType dtype, const Shape& shape, ir::Attribute value);
   ir::Value converted(ir::Value value, DType dtype);
@@ -37,14 +42,15 @@ class Emitter {
   ir::Value box(ir::Value source, const Shape& offsets, const Shape& extents);
   /// The same at the origin, or the value itself if it has these extents.
   ir::Value fitted(ir::Value value, const Shape& extents);
-  /// As `fitted`, but an axis of one element stays, to be broadcast.
-  ir::Value spread(ir::Value value, const Shape& extents);
   void put(ir::Value target, ir::Value value, const Shape& offsets, bool adds = false);
 
   Translation finish();
 
  private:
+  ir::Block& block() { return open_.empty() ? graph_.body : open_.back().first->blocks[open_.back().second]; }
+
   ir::Graph graph_;
+  std::vector<std::pair<ir::Node*, std::size_t>> open_;
   Source source_;
   Site site_ = kNoSite;
 };

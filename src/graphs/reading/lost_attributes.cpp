@@ -5,7 +5,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/file.h"
 #include "formats/wording.h"
 
 namespace tileprobe::graphs::reading {
@@ -89,9 +88,8 @@ model::Attribute LostAttributes::get(const Source& source, std::string_view key)
   if (stated == nullptr) refuse("it lacks the attribute {}", key);
   if (stated->kind != null && stated->kind != lost) return *stated;
 
-  const std::filesystem::path path = std::filesystem::path(source.sheet->path).replace_extension(".tifwkgr");
-  const auto [entry, is_new] = texts_.try_emplace(path);
-  if (std::error_code error; is_new && std::filesystem::is_regular_file(path, error)) entry->second = read_file(path);
+  const auto [entry, is_new] = texts_.try_emplace(source.sheet);
+  if (is_new) entry->second = source.sheet->text_form();
   const auto spelt = text_of_attribute(entry->second, source.operation->magic, key);
   if (!spelt || spelt->empty() || spelt->starts_with('[') || spelt->starts_with("Unsupported"))
     refuse("the value of {} is neither in the JSON nor in the .tifwkgr file beside it", key);

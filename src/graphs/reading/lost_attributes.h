@@ -11,7 +11,7 @@ class LostAttributes {
   model::Attribute get(const Source& source, std::string_view key);
 
  private:
-  std::map<std::filesystem::path, std::string> texts_;
+  std::map<const Sheet*, std::string> texts_;
 };
 
 }  // namespace tileprobe::graphs::reading

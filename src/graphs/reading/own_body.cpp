@@ -23,10 +23,10 @@ const model::Attribute* own_attribute(const model::Operation& operation, std::st
 }
 
 /// Gives the attribute that its opcode stands for, too.
-const ir::Operation& meaning_of(const model::Operation& operation, ir::Attributes& attributes) {
+const ir::Operation& meaning_of(const model::Operation& operation, bool encloses, ir::Attributes& attributes) {
   const model::Attribute* variant = operation.find(kVariantKey);
   for (const Opcode& row : opcodes()) {
-    if (row.opcode != operation.opcode || row.variant != (variant != nullptr ? variant->expression.number : -1))
+    if (encloses || row.opcode != operation.opcode || row.variant != (variant != nullptr ? variant->expression.number : -1))
       continue;
     if (!row.key.empty()) attributes.set(row.key, std::string(row.value));
     return *ir::find_operation(row.operation);
@@ -37,7 +37,7 @@ const ir::Operation& meaning_of(const model::Operation& operation, ir::Attribute
       name += static_cast<char>(std::tolower(letter));
   }
   const ir::Operation* found = ir::find_operation(name);
-  if (found == nullptr || found->blocks > 0 || name == "argument" || name == "call")
+  if (found == nullptr || (found->blocks > 0) != encloses || (encloses && name != "loop" && name != "if") || name == "argument" || name == "call")
     refuse("tileprobe does not know this opcode");
   return *found;
 }
@@ -45,16 +45,31 @@ const ir::Operation& meaning_of(const model::Operation& operation, ir::Attribute
 /// One run of one function.
 class OwnRun {
  public:
-  OwnRun(const BodyDump& dump, const Sheet& sheet, Values values, Emitter& emitter)
-      : dump_(dump), sheet_(sheet), function_(sheet.function()), values_(std::move(values)), emitter_(emitter) {}
+  OwnRun(const BodyDump& dump, const Sheet& sheet, Values& values, Emitter& emitter)
+      : dump_(dump), sheet_(sheet), function_(sheet.function()), values_(values), emitter_(emitter) {}
 
-  Values run() {
+  /// Leaves the loops and branches that are open and not around this body, and opens the others that are.
+  void take_place(std::vector<model::Magic>& open) {
+    const auto& enclosures = function_.context->enclosures;
+    std::size_t kept = 0;
+    while (kept < std::min(open.size(), enclosures.size()) && open[kept] == enclosures[kept].first.magic) ++kept;
+    for (; open.size() > kept; open.pop_back()) emitter_.leave();
+    if (kept > 0) emitter_.choose_block(enclosures[kept - 1].second);
+    for (const auto& [operation, block] : std::span(enclosures).subspan(kept)) {
+      emitter_.enter({&sheet_, &operation});
+      add(operation, true);
+      emitter_.descend();
+      emitter_.choose_block(block);
+      open.push_back(operation.magic);
+    }
+  }
+
+  void run() {
     for (const model::Operation& operation : function_.operations) {
       emitter_.enter({&sheet_, &operation});
       operation.call ? call(operation) : add(operation);
     }
-    return std::move(values_);
-  }
+    }
 
  private:
   /// A tensor that the function neither takes nor makes is fresh.
@@ -104,19 +119,15 @@ class OwnRun {
       attributes.set("shape", as_exprs(function_.tensor(result).shape));
   }
 
-  /// A variable of another body starts with the setting's value.
   ir::Value variable(const std::string& symbol) {
-    Scalars& scalars = emitter_.scalars;
-    const ir::Expr known = scalars.expr({.kind = model::Expression::Kind::symbol, .name = symbol});
-    if (known.kind() == ir::Expr::Kind::symbol) return known.scalar();
-    const ir::Value value = emitter_.add("scalar", {}, {{"value", known}});
-    scalars.defined[symbol] = ir::Expr::symbol(value);
-    return value;
+    const auto found = emitter_.scalars.defined.find(symbol);
+    if (found == emitter_.scalars.defined.end()) refuse("nothing defines {}", formats::excerpt(symbol));
+    return found->second.scalar();
   }
 
-  void add(const model::Operation& operation) {
+  void add(const model::Operation& operation, bool encloses = false) {
     ir::Attributes attributes;
-    const ir::Operation& meaning = meaning_of(operation, attributes);
+    const ir::Operation& meaning = meaning_of(operation, encloses, attributes);
     if (std::ranges::count(kIdle, meaning.name) > 0) return;
     add_attributes(operation, meaning.name, attributes);
     const model::Attribute* symbol = own_attribute(operation, "symbol");
@@ -148,7 +159,7 @@ class OwnRun {
 
   void call(const model::Operation& operation) {
     const auto leaf = dump_.leaves.find(operation.call->callee);
-    if (&sheet_ != &dump_.top) refuse("a LEAF cannot call");
+    if (!function_.context) refuse("a LEAF cannot call");
     if (leaf == dump_.leaves.end())
       refuse("the LEAF file of its callee {} is missing", formats::printable(operation.call->callee));
     const model::Attribute* arguments = own_attribute(operation, "arguments");
@@ -167,13 +178,14 @@ class OwnRun {
     for (const model::Magic tensor : operation.outputs)
       occupancy_.write(function_.tensor(tensor), function_.storage_of(tensor));
     emitter_.scalars.arguments = emitter_.scalars.exprs(operation.call->arguments);
-    OwnRun(dump_, leaf->second, std::move(bound), emitter_).run();
+    if (callee.context) refuse("its callee is no LEAF");
+    OwnRun(dump_, leaf->second, bound, emitter_).run();
   }
 
   const BodyDump& dump_;
   const Sheet& sheet_;
   const model::Function& function_;
-  Values values_;
+  Values& values_;
   Emitter& emitter_;
   Occupancy occupancy_{emitter_};
 };
@@ -199,24 +211,17 @@ bool add_known_attribute(std::string_view key, const model::Attribute& attribute
 }
 
 void translate_own(const BodyDump& dump, std::span<const Parameter> parameters, Emitter& emitter) {
-  const model::Function& function = dump.top.function();
-  Values given;
+  Values values;
+  const std::vector<model::Magic>& magics = dump.top().function().context->parameters;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
-    const Parameter& parameter = parameters[i];
-    if (!function.tensors.contains(parameter.slot)) continue;
-    if (const model::RawTensor& raw = function.raw_of(parameter.slot);
-        dtype_of(raw) != parameter.dtype || raw.shape != parameter.shape)
-      refuse("`{}`, which other bodies share, has changed its type", formats::printable(parameter.name));
-    const bool is_scratch =
-        !parameter.is_output && std::ranges::count(function.outcasts, parameter.slot, &model::Port::tensor) > 0;
-    given[parameter.slot] = is_scratch ? emitter.add("clone", {emitter.parameter(i)}) : emitter.parameter(i);
+    if (parameters[i].slot >= std::ssize(magics)) refuse("the kernel has lost a parameter");
+    values[magics[parameters[i].slot]] = emitter.parameter(i);
   }
-  const Values left = OwnRun(dump, dump.top, given, emitter).run();
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    const auto found = left.find(parameters[i].slot);
-    if (parameters[i].is_output && found != left.end() && found->second != emitter.parameter(i))
-      emitter.add_node("assemble", {emitter.parameter(i), found->second},
-                       {{"offsets", as_exprs(Shape(parameters[i].shape.size()))}});
+  std::vector<model::Magic> open;
+  for (const Sheet& sheet : dump.tops) {
+    OwnRun body(dump, sheet, values, emitter);
+    if (!sheet.function().operations.empty()) body.take_place(open);
+    body.run();
   }
 }
 

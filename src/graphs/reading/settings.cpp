@@ -63,7 +63,7 @@ class Walk {
   }
 
  private:
-  /// A condition on a scalar that another body computes may go either way.
+  /// A condition on a symbol that nothing defines may go either way.
   [[nodiscard]] bool may_hold(const std::pair<model::Expression, bool>& condition) const {
     Scalars scalars(setting_);
     return (scalars.integer(condition.first) != 0) == condition.second || !scalars.guessed.empty();
@@ -89,7 +89,7 @@ class Walk {
 };
 
 /// The longest static piece that the body takes of a dynamic axis.
-std::int64_t tile_of(const model::Function& function) {
+std::int64_t tile_in(const model::Function& function) {
   std::int64_t longest = 0;
   for (const model::Operation& operation : function.operations) {
     if (!operation.transfer || operation.inputs.empty() || operation.outputs.empty()) continue;
@@ -98,6 +98,13 @@ std::int64_t tile_of(const model::Function& function) {
       if (std::min(from[axis], to[axis]) < 0) longest = std::max({longest, from[axis], to[axis]});
     }
   }
+  return longest;
+}
+
+std::int64_t tile_of(const BodyDump& dump) {
+  std::int64_t longest = 0;
+  for (const Sheet& sheet : dump.tops) longest = std::max(longest, tile_in(sheet.function()));
+  for (const auto& [hash, leaf] : dump.leaves) longest = std::max(longest, tile_in(leaf.function()));
   return longest > 0 ? std::min<std::int64_t>(longest, INT32_MAX) : 8;
 }
 
@@ -119,15 +126,19 @@ const model::Function* entry_of(const model::File& program) {
 
 std::vector<Iterations> candidate_settings(const BodyDump& dump, const std::string& body, const model::File* program,
                                            const Setting& known) {
-  const auto loops = program != nullptr ? enclosures_of(*program, body) : std::nullopt;
+  const auto loops = program != nullptr && !dump.is_own() ? enclosures_of(*program, body) : std::nullopt;
   std::vector<Iterations> candidates;
   Setting setting = known;
-  for (const std::int64_t extent : extents_for(tile_of(dump.top.function()), known)) {
+  for (const std::int64_t extent : extents_for(tile_of(dump), known)) {
     for (const std::int64_t datum : {extent, std::int64_t{2}, std::int64_t{1}, std::int64_t{0}}) {
       setting.extent = extent;
       setting.datum = datum;
       if (loops) {
-        candidates.push_back(Walk(setting).through(*loops));
+        try {
+          candidates.push_back(Walk(setting).through(*loops));
+        } catch (const InputError&) {
+          if (candidates.empty()) throw;  // A later one may divide by its datum.
+        }
       } else if (dump.is_own()) {
         candidates.push_back({setting});
       } else {

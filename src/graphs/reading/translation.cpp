@@ -29,24 +29,23 @@ std::vector<Parameter> vendor_parameters(const model::Function& function) {
   return all;
 }
 
-/// One for each slot. A pass may drop a temporary that no other body needs, so only those that last are outputs.
-std::vector<Parameter> own_parameters(std::span<const BodyDump* const> dumps, std::span<const model::Magic> arguments) {
-  std::map<model::Magic, Parameter> by_slot;
-  std::map<model::Magic, std::size_t> outcasts;
+/// The kernel's, as far as any body touches them. Their places last through the passes, and their numbers need not.
+std::vector<Parameter> own_parameters(std::span<const BodyDump* const> dumps) {
+  std::map<std::int64_t, Parameter> by_place;
   for (const BodyDump* dump : dumps) {
-    const model::Function& function = dump->top.function();
-    for (const auto* ports : {&function.incasts, &function.outcasts}) {
-      for (const model::Port& port : *ports) by_slot.try_emplace(port.tensor, parameter_at(function, port, false, 0));
+    for (const Sheet& sheet : dump->tops) {
+      const model::Function& function = sheet.function();
+      const std::vector<model::Magic>& magics = function.context->parameters;
+      for (std::int64_t place = 0; place < std::ssize(magics); ++place) {
+        if (!function.tensors.contains(magics[place])) continue;
+        Parameter& parameter =
+            by_place.try_emplace(place, parameter_at(function, {magics[place], {place}}, false, 0)).first->second;
+        parameter.is_output |= std::ranges::count(function.outcasts, magics[place], &model::Port::tensor) > 0;
+      }
     }
-    for (const model::Port& port : function.outcasts) ++outcasts[port.tensor];
   }
   std::vector<Parameter> all;
-  for (auto& [slot, parameter] : by_slot) {
-    parameter.slot = slot;
-    parameter.is_output = outcasts[slot] >= (std::ranges::count(arguments, slot) > 0 ? 1 : dumps.size());
-    parameter.valid.clear();
-    all.push_back(std::move(parameter));
-  }
+  for (const auto& [place, parameter] : by_place) all.push_back(parameter);
   return all;
 }
 
@@ -71,8 +70,8 @@ std::string Source::mention() const {
   return fmt::format("{} {}", formats::printable(operation->opcode), operation->magic);
 }
 
-std::vector<Parameter> parameters_of(std::span<const BodyDump* const> dumps, std::span<const model::Magic> arguments) {
-  return dumps.front()->is_own() ? own_parameters(dumps, arguments) : vendor_parameters(dumps.front()->top.function());
+std::vector<Parameter> parameters_of(std::span<const BodyDump* const> dumps) {
+  return dumps.front()->is_own() ? own_parameters(dumps) : vendor_parameters(dumps.front()->top().function());
 }
 
 Translation translate(const BodyDump& dump, std::span<const Parameter> parameters, const Setting& setting) {
@@ -82,7 +81,7 @@ Translation translate(const BodyDump& dump, std::span<const Parameter> parameter
     return emitter.finish();
   } catch (const InputError& error) {
     const Source& at = emitter.source();
-    if (at.operation == nullptr) refuse("{}: {}", formats::printable(dump.top.path.native()), error.what());
+    if (at.operation == nullptr) refuse("{}: {}", formats::printable(dump.top().path.native()), error.what());
     refuse("{}: {}: {}", at.place(), at.mention(), error.what());
   }
 }

@@ -44,14 +44,16 @@ struct Overlap {
 struct Translation {
   std::shared_ptr<const ir::Graph> graph;
   std::vector<Source> sources;     ///< Of each node. They point into the dump.
+  /// The valid shape that each run of an operation gives its result, in the vendor's files.
+  std::vector<std::pair<Source, Shape>> results;
   std::optional<Overlap> overlap;  ///< The first. Such a tile is garbage in the graph.
   /// What may have a meaning that the graph lacks. Two stages that differ in these cannot be held against each other.
   std::set<std::string> guesses;
   std::int64_t index_limit = INT64_MAX;  ///< Integers below this are in range wherever they serve as indices.
 };
 
-/// Those of the dumps of one body. `arguments` are the tensors of the kernel itself, in our own files.
-std::vector<Parameter> parameters_of(std::span<const BodyDump* const> dumps, std::span<const model::Magic> arguments);
+/// Those of the dumps of one body.
+std::vector<Parameter> parameters_of(std::span<const BodyDump* const> dumps);
 
 /// Refuses, with the file and the line, an operation that we do not know or that the files do not give in full.
 Translation translate(const BodyDump& dump, std::span<const Parameter> parameters, const Setting& setting);

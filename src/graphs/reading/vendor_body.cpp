@@ -82,6 +82,9 @@ class VendorRun {
   VendorMemory& memory() { return memory_; }
 
   void run() {
+    for (const model::Operation& operation : function_.operations) {
+      if (operation.call) ++calls_[operation.call->callee];
+    }
     for (const model::Operation* operation : in_running_order(function_)) {
       if (computes_nothing(*operation)) continue;
       emitter_.enter({&sheet_, operation});
@@ -107,6 +110,9 @@ class VendorRun {
         if (ports[i].tensor == tensor) theirs.push_back((among_outputs ? call_->outputs : call_->inputs)[i]);
       }
       if (theirs.empty()) continue;
+      const bool has_own_box = operation.opcode.starts_with("COPY_") && operation.transfer &&
+                               std::ranges::count(operation.transfer->shape, model::Expression::Kind::call, &model::Expression::kind) == 0;
+      if (has_own_box && is_called_again_) refuse("its LEAF has several calls, and it has the offset of only one");
       if (std::ranges::count(theirs, theirs.front()) == std::ssize(theirs)) return {*caller_, theirs.front()};
       std::set<std::int64_t> places;
       for (const model::Operation& other : function_.operations) {
@@ -159,8 +165,9 @@ class VendorRun {
     const model::LogicalTensor& tile = function_.tensor(operation.outputs.front());
     const bool is_turned = operation.opcode.ends_with('t') || operation.opcode == "TRANSPOSE_MOVEIN" ||
                            is_set(operation, "op_attr_l1_to_l0_transpose");
-    if (operation.opcode == "TRANSPOSE_MOVEIN" && !operation.transfer)
-      return transposed(operation, read(operation, 0), emitter_);
+    // Before it is tiled, and in older releases, such a move takes all of its input.
+    if (!operation.transfer && (is_turned || operation.opcode.starts_with("L1_TO")))
+      return is_turned ? transposed(operation, read(operation, 0), emitter_) : read(operation, 0);
     std::optional<Shape> extents = is_turned ? std::nullopt : valid_of_transfer(operation, source, tile.shape);
     for (std::size_t axis = 0; extents && axis < tile.valid.size() && axis < extents->size(); ++axis) {
       if (parse_valid_symbol(tile.valid[axis].name) == std::pair(tile.magic, axis))
@@ -203,13 +210,21 @@ class VendorRun {
     return emitter_.add("reshape", {value}, {{"shape", as_exprs(shape)}});
   }
 
+  /// Its "attr" has the offset in the source, and not that in the target.
+  ir::Value accumulators_to_l1(const model::Operation& operation, const Operand& result) {
+    const auto fills_it = [&](const model::Operation& each) { return each.outputs == operation.outputs && !computes_nothing(each); };
+    if (std::ranges::count_if(function_.operations, fills_it) > 1)
+      refuse("the files lack the offset at which it writes its part of tensor {}", operation.outputs.front());
+    return emitter_.converted(load(operation, result), dtype_of(function_.raw_of(operation.outputs.front())));
+  }
+
   ir::Value result_of(const model::Operation& operation, const Operand& result) {
+    if (operation.opcode == "L0C_COPY_L1") return accumulators_to_l1(operation, result);
     if (std::ranges::count(kLoads, operation.opcode) > 0) return load(operation, result);
     if (std::ranges::count(kCopies, operation.opcode) > 0) return read(operation, 0);
     if (operation.opcode == "RESHAPE") return reshape(operation, result);
     if (operation.opcode == "TRANSPOSE_MOVEOUT") return transposed(operation, read(operation, 0), emitter_);
-    Computation computation{
-        operation, {},   dtype_of(function_.raw_of(operation.outputs.front())), result.memory.valid(result.tensor),
+    Computation computation{function_, operation, {},   dtype_of(function_.raw_of(operation.outputs.front())), result.memory.valid(result.tensor),
         emitter_,  lost_};
     for (std::size_t i = 0; i < operation.inputs.size(); ++i) computation.operands.push_back(read(operation, i));
     return count_of(computation.valid) == 0 ? emitter_.garbage(computation.dtype, computation.valid)
@@ -222,6 +237,7 @@ class VendorRun {
     if (emitter_.dtype(value) != dtype)
       refuse("it gives {}, and its output is {}", name(emitter_.dtype(value)), name(dtype));
     if (const auto extents = result.memory.declared_valid(result.tensor)) value = emitter_.fitted(value, *extents);
+    emitter_.made.results.emplace_back(emitter_.source(), emitter_.shape(value));
     result.memory.write(result.tensor, value);
   }
 
@@ -280,6 +296,7 @@ class VendorRun {
       refuse("it has other operands than its callee has ports");
     leaf.caller_ = &memory_;
     leaf.call_ = &operation;
+    leaf.is_called_again_ = calls_[operation.call->callee] > 1;
     Scalars& scalars = emitter_.scalars;
     scalars.arguments = scalars.exprs(operation.call->arguments);
     scalars.resolve = [&leaf](const std::string& symbol) { return leaf.valid_symbol(symbol); };
@@ -295,6 +312,8 @@ class VendorRun {
   LostAttributes& lost_;
   VendorMemory memory_{function_, emitter_};
   Occupancy occupancy_{emitter_};
+  std::map<std::string, int> calls_;  // By callee.
+  bool is_called_again_ = false;
   VendorMemory* caller_ = nullptr;
   const model::Operation* call_ = nullptr;
 };
@@ -302,7 +321,7 @@ class VendorRun {
 }  // namespace
 
 void translate_vendors(const BodyDump& dump, std::span<const Parameter> parameters, Emitter& emitter) {
-  const model::Function& function = dump.top.function();
+  const model::Function& function = dump.top().function();
   std::vector<model::Port> ports = function.incasts;
   ports.insert(ports.end(), function.outcasts.begin(), function.outcasts.end());
   const auto outputs = static_cast<std::size_t>(std::ranges::count(parameters, true, &Parameter::is_output));
@@ -311,7 +330,7 @@ void translate_vendors(const BodyDump& dump, std::span<const Parameter> paramete
            function.outcasts.size(), parameters.size() - outputs, outputs);
 
   LostAttributes lost;
-  VendorRun body(dump, dump.top, emitter, lost);
+  VendorRun body(dump, dump.top(), emitter, lost);
   VendorMemory& memory = body.memory();
   // An outcast that lies in another port gets its contents at the end. An incast must stay as it is.
   std::vector<std::size_t> lodgers;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "graphs/vocabulary.h"
 #include "tensor/layout.h"
 
 namespace tileprobe::graphs::reading {
@@ -23,6 +24,16 @@ bool writes_a_part(const model::Operation& operation) {
 }
 
 VendorMemory::VendorMemory(const model::Function& function, Emitter& emitter) : function(function), emitter_(emitter) {
+  // For a pass or two, the reshaped form of a part is an alias of the whole, and only its `RESHAPE` says of which part.
+  for (const model::Operation& operation : function.operations) {
+    if (operation.opcode != "RESHAPE" || operation.inputs.empty() || operation.outputs.empty()) continue;
+    const model::Magic from = operation.inputs.front(), to = operation.outputs.front();
+    for (const auto& [part, form] : {std::pair(from, to), std::pair(to, from)}) {
+      const bool is_part = function.tensor(part).shape != function.raw_of(part).shape || detached_.contains(function.tensor(part).raw);
+      if (is_part && function.raw_of(form).alias_of && function.graph_type != static_cast<int>(GraphType::block))
+        detached_.insert(function.tensor(form).raw);
+    }
+  }
   for (const model::Operation& operation : function.operations) {
     if (!operation.call && !writes_a_part(operation)) continue;
     for (const model::Magic tensor : operation.outputs) memories_.try_emplace(key_of(tensor));
@@ -34,7 +45,8 @@ VendorMemory::VendorMemory(const model::Function& function, Emitter& emitter) : 
 
 /// On the chip, raw tensors are padded each for its own shape, so an alias there is followed as a `RESHAPE`.
 model::Magic VendorMemory::key_of(model::Magic tensor) const {
-  return is_on_chip(function.tensor(tensor)) ? function.tensor(tensor).raw : function.storage_of(tensor);
+  const model::LogicalTensor& box = function.tensor(tensor);
+  return is_on_chip(box) || detached_.contains(box.raw) ? box.raw : function.storage_of(tensor);
 }
 
 bool VendorMemory::bind(model::Magic tensor, ir::Value memory) {

@@ -72,8 +72,24 @@ std::int64_t axis_of(const Computation& of) {
   return axis < 0 ? axis + rank : axis;
 }
 
+/// The value with the extents of the result, but on the axes along which it is broadcast. A tail of one element is not:
+/// its tensor is as long there as the result's.
+Value spread(const Computation& of, Value value, std::int64_t expanded_axis = -1) {
+  Shape extents = of.emitter.shape(value);
+  if (extents.size() > of.valid.size()) refuse("{} does not broadcast to {}", to_string(extents), to_string(of.valid));
+  const auto input = std::ranges::find(of.operands, value);
+  const Shape& result = of.function.tensor(of.operation.outputs.front()).shape;
+  const Shape& own = input != of.operands.end() ? of.function.tensor(of.operation.inputs[input - of.operands.begin()]).shape : extents;
+  const std::size_t added = of.valid.size() - extents.size();
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    const bool is_tail = own.size() == result.size() && axis < own.size() && own[axis] > 1 && own[axis] == result[axis] && std::cmp_not_equal(axis, expanded_axis);
+    if (extents[axis] != 1 || is_tail) extents[axis] = of.valid[added + axis];
+  }
+  return of.emitter.fitted(value, extents);
+}
+
 Value mapped(const Computation& of, std::string_view name, std::vector<Value> operands) {
-  for (Value& each : operands) each = of.emitter.spread(each, of.valid);
+  for (Value& each : operands) each = spread(of, each);
   return of.emitter.add(name, std::move(operands));
 }
 
@@ -192,7 +208,11 @@ Value range(const Computation& of, std::string_view name) {
 }
 
 Value expand(const Computation& of, std::string_view name) {
-  return of.emitter.add(name, {of.emitter.spread(operand(of, 0), of.valid)}, {{"shape", as_exprs(of.valid)}});
+  // Padding may make the two tensors equally long on the expanded axis, and that is the last unless the file says.
+  const model::Attribute* given = of.operation.find("op_attr_EXPANDDIM");
+  const bool is_stated = given != nullptr && given->kind == model::Attribute::Kind::integer;
+  const Value source = spread(of, operand(of, 0), is_stated ? given->expression.number : std::ssize(of.valid) - 1);
+  return of.emitter.add(name, {source}, {{"shape", as_exprs(of.valid)}});
 }
 
 Value triangle(const Computation& of, std::string_view name) {
@@ -231,7 +251,7 @@ Value product(const Computation& of, std::string_view form) {
   if (of.operands.size() > 3) refuse("tileprobe does not follow a product with {} inputs", of.operands.size());
   const std::int64_t depth = emitter.shape(a).back();
   std::vector operands{emitter.fitted(a, {of.valid[0], depth}), emitter.fitted(b, {depth, of.valid[1]})};
-  if (of.operands.size() > 2) operands.push_back(emitter.spread(operand(of, 2), of.valid));
+  if (of.operands.size() > 2) operands.push_back(spread(of, operand(of, 2)));
   // The accumulators are wide, whatever type the tensor has before it is given a memory.
   const DType wide = is_float(emitter.dtype(a)) ? DType::f32 : DType::i32;
   const Value result = emitter.add("matmul", std::move(operands), {{"dtype", std::string(name(wide))}});

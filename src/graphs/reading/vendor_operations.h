@@ -8,6 +8,7 @@
 namespace tileprobe::graphs::reading {
 
 struct Computation {
+  const model::Function& function;
   const model::Operation& operation;
   std::vector<ir::Value> operands;
   DType dtype = DType::f32;  ///< Of its first output. Later ones are scratch.
