@@ -36,17 +36,21 @@ const model::DumpFiles& side_of(const model::PassFolder::Sides& sides, bool is_b
 }
 
 [[noreturn]] void refuse_missing(const model::PassFolder& pass, bool is_before, const std::string& body) {
-  const std::string file = fmt::format("{}_{:03}_{}_{}.json", is_before ? "Before" : "After", pass.number, pass.name, body);
+  const std::string file =
+      fmt::format("{}_{:03}_{}_{}.json", is_before ? "Before" : "After", pass.number, pass.name, body);
   refuse("{} is missing", formats::printable((pass.path / file).native()));
 }
 
 BodyDump vendors_dump(DumpReader& reader, const model::PassFolder& pass, bool is_before, const std::string& body) {
   const auto found = pass.bodies.find(body);
-  if (found == pass.bodies.end() || side_of(found->second, is_before).is_missing()) refuse_missing(pass, is_before, body);
+  if (found == pass.bodies.end() || side_of(found->second, is_before).is_missing())
+    refuse_missing(pass, is_before, body);
   std::vector<std::filesystem::path> all_leaves;
-  for (const auto& [name, sides] : pass.bodies) std::ranges::copy(side_of(sides, is_before).leaves, std::back_inserter(all_leaves));
+  for (const auto& [name, sides] : pass.bodies)
+    std::ranges::copy(side_of(sides, is_before).leaves, std::back_inserter(all_leaves));
   BodyDump dump = reader.read(side_of(found->second, is_before), all_leaves);
-  if (dump.is_own()) refuse("tileprobe wrote {}, and not the other files", formats::printable(dump.top().path.native()));
+  if (dump.is_own())
+    refuse("tileprobe wrote {}, and not the other files", formats::printable(dump.top().path.native()));
   return dump;
 }
 
@@ -61,11 +65,13 @@ BodyDump own_dump(DumpReader& reader, const model::PassFolder& pass, bool is_bef
     }
     BodyDump one = reader.read(side_of(sides, is_before), {});
     if (!one.is_own() || !one.top().function().context)
-      refuse("{} does not say where its body stands; write the folder again", formats::printable(one.top().path.native()));
+      refuse("{} does not say where its body stands; write the folder again",
+             formats::printable(one.top().path.native()));
     all.tops.push_back(one.top());
     all.leaves.merge(one.leaves);
   }
-  if (all.tops.empty() || std::ssize(all.tops) < all.top().function().context->bodies) refuse_missing(pass, is_before, absent);
+  if (all.tops.empty() || std::ssize(all.tops) < all.top().function().context->bodies)
+    refuse_missing(pass, is_before, absent);
   std::ranges::stable_sort(all.tops, {}, [](const graphs::reading::Sheet& sheet) {
     return sheet.function().operations.empty() ? 0 : sheet.function().operations.front().magic;
   });

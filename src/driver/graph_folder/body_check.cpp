@@ -29,17 +29,21 @@ std::string memory_named(int code) {
 
 /// A valid shape that is too small shows only where the tensor is read. This is the operation that gave it, if the
 /// reader has one, with its role.
-std::optional<std::pair<Source, std::string>> resizer_of(const Source& reader, const Translation& wrong, const Translation& right) {
+std::optional<std::pair<Source, std::string>> resizer_of(const Source& reader, const Translation& wrong,
+                                                         const Translation& right) {
   if (reader.operation == nullptr) return std::nullopt;
   for (const auto& [maker, valid] : wrong.results) {
     const graphs::model::Operation& operation = *maker.operation;
-    if (maker.sheet != reader.sheet || std::ranges::count(reader.operation->inputs, operation.outputs.front()) == 0) continue;
+    if (maker.sheet != reader.sheet || std::ranges::count(reader.operation->inputs, operation.outputs.front()) == 0)
+      continue;
     std::vector<Shape> earlier;
     for (const auto& [old, old_valid] : right.results) {
-      if (old.operation->magic == operation.magic && old.operation->opcode == operation.opcode) earlier.push_back(old_valid);
+      if (old.operation->magic == operation.magic && old.operation->opcode == operation.opcode)
+        earlier.push_back(old_valid);
     }
     if (!earlier.empty() && std::ranges::count(earlier, valid) == 0)
-      return std::pair(maker, fmt::format("gives the valid shape {} in place of {}", to_string(valid), to_string(earlier.front())));
+      return std::pair(
+          maker, fmt::format("gives the valid shape {} in place of {}", to_string(valid), to_string(earlier.front())));
   }
   return std::nullopt;
 }
@@ -79,11 +83,13 @@ class TrialRun {
     } else if (const auto& culprit = outcome.culprit) {
       const Translation& owner = culprit->is_missing ? *translations_[outcome.against] : wrong;
       const Source& source = owner.sources[culprit->node.index];
-      if (const auto resizer = culprit->is_missing ? std::nullopt : resizer_of(source, wrong, *translations_[outcome.against])) {
+      if (const auto resizer =
+              culprit->is_missing ? std::nullopt : resizer_of(source, wrong, *translations_[outcome.against])) {
         add_operation(found, resizer->first, resizer->second);
       } else {
         add_operation(found, source, culprit->node.role);
-        found.seen += fmt::format(". It runs{} as: {}", culprit->moment.empty() ? "" : ", at " + culprit->moment + ',', culprit->node.text);
+        found.seen += fmt::format(". It runs{} as: {}", culprit->moment.empty() ? "" : ", at " + culprit->moment + ',',
+                                  culprit->node.text);
       }
       if (culprit->is_missing) found.evidence.emplace_back("missing", std::int64_t{1});
     }

@@ -58,7 +58,8 @@ void check_kernel(const graphs::model::KernelFolder& kernel, GivenInputs& given,
   if (is_ours) assume(report, std::string(kNotTheVendors));
   if (!is_ours && !kernel.program) assume(report, "there is no program.json, so the ranges of the loops are guessed");
   const graphs::model::Function* entry = program ? graphs::reading::entry_of(*program) : nullptr;
-  for (const std::string& name : is_ours ? std::vector<std::string>{entry != nullptr ? entry->name : "kernel"} : body_names(kernel)) {
+  for (const std::string& name :
+       is_ours ? std::vector<std::string>{entry != nullptr ? entry->name : "kernel"} : body_names(kernel)) {
     const Body body = (is_ours ? read_own_kernel : read_body)(kernel, name);
     const TrialPlan plan = plan_trials(body, program ? &*program : nullptr, given);
     check_body(body, plan, report);
@@ -68,7 +69,7 @@ void check_kernel(const graphs::model::KernelFolder& kernel, GivenInputs& given,
     std::string all;
     for (const std::string& each : settings) all.append(all.empty() ? "" : "; ") += each;
     if (!all.empty()) assume(report, fmt::format("`{}` ran with {}", formats::printable(name), all));
-    }
+  }
 }
 
 }  // namespace

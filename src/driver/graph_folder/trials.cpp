@@ -131,9 +131,9 @@ class Planner {
       const Shape shape = each.shape_in(setting);
       const auto given = setting.given.find(each.name);
       const bool is_given = given != setting.given.end();
-      trial.inputs.push_back(is_given
-                                 ? given->second.clone()
-                                 : generated(each.dtype, shape, each.slot, trials.size(), std::min(translation->index_limit, setting.datum + 1)));
+      trial.inputs.push_back(is_given ? given->second.clone()
+                                      : generated(each.dtype, shape, each.slot, trials.size(),
+                                                  std::min(translation->index_limit, setting.datum + 1)));
       if (shape != each.shape) describe(fmt::format("{}: {}", each.name, to_string(shape)));
     }
     const bisect::Run run = bisect::run_on_copies(*translation->graph, {}, bisect::Placement(trial.inputs),
@@ -143,7 +143,7 @@ class Planner {
       return fail(fmt::format("no setting was found in which it runs cleanly; with {}, {}",
                               trial.description.empty() ? "generated inputs" : trial.description,
                               fault != nullptr ? fault->wording.message : run.obstacle));
-    is_telling_ |= std::ranges::none_of(plan_.parameters, &reading::Parameter::is_output) ;
+    is_telling_ |= std::ranges::none_of(plan_.parameters, &reading::Parameter::is_output);
     for (std::size_t i = 0; i < trial.inputs.size() && !is_telling_; ++i) {
       if (bisect::same_bytes(trial.inputs[i], run.arguments[i])) continue;
       const Tensor sides[] = {trial.inputs[i], run.arguments[i]};

@@ -32,7 +32,8 @@ std::optional<std::pair<model::Magic, std::size_t>> parse_valid_symbol(const std
 
 bool BodyDump::has_same_files(const BodyDump& other) const {
   const auto file_of = [](const auto& entry) { return entry.second.file; };
-  return std::ranges::equal(tops, other.tops, {}, &Sheet::file, &Sheet::file) && std::ranges::equal(leaves, other.leaves, {}, file_of, file_of);
+  return std::ranges::equal(tops, other.tops, {}, &Sheet::file, &Sheet::file) &&
+         std::ranges::equal(leaves, other.leaves, {}, file_of, file_of);
 }
 
 std::string Sheet::text_form() const {
@@ -66,7 +67,8 @@ BodyDump DumpReader::read(const model::DumpFiles& files, std::span<const std::fi
   for (const model::Operation& operation : dump.top().function().operations) {
     if (!operation.call || dump.leaves.contains(operation.call->callee) || dump.is_own()) continue;
     const std::string ending = fmt::format("_{}.json", operation.call->callee);
-    const auto shared = std::ranges::find_if(all_leaves, [&](const auto& path) { return path.native().ends_with(ending); });
+    const auto shared =
+        std::ranges::find_if(all_leaves, [&](const auto& path) { return path.native().ends_with(ending); });
     if (shared != all_leaves.end()) add_leaf(*shared);
   }
   dump.earlier_leaves = earlier_leaves_;

@@ -20,7 +20,7 @@ struct Sheet {
 
 /// One body at one moment: its graph, or its ROOT with the LEAFs. The bodies of our own files run together, as one.
 struct BodyDump {
-  std::vector<Sheet> tops;  ///< One for each body, in the order of the text.
+  std::vector<Sheet> tops;              ///< One for each body, in the order of the text.
   std::map<std::string, Sheet> leaves;  ///< By hash.
   /// By name, each LEAF as it last was before its valid shapes became symbols, whose table the files lack.
   std::map<std::string, Sheet> earlier_leaves;

@@ -26,7 +26,8 @@ const model::Attribute* own_attribute(const model::Operation& operation, std::st
 const ir::Operation& meaning_of(const model::Operation& operation, bool encloses, ir::Attributes& attributes) {
   const model::Attribute* variant = operation.find(kVariantKey);
   for (const Opcode& row : opcodes()) {
-    if (encloses || row.opcode != operation.opcode || row.variant != (variant != nullptr ? variant->expression.number : -1))
+    if (encloses || row.opcode != operation.opcode ||
+        row.variant != (variant != nullptr ? variant->expression.number : -1))
       continue;
     if (!row.key.empty()) attributes.set(row.key, std::string(row.value));
     return *ir::find_operation(row.operation);
@@ -37,7 +38,8 @@ const ir::Operation& meaning_of(const model::Operation& operation, bool encloses
       name += static_cast<char>(std::tolower(letter));
   }
   const ir::Operation* found = ir::find_operation(name);
-  if (found == nullptr || (found->blocks > 0) != encloses || (encloses && name != "loop" && name != "if") || name == "argument" || name == "call")
+  if (found == nullptr || (found->blocks > 0) != encloses || (encloses && name != "loop" && name != "if") ||
+      name == "argument" || name == "call")
     refuse("tileprobe does not know this opcode");
   return *found;
 }
@@ -69,7 +71,7 @@ class OwnRun {
       emitter_.enter({&sheet_, &operation});
       operation.call ? call(operation) : add(operation);
     }
-    }
+  }
 
  private:
   /// A tensor that the function neither takes nor makes is fresh.

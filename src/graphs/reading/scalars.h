@@ -11,8 +11,8 @@ namespace tileprobe::graphs::reading {
 
 /// The values that one run of a body gives to all that the files leave open.
 struct Setting {
-  std::int64_t extent = 0;                      ///< Of each dynamic axis that `shapes` does not fix.
-  std::int64_t datum = 0;                       ///< Of a scalar that comes from data. Generated integers are no greater.
+  std::int64_t extent = 0;  ///< Of each dynamic axis that `shapes` does not fix.
+  std::int64_t datum = 0;   ///< Of a scalar that comes from data. Generated integers are no greater.
   std::map<std::string, std::int64_t> indices;  ///< Of the loops around the body.
   std::optional<std::int64_t> any_index;        ///< Of every other symbol, where the loops are not known.
   std::map<std::string, Shape> shapes;          ///< Of arguments, as far as they are known.

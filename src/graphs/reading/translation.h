@@ -43,7 +43,7 @@ struct Overlap {
 
 struct Translation {
   std::shared_ptr<const ir::Graph> graph;
-  std::vector<Source> sources;     ///< Of each node. They point into the dump.
+  std::vector<Source> sources;  ///< Of each node. They point into the dump.
   /// The valid shape that each run of an operation gives its result, in the vendor's files.
   std::vector<std::pair<Source, Shape>> results;
   std::optional<Overlap> overlap;  ///< The first. Such a tile is garbage in the graph.

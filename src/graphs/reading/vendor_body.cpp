@@ -110,8 +110,9 @@ class VendorRun {
         if (ports[i].tensor == tensor) theirs.push_back((among_outputs ? call_->outputs : call_->inputs)[i]);
       }
       if (theirs.empty()) continue;
-      const bool has_own_box = operation.opcode.starts_with("COPY_") && operation.transfer &&
-                               std::ranges::count(operation.transfer->shape, model::Expression::Kind::call, &model::Expression::kind) == 0;
+      const bool has_own_box =
+          operation.opcode.starts_with("COPY_") && operation.transfer &&
+          std::ranges::count(operation.transfer->shape, model::Expression::Kind::call, &model::Expression::kind) == 0;
       if (has_own_box && is_called_again_) refuse("its LEAF has several calls, and it has the offset of only one");
       if (std::ranges::count(theirs, theirs.front()) == std::ssize(theirs)) return {*caller_, theirs.front()};
       std::set<std::int64_t> places;
@@ -212,7 +213,9 @@ class VendorRun {
 
   /// Its "attr" has the offset in the source, and not that in the target.
   ir::Value accumulators_to_l1(const model::Operation& operation, const Operand& result) {
-    const auto fills_it = [&](const model::Operation& each) { return each.outputs == operation.outputs && !computes_nothing(each); };
+    const auto fills_it = [&](const model::Operation& each) {
+      return each.outputs == operation.outputs && !computes_nothing(each);
+    };
     if (std::ranges::count_if(function_.operations, fills_it) > 1)
       refuse("the files lack the offset at which it writes its part of tensor {}", operation.outputs.front());
     return emitter_.converted(load(operation, result), dtype_of(function_.raw_of(operation.outputs.front())));
@@ -224,8 +227,13 @@ class VendorRun {
     if (std::ranges::count(kCopies, operation.opcode) > 0) return read(operation, 0);
     if (operation.opcode == "RESHAPE") return reshape(operation, result);
     if (operation.opcode == "TRANSPOSE_MOVEOUT") return transposed(operation, read(operation, 0), emitter_);
-    Computation computation{function_, operation, {},   dtype_of(function_.raw_of(operation.outputs.front())), result.memory.valid(result.tensor),
-        emitter_,  lost_};
+    Computation computation{function_,
+                            operation,
+                            {},
+                            dtype_of(function_.raw_of(operation.outputs.front())),
+                            result.memory.valid(result.tensor),
+                            emitter_,
+                            lost_};
     for (std::size_t i = 0; i < operation.inputs.size(); ++i) computation.operands.push_back(read(operation, i));
     return count_of(computation.valid) == 0 ? emitter_.garbage(computation.dtype, computation.valid)
                                             : compute(computation);

@@ -29,7 +29,8 @@ VendorMemory::VendorMemory(const model::Function& function, Emitter& emitter) : 
     if (operation.opcode != "RESHAPE" || operation.inputs.empty() || operation.outputs.empty()) continue;
     const model::Magic from = operation.inputs.front(), to = operation.outputs.front();
     for (const auto& [part, form] : {std::pair(from, to), std::pair(to, from)}) {
-      const bool is_part = function.tensor(part).shape != function.raw_of(part).shape || detached_.contains(function.tensor(part).raw);
+      const bool is_part =
+          function.tensor(part).shape != function.raw_of(part).shape || detached_.contains(function.tensor(part).raw);
       if (is_part && function.raw_of(form).alias_of && function.graph_type != static_cast<int>(GraphType::block))
         detached_.insert(function.tensor(form).raw);
     }

@@ -43,7 +43,7 @@ class VendorMemory {
 
   Emitter& emitter_;
   std::map<model::Magic, std::optional<ir::Value>> memories_;  // By key. Each is made when it is first needed.
-  std::set<model::Magic> detached_;  // Raw tensors whose alias is not followed.
+  std::set<model::Magic> detached_;                            // Raw tensors whose alias is not followed.
   std::map<model::Magic, ir::Value> values_;
   std::map<model::Magic, Shape> offsets_;
 };

@@ -79,10 +79,12 @@ Value spread(const Computation& of, Value value, std::int64_t expanded_axis = -1
   if (extents.size() > of.valid.size()) refuse("{} does not broadcast to {}", to_string(extents), to_string(of.valid));
   const auto input = std::ranges::find(of.operands, value);
   const Shape& result = of.function.tensor(of.operation.outputs.front()).shape;
-  const Shape& own = input != of.operands.end() ? of.function.tensor(of.operation.inputs[input - of.operands.begin()]).shape : extents;
+  const Shape& own =
+      input != of.operands.end() ? of.function.tensor(of.operation.inputs[input - of.operands.begin()]).shape : extents;
   const std::size_t added = of.valid.size() - extents.size();
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-    const bool is_tail = own.size() == result.size() && axis < own.size() && own[axis] > 1 && own[axis] == result[axis] && std::cmp_not_equal(axis, expanded_axis);
+    const bool is_tail = own.size() == result.size() && axis < own.size() && own[axis] > 1 &&
+                         own[axis] == result[axis] && std::cmp_not_equal(axis, expanded_axis);
     if (extents[axis] != 1 || is_tail) extents[axis] = of.valid[added + axis];
   }
   return of.emitter.fitted(value, extents);

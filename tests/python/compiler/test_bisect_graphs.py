@@ -249,13 +249,25 @@ def rewritten(old, new):
     [
         ("After_002*.json", lambda file: file.unlink(), r"After_002_InferDynShape_\w+\.json is missing"),
         ("After_004*ROOT.json", lambda file: file.unlink(), "the ROOT file beside .* is missing"),
-        ("After_004*LEAF*.json", lambda file: file.unlink(), r"ROOT\.json:\d+: CALL 10002: the LEAF file .* is missing"),
+        (
+            "After_004*LEAF*.json",
+            lambda file: file.unlink(),
+            r"ROOT\.json:\d+: CALL 10002: the LEAF file .* is missing",
+        ),
         ("After_002*.json", lambda file: file.write_text(file.read_text()[:900]), r"\.json.*line \d+.*not JSON"),
         ("After_002*.json", lambda file: file.write_text("[" * 100_000), "nested deeper than the limit"),
-        ("After_002*.json", rewritten("PAIRMAX", "FROB"), r"\.json:\d+: FROB 10022: tileprobe does not know this opcode"),
+        (
+            "After_002*.json",
+            rewritten("PAIRMAX", "FROB"),
+            r"\.json:\d+: FROB 10022: tileprobe does not know this opcode",
+        ),
         ("After_002*.json", rewritten('"magic": 22', '"magic": 99'), r"line \d+.*no tensor 22"),
         ("After_002*.json", rewritten("GetViewValidShapeDim", "Frob"), "does not know the call .RUNTIME_Frob"),
-        ("After_002*.json", rewritten("op_attr_EXPANDDIM", "op_attr_gm_acc"), "not follow the attribute op_attr_gm_acc"),
+        (
+            "After_002*.json",
+            rewritten("op_attr_EXPANDDIM", "op_attr_gm_acc"),
+            "not follow the attribute op_attr_gm_acc",
+        ),
     ],
 )
 def test_a_stage_that_cannot_be_run_does_not_agree(folder, bisect, pattern, spoil, cause):
@@ -289,7 +301,8 @@ def test_files_of_older_releases_load(shared, tmp_path, bisect, name):
     original = shared / "data" / "pypto" / f"{name}.json"
     functions = json.loads(original.read_text())["functions"]
     stage = {f"_LEAF_program_id_00_{each['hash']}": each for each in functions if "leaf" in each["rawname"]}
-    stage |= {"_ROOT": each for each in functions if "programs" in each} or {"": functions[1]}
+    roots = [each for each in functions if "programs" in each]
+    stage |= {"_ROOT": roots[-1]} if roots else {"": functions[1]}
     shutil.copy(original, vendor.write(tmp_path, {"": stage, "Same": stage}) / "program.json")
     report = bisect(tmp_path)
     assert report["verdict"] == "pass" if "" in stage else "has the offset of only one" in report["summary"]

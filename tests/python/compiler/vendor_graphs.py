@@ -3,6 +3,7 @@
 The kernel is `out[rows] = (x[rows] - amax(x[rows])) * 0.5`, over blocks of 8 rows of a dynamic [?, 24].
 """
 
+import itertools
 import json
 
 BODY = "TENSOR_rows_Unroll1_PATH0_hiddenfunc0_8"
@@ -123,7 +124,9 @@ def lowered(is_placed):
 
     def from_call(is_outward, place):
         base = 1 + 9 * place
-        offset, valid = ([call(f"COA_GET_PARAM_{part}", 2, base, k) for k in (0, 1)] for part in ("OFFSET", "VALID_SHAPE"))
+        offset, valid = (
+            [call(f"COA_GET_PARAM_{part}", 2, base, k) for k in (0, 1)] for part in ("OFFSET", "VALID_SHAPE")
+        )
         return copy_attr(is_outward, offset, [(2, base + 3), (2, base + 4)], [(2, base + 5), (2, base + 6)], valid)
 
     def rows(magic):
@@ -166,7 +169,7 @@ def write(folder, passes, functions=None):
         path.write_text(json.dumps({"version": "2.0", "functions": listed}, indent=1))
 
     names = list(passes)
-    for number, (earlier, name) in enumerate(zip(names, names[1:], strict=False)):
+    for number, (earlier, name) in enumerate(itertools.pairwise(names)):
         for side, stage in (("Before", earlier), ("After", name)):
             for ending, function in passes[stage].items():
                 document(folder / f"Pass_{number:02}_{name}/{side}_{number:03}_{name}_{BODY}{ending}.json", [function])
