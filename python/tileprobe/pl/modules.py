@@ -1,6 +1,7 @@
 """Where the dialect's modules and names lie. They share the package `pypto` with the CANN dialect, and load on use."""
 
 _RUNTIME = "tileprobe.pl.runtime"
+_UNDER_THE_HARNESS = ("runner", "tensor_spec", "golden_writer", "device_runner")
 
 MODULES = {
     "pypto.language": "tileprobe.pl.language",
@@ -15,10 +16,7 @@ MODULES = {
     "pypto.ir.distributed_compiled_program": f"{_RUNTIME}.several_chips",
     "pypto.runtime.log_config": f"{_RUNTIME}.native",
     **dict.fromkeys(("simpler", "simpler.worker"), f"{_RUNTIME}.dispatch"),
-    **{
-        f"pypto.runtime.{name}": f"{_RUNTIME}.harness"
-        for name in ("runner", "tensor_spec", "golden_writer", "device_runner")
-    },
+    **{f"pypto.runtime.{name}": f"{_RUNTIME}.harness" for name in _UNDER_THE_HARNESS},
 }
 
 # For a module of the CANN dialect: each further name, as "module:name" or as a module.
@@ -28,6 +26,7 @@ NAMES = {
         "passes": MODULES["pypto.pypto_core.passes"],
     },
     "pypto.runtime": {
+        **dict.fromkeys(_UNDER_THE_HARNESS, f"{_RUNTIME}.harness"),
         "RunConfig": f"{_RUNTIME}.options:RunConfig",
         "DeviceTensor": f"{_RUNTIME}.arguments:DeviceTensor",
         **dict.fromkeys(("configure_log", "ensure_pto_isa_root"), f"{_RUNTIME}.options:ignored"),

@@ -20,6 +20,7 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _LIBRARIES = (_PACKAGE, *(folder + os.sep for folder in (os.path.dirname(os.__file__), *site.getsitepackages())))
 _COMMAND = getattr(sys.modules["__main__"], "__file__", None)
 _NUMERIC_PACKAGES = {"numpy", "torch", "scipy", "ml_dtypes", "sympy", "numba", "tileprobe"}
+_TEST_HARNESS = "tileprobe.pl.runtime.harness"  # It draws a test case's inputs, and makes its comparison.
 _MOST_MEMBERS = 64  # Of one container, searched for arrays.
 _MOST_ARRAYS = 256
 
@@ -50,7 +51,8 @@ def is_ours(file: str) -> bool:
 
 def acts_for_user(caller: FrameType) -> bool:
     """False for a call that a numeric library makes for its own ends."""
-    return str(caller.f_globals.get("__name__")).partition(".")[0] not in _NUMERIC_PACKAGES
+    module = str(caller.f_globals.get("__name__"))
+    return module == _TEST_HARNESS or module.partition(".")[0] not in _NUMERIC_PACKAGES
 
 
 def on_stack(frame: FrameType | None) -> list[FrameType]:

@@ -95,3 +95,48 @@ def test_a_harness_finds_the_modules_that_it_imports(cli, tmp_path):
     result = cli("run", "test.py")
     assert result.stdout == "False\n"
     assert "test.py:7: tileprobe does not support" in result.stderr
+
+
+@pytest.mark.parametrize("shared_from", [0, 1 << 30])
+def test_the_harness_launches_on_the_inputs_as_they_were_before_the_golden(
+    compiled, x, tmp_path, monkeypatch, shared_from
+):
+    monkeypatch.setattr(harness, "_SHARED_FROM_BYTES", shared_from)
+    specs = [harness.TensorSpec(name, [2, 8], torch.float32) for name in ("x", "out")]
+    golden = tmp_path / "golden.py"
+    golden.write_text(harness.generate_golden_source(specs, None, 0, 0, scalar_specs=[harness.ScalarSpec("by", 3.0)]))
+
+    def run(factor):
+        harness._save_data_files({"x": x}, tmp_path / "data/in")
+        harness._save_data_files({"out": x.mul_(factor)}, tmp_path / "data/out")
+        harness._execute_on_device(tmp_path, golden, compiled)
+
+    run(3)
+    with pytest.raises(AssertionError, match="`out` is up to 45 from its golden"):
+        run(2)
+
+
+CASE = """\
+import pathlib, torch, pypto.language as pl
+from pypto.runtime import TensorSpec, compile_program, device_runner, golden_writer, runner
+@pl.function
+def flip(x: pl.Tensor[[4, 8], pl.FP32], out: pl.Out[pl.Tensor[[4, 8], pl.FP32]]):
+    with pl.at(level=pl.Level.CORE_GROUP):
+        y = pl.neg(x)
+        out[:] = y
+folder = pathlib.Path("case")
+specs = [TensorSpec("x", [4, 8], torch.float32, torch.randn), TensorSpec("out", [4, 8], torch.float32, is_output=True)]
+compile_program(flip, folder)
+x = golden_writer._materialize_tensors(specs)["x"]
+golden_writer._save_data_files({"x": x}, folder / "data/in")
+golden_writer._save_data_files({"out": x.abs()}, folder / "data/out")
+(folder / "golden.py").write_text(golden_writer.generate_golden_source(specs, None, 1e-5, 1e-5))
+runner._execute_on_device(folder, folder / "golden.py", device_runner.compile_and_assemble(folder, "a2a3")[0])
+"""
+
+
+def test_the_comparison_that_the_harness_leaves_to_us_is_diagnosed(cli, tmp_path):
+    (tmp_path / "test.py").write_text(CASE)
+    result = cli("debug", "test.py")
+    found = [(each["cause"], each["location"]["line"]) for each in result.report["findings"]]
+    assert found == [("formula", 6)], result.stdout

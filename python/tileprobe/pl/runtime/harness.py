@@ -4,6 +4,7 @@ Programs and tensors stay in this process, under the folder's name. The folder g
 looks for.
 """
 
+import contextlib
 import dataclasses
 import json
 import os
@@ -26,6 +27,7 @@ run = compiling.run
 _DfxOpts = DfxOptions
 _SWIMLANE_CLI_HELP = "Accepted, and without effect under tileprobe."
 _SWIMLANE_FULL_LEVEL = _SWIMLANE_MAX_LEVEL = 4
+_SHARED_FROM_BYTES = 128 << 20
 
 _tensors: dict[Path, dict[str, Any]] = {}
 
@@ -120,7 +122,15 @@ def _materialize_tensors(tensor_specs: Sequence[TensorSpec]) -> dict[str, Any]:
 
 
 def _save_data_files(data_files: Mapping[str, Any], data_dir: Path) -> None:
-    _tensors[data_dir.resolve()] = {name: tensor.clone().contiguous() for name, tensor in data_files.items()}
+    _tensors[data_dir.resolve()] = {name: _snapshot(tensor) for name, tensor in data_files.items()}
+
+
+def _snapshot(tensor: Any) -> Any:
+    """A large one shares its memory until either is written, where this PyTorch and this storage allow that."""
+    if tensor.nbytes >= _SHARED_FROM_BYTES:
+        with contextlib.suppress(AttributeError, RuntimeError):
+            return tensor._lazy_clone().contiguous()
+    return tensor.clone().contiguous()
 
 
 def generate_golden_source(
