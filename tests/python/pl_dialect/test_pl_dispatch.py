@@ -140,3 +140,10 @@ def test_the_comparison_that_the_harness_leaves_to_us_is_diagnosed(cli, tmp_path
     result = cli("debug", "test.py")
     found = [(each["cause"], each["location"]["line"]) for each in result.report["findings"]]
     assert found == [("formula", 6)], result.stdout
+
+
+def test_garbage_where_the_golden_is_nan_is_no_finding(cli, tmp_path):
+    case = CASE.replace("pl.neg(x)", "pl.assemble(pl.create_tensor([4, 8], pl.FP32), pl.abs(x[0:3]), [0, 0])")
+    (tmp_path / "test.py").write_text(case.replace("x.abs()", "torch.cat([x[:3].abs(), x[3:] * torch.nan])"))
+    result = cli("debug", "test.py")
+    assert (result.report["verdict"], result.report["findings"]) == ("pass", []), result.stdout

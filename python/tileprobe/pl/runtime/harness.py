@@ -178,9 +178,9 @@ def validate_golden(
 
     for name, actual in outputs.items():
         expected = golden[name]
-        if (is_free := expected.isnan()).any():
-            expected = torch.where(is_free, actual, expected)
-        if not torch.allclose(actual, expected, rtol=rtol, atol=atol, equal_nan=True):
+        if (is_free := expected.isnan()).any():  # Garbage there must not count as compared.
+            actual, expected = (side.masked_fill(is_free, 0) for side in (actual, expected))
+        if not torch.allclose(actual, expected, rtol=rtol, atol=atol):
             largest = (actual.double() - expected.double()).abs().max().item()
             raise AssertionError(f"the output `{name}` is up to {largest:g} from its golden (rtol={rtol}, atol={atol})")
 
