@@ -4,6 +4,7 @@
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include "base/error.h"
@@ -15,6 +16,7 @@
 #include "driver/kernel.h"
 #include "driver/tasks/estimate.h"
 #include "graph_arguments.h"
+#include "ir/forms/spelling.h"
 #include "passes/pl/pipeline.h"
 #include "path.h"
 #include "report/printable.h"
@@ -99,10 +101,38 @@ std::vector<std::string> pass_names() {
   return names;
 }
 
+/// The front end is imported only for a folder that needs it.
+driver::DumpReader pl_dump_reader() {
+  using Flaw = std::pair<std::string, int>;
+  const auto call = [reader = std::make_shared<nb::object>()](const char* method, const driver::Dump& dump,
+                                                              const auto&... rest) {
+    if (!reader->is_valid()) *reader = nb::module_::import_("tileprobe.pl.dumps").attr("DumpReader")();
+    return reader->attr(method)(nb::bytes(dump.path.data(), dump.path.size()),
+                                nb::bytes(dump.text.data(), dump.text.size()), rest...);
+  };
+  const auto signature = [call](const driver::Dump& dump) -> std::variant<driver::DumpSignature, driver::DumpFlaw> {
+    using Parameter = std::tuple<std::string, std::string, Shape, std::vector<std::string>, bool>;
+    const nb::object found = call("signature", dump);
+    if (Flaw flaw; nb::try_cast(found, flaw)) return driver::DumpFlaw{flaw.first, flaw.second};
+    const auto [entry, line, parameters] = nb::cast<std::tuple<std::string, int, std::vector<Parameter>>>(found);
+    driver::DumpSignature made{entry, line};
+    for (const auto& [parameter, dtype, shape, extents, is_scalar] : parameters)
+      made.parameters.push_back({parameter, {ir::dtype_named(dtype), shape}, extents, is_scalar});
+    return made;
+  };
+  const auto translate = [call](const driver::Dump& dump, const std::vector<driver::DumpArgument>& arguments)
+      -> std::variant<std::shared_ptr<ir::Graph>, driver::DumpFlaw> {
+    const nb::object found = call("translate", dump, arguments, dump.has_addresses, dump.has_moves);
+    if (Flaw flaw; nb::try_cast(found, flaw)) return driver::DumpFlaw{flaw.first, flaw.second};
+    return nb::cast<std::shared_ptr<ir::Graph>>(found);
+  };
+  return {signature, translate};
+}
+
 Report bisect_given_folder(nb::handle folder, const nb::sequence& inputs) {
   std::vector<std::string> options;
   for (const nb::handle option : inputs) options.push_back(to_path(option));
-  return driver::bisect_folder(to_path(folder), options);
+  return driver::bisect_folder(to_path(folder), options, pl_dump_reader());
 }
 
 }  // namespace

@@ -42,6 +42,7 @@ examples:
 
 _BISECT_EXAMPLES = """\
 examples:
+  tileprobe bisect build_output/kernel_20260101_120000/passes_dump
   tileprobe bisect output/output_20260101_120000_123456_4242_host
   tileprobe bisect output/ --inputs x=x.npy --json report.json
 """
@@ -192,7 +193,7 @@ def _parser() -> argparse.ArgumentParser:
     _cast_command.add(command)
     bisect = command("bisect", "run a compiler's saved stages, and name the first pass that is wrong", _BISECT_EXAMPLES)
     bisect.set_defaults(command=_bisect)
-    bisect.add_argument("folder", metavar="FOLDER", help="the output folder of a verified run")
+    bisect.add_argument("folder", metavar="FOLDER", help="a pl kernel's passes_dump, or the output folder of a run")
     inputs = "other inputs: a folder of PARAMETER.npy files, or PARAMETER=FILE"
     bisect.add_argument("--inputs", action="extend", nargs="+", default=[], metavar="INPUT", help=inputs)
     options.add_report_options(bisect)

@@ -22,6 +22,7 @@ class Bisection {
       : stages_(stages),
         inputs_(inputs),
         options_{.garbage = options.garbage, .tracks = false, .may_go_on = polling(options.may_go_on)},
+        is_strict_(options.is_strict),
         runs_(stages.size()),
         outcomes_(stages.size()),
         distinct_(inputs.size()) {
@@ -106,7 +107,7 @@ class Bisection {
     if (!run.obstacle.empty()) {
       outcome = {.result = Result::not_run, .detail = run.obstacle};
     } else if (!referee_) {
-      referee_.emplace(side(stage), inputs_, options_);
+      referee_.emplace(side(stage), inputs_, options_, is_strict_);
       outcome.result = Result::reference;
     } else {
       outcome = judged(stage);
@@ -140,6 +141,7 @@ class Bisection {
   Placement inputs_;
   std::atomic<bool> is_stopped_ = false;
   ir::RunOptions options_;
+  bool is_strict_;
   std::vector<std::size_t> originals_;  // For each stage, the first that runs just as it does.
   std::vector<bool> is_needed_;
   std::vector<std::optional<Run>> runs_;

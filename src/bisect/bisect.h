@@ -65,7 +65,8 @@ struct Culprit {
   std::string moment;       ///< "i=2, call 7"
   std::vector<std::string> inputs;
   std::vector<NamedNode> related;
-  std::string check;  ///< The code of the check that saw it, if one did.
+  std::vector<Location> sources;  ///< Where its inputs were made.
+  std::string check;              ///< The code of the check that saw it, if one did.
 };
 
 struct Outcome {
@@ -80,6 +81,9 @@ struct Outcome {
 struct Options {
   std::uint32_t garbage = 0;        ///< What undefined memory holds.
   std::function<bool()> may_go_on;  ///< As in `ir::RunOptions`. Only the calling thread calls it.
+  /// The passes work on real numbers: in fp64 a stage gives what the one before does, unless it approximates `sin` or
+  /// `cos`, and each cast keeps its round mode.
+  bool is_strict = false;
 };
 
 /// An outcome for each stage. `inputs` are the arguments before a run: row-major, perhaps overlapping, and left as they

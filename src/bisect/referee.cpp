@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "bisect/rounding.h"
+#include "bisect/tiles/tile_memory.h"
 #include "bisect/wide.h"
 
 namespace tileprobe::bisect {
@@ -10,11 +11,15 @@ namespace {
 
 // A pass that narrows types may multiply the error by this.
 constexpr double kMostErrorGrowth = 8;
+constexpr double kMostStrictGrowth = 3;
 // Rounding may flip one in this many integer results, as of a quantisation.
 constexpr std::int64_t kIntegersPerFlip = 100;
+// Of a polynomial in place of `sin` or `cos`, absolute; and how much less its effect may be when it is tried.
+constexpr double kSineError = 1e-5;
+constexpr double kSineMargin = 4;
 
 bool is_about_order(const Fault& fault) {
-  return fault.check->family == Family::order || fault.check->family == Family::cores;
+  return is_about_a_tile(fault) || fault.check->family == Family::order || fault.check->family == Family::cores;
 }
 
 std::string argument_name(const ir::Graph& graph, std::size_t index) {
@@ -75,7 +80,33 @@ Referee::Ruling Referee::rule(Side before, Side after, bool keeps_bits, std::spa
   if (keeps_bits && !has_float_atomics(*before.stage.graph) && !has_float_atomics(*after.stage.graph))
     return {Result::wrong, ""};
   if (const auto ruling = rule_on_execution(after)) return *ruling;
+  if (is_strict_ && changes_round_mode(*before.stage.graph, *after.stage.graph))
+    return {Result::wrong, "a cast has another round mode"};
+  if (count_of_sines(*after.stage.graph) < count_of_sines(*before.stage.graph))
+    return rule_on_approximation(before, after, found);
   return rule_on_rounding(before, after, found);
+}
+
+/// The results may move as far as they do when each `sin` and `cos` is given an error of the documented size.
+Referee::Ruling Referee::rule_on_approximation(Side before, Side after, std::span<const Difference> found) {
+  const Run &exact = wide(*before.stage.graph), &replaced = wide(*after.stage.graph);
+  const Run disturbed = run_wide(*before.stage.graph, inputs_, options_, kSineError);
+  for (const Run* run : {&exact, &replaced, &disturbed}) {
+    if (!run->obstacle.empty()) return {Result::undecided, "it cannot be run in fp64: " + run->obstacle};
+  }
+  for (const Difference& difference : found) {
+    const std::size_t i = difference.argument;
+    const Garbage garbage{undefined().garbage[i]};
+    const auto moved = differences({&exact.arguments[i], 1}, {&replaced.arguments[i], 1}, garbage);
+    const auto allowed = differences({&exact.arguments[i], 1}, {&disturbed.arguments[i], 1}, garbage);
+    const auto size = [](const auto& all) { return all.empty() ? 0 : gap(all[0].before, all[0].after); };
+    const bool is_flipped = !is_float(exact.arguments[i].dtype) && size(moved) <= 1 &&
+                            difference.count <= 1 + exact.arguments[i].count() / kIntegersPerFlip;
+    if (size(moved) > kSineMargin * size(allowed) && !is_flipped)
+      return {Result::wrong, fmt::format("that is more than an error of {} in `sin` and `cos` explains", kSineError)};
+  }
+  return {Result::rounding,
+          fmt::format("it approximates `sin` or `cos`, and an error of {} there explains that", kSineError)};
 }
 
 /// The fp64 runs know nothing of addresses and syncs, so these must first be seen to change nothing.
@@ -109,14 +140,16 @@ Referee::Ruling Referee::rule_on_rounding(Side before, Side after, std::span<con
     const std::size_t i = difference.argument;
     const Tensor& result = after.run.arguments[i];
     const Ranges& garbage = undefined().garbage[i];
-    if (!compute_alike(wide_before.arguments[i], wide_after.arguments[i], result.dtype, garbage))
+    if (!compute_alike(wide_before.arguments[i], wide_after.arguments[i], result.dtype, garbage, is_strict_))
       return {Result::wrong, "the two differ in fp64 too"};
     const Accuracy accuracy(before.run.arguments[i], result, wide_before.arguments[i], garbage);
     errors = fmt::format("the two agree in fp64, against which the error of {} goes from {:.3g} to {:.3g}",
                          argument_name(*after.stage.graph, i), accuracy.error_before, accuracy.error_after);
     // Any change of rounding may flip a comparison or a top-k, so a few large errors accuse only a pass that narrows.
     const bool is_ruined = 2 * accuracy.outliers > accuracy.count;
-    const bool is_coarser = is_float(result.dtype) && accuracy.error_after > kMostErrorGrowth * accuracy.error_before;
+    const bool is_coarser =
+        is_float(result.dtype) &&
+        accuracy.error_after > (is_strict_ ? kMostStrictGrowth : kMostErrorGrowth) * accuracy.error_before;
     if (narrowing >= 0 && accuracy.new_nonfinite > 0)
       return {Result::wrong, fmt::format("{} elements are no longer finite", accuracy.new_nonfinite)};
     if ((narrowing >= 0 && is_ruined && is_float(result.dtype)) || (narrowing > 0 && is_coarser))

@@ -16,8 +16,8 @@ struct Side {
 /// Judges stages against earlier ones. It makes the further runs that this takes only when two results differ.
 class Referee {
  public:
-  Referee(Side reference, const Placement& inputs, const ir::RunOptions& options)
-      : reference_(reference), inputs_(inputs), options_(options) {}
+  Referee(Side reference, const Placement& inputs, const ir::RunOptions& options, bool is_strict)
+      : reference_(reference), inputs_(inputs), options_(options), is_strict_(is_strict) {}
 
   /// Gives the result, the detail and the differences. `keeps_bits` speaks for all passes between the two.
   Outcome judge(Side before, Side after, bool keeps_bits);
@@ -33,11 +33,13 @@ class Referee {
   const Run& wide(const ir::Graph& graph);
   Ruling rule(Side before, Side after, bool keeps_bits, std::span<const Difference> found);
   std::optional<Ruling> rule_on_execution(Side after);
+  Ruling rule_on_approximation(Side before, Side after, std::span<const Difference> found);
   Ruling rule_on_rounding(Side before, Side after, std::span<const Difference> found);
 
   Side reference_;
   const Placement& inputs_;
   const ir::RunOptions& options_;
+  bool is_strict_;
   std::optional<Undefined> undefined_;
   std::map<const ir::Graph*, Run> wide_;
 };

@@ -1,6 +1,8 @@
 #include "bisect/rounding.h"
 
 #include <cmath>
+#include <map>
+#include <ranges>
 
 namespace tileprobe::bisect {
 namespace {
@@ -46,15 +48,39 @@ double coarseness(const ir::Graph& graph) {
   return sum;
 }
 
-bool compute_alike(const Tensor& wide_before, const Tensor& wide_after, DType dtype, const Ranges& garbage) {
+int count_of_sines(const ir::Graph& graph) {
+  int count = 0;
+  ir::walk(graph.body, [&](const ir::Node& node) { count += node.is("sin") || node.is("cos") ? 1 : 0; });
+  return count;
+}
+
+bool changes_round_mode(const ir::Graph& before, const ir::Graph& after) {
+  std::map<std::pair<DType, DType>, std::map<std::string, int>> gained;
+  for (const ir::Graph* graph : {&before, &after}) {
+    ir::walk(graph->body, [&](const ir::Node& node) {
+      if (!node.is("cast") || !node.attributes.has("round")) return;
+      const std::pair types(graph->type(node.operands[0]).dtype, graph->type(node.results[0]).dtype);
+      gained[types][node.attributes.text("round")] += graph == &after ? 1 : -1;
+    });
+  }
+  return std::ranges::any_of(gained, [](const auto& entry) {
+    const auto [least, most] = std::ranges::minmax(std::views::values(entry.second));
+    return least < 0 && most > 0;
+  });
+}
+
+bool compute_alike(const Tensor& wide_before, const Tensor& wide_after, DType dtype, const Ranges& garbage,
+                   bool is_strict) {
   if (same_bytes(wide_before, wide_after)) return true;
   if (!is_float(dtype)) return differences({&wide_before, 1}, {&wide_after, 1}, {garbage}).empty();
-  const double scale = root_mean_square(wide_before, garbage), slack = kApproximationUlps * epsilon(DType::f32);
+  const double scale = root_mean_square(wide_before, garbage);
+  const double slack = (is_strict ? 0.5 : kApproximationUlps) * epsilon(DType::f32);
+  const double rounding = is_strict ? 0 : rounding_of(dtype);
   bool alike = true;
   const Tensor sides[] = {wide_before, wide_after};
   for_each_sound(sides, garbage, [&](std::int64_t, std::span<const double> values) {
     const double size = std::isfinite(values[0]) ? std::abs(values[0]) : 0;
-    alike &= gap(values[0], values[1]) <= slack * (size + scale) + rounding_of(dtype) * size;
+    alike &= gap(values[0], values[1]) <= slack * (size + scale) + rounding * size;
   });
   return alike;
 }

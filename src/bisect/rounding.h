@@ -12,8 +12,16 @@ bool has_float_atomics(const ir::Graph& graph);
 /// Grows with the number and the narrowness of the results that are held in less than fp32.
 double coarseness(const ir::Graph& graph);
 
-/// Whether two fp64 runs agree as closely as results of this type could show, and fp32 approximations allow.
-bool compute_alike(const Tensor& wide_before, const Tensor& wide_after, DType dtype, const Ranges& garbage);
+/// Its `sin` and `cos` nodes.
+int count_of_sines(const ir::Graph& graph);
+
+/// Whether fewer casts between two types have some round mode than before, and more have another.
+bool changes_round_mode(const ir::Graph& before, const ir::Graph& after);
+
+/// Whether two fp64 runs agree as closely as results of this type could show, and fp32 approximations allow; or if
+/// `is_strict`, as closely as constants that are folded in fp32 do.
+bool compute_alike(const Tensor& wide_before, const Tensor& wide_after, DType dtype, const Ranges& garbage,
+                   bool is_strict);
 
 /// How a result and the one before it miss the fp64 run of the one before.
 struct Accuracy {

@@ -8,7 +8,7 @@ namespace {
 
 class Widener {
  public:
-  explicit Widener(const ir::Graph& narrow) : narrow_(narrow), wide_(narrow) {}
+  Widener(const ir::Graph& narrow, double sine_error) : narrow_(narrow), wide_(narrow), sine_error_(sine_error) {}
 
   ir::Graph run() {
     for (ir::ValueInfo& value : wide_.values) {
@@ -25,12 +25,31 @@ class Widener {
       for (ir::Block& inner : node.blocks) widen(inner);
       if (std::optional<ir::Attributes> attributes = wide_attributes(node)) {
         node.attributes = std::move(*attributes);
+        const bool is_disturbed = sine_error_ > 0 && (node.is("sin") || node.is("cos"));
         done.push_back(std::move(node));
+        if (is_disturbed) disturb_last(done);
       } else {
         keep_narrow(std::move(node), done);
       }
     }
     block = std::move(done);
+  }
+
+  /// The error swings so quickly with the argument that those of two elements do not cancel.
+  void disturb_last(ir::Block& done) {
+    constexpr double kFrequency = 997;
+    const Site site = done.back().site;
+    const ir::Value argument = done.back().operands.front(), exact = wide_.add_value(wide_.type(argument));
+    const ir::Value result = std::exchange(done.back().results.front(), exact);
+    const auto add = [&](std::string_view operation, std::vector<ir::Value> operands, ir::Attributes attributes = {}) {
+      return done.emplace_back(wide_.make(operation, std::move(operands), std::move(attributes), site)).results.front();
+    };
+    const auto times = [&](ir::Value value, double factor) {
+      const std::string dtype(tileprobe::name(DType::f64));
+      return add("mul", {value, add("full", {}, {{"dtype", dtype}, {"shape", ir::Exprs()}, {"value", factor}})});
+    };
+    const ir::Value error = times(add("cos", {times(argument, kFrequency)}), sine_error_);
+    done.push_back({ir::find_operation("add"), {exact, error}, {result}, {}, {}, site});
   }
 
   [[nodiscard]] std::optional<ir::Attributes> wide_attributes(const ir::Node& node) const {
@@ -68,6 +87,7 @@ class Widener {
 
   const ir::Graph& narrow_;
   ir::Graph wide_;
+  double sine_error_;
 };
 
 /// Empty if one memory is seen as floats and as something else.
@@ -98,8 +118,8 @@ std::optional<std::vector<Tensor>> wide_inputs(const Placement& inputs) {
 
 }  // namespace
 
-Run run_wide(const ir::Graph& graph, const Placement& inputs, const ir::RunOptions& options) {
-  const ir::Graph wide = Widener(graph).run();
+Run run_wide(const ir::Graph& graph, const Placement& inputs, const ir::RunOptions& options, double sine_error) {
+  const ir::Graph wide = Widener(graph, sine_error).run();
   if (const auto flaw = ir::find_flaw(wide)) return {.obstacle = flaw->message};
   const auto tensors = wide_inputs(inputs);
   if (!tensors) return {.obstacle = "arguments of different types overlap"};

@@ -5,6 +5,7 @@
 #include "driver/given_inputs.h"
 #include "driver/graph_folder/graph_folder.h"
 #include "driver/pass_check.h"
+#include "driver/pl_dumps/bisect_dumps.h"
 #include "driver/saved_stages.h"
 #include "formats/wording.h"
 
@@ -64,14 +65,15 @@ constexpr FolderKind kFolderKinds[] = {
 
 }  // namespace
 
-Report bisect_folder(const std::string& folder, const std::vector<std::string>& inputs) {
+Report bisect_folder(const std::string& folder, const std::vector<std::string>& inputs, const DumpReader& reader) {
   if (std::error_code error; !std::filesystem::is_directory(folder, error))
     refuse("{} is not a folder", formats::printable(folder));
   GivenInputs given(folder, inputs);
-  std::string known;
+  if (std::optional<Report> report = bisect_pl_dumps(folder, given, reader)) return std::move(*report);
+  std::string known = "the passes_dump folder of a `pl` kernel";
   for (const FolderKind& kind : kFolderKinds) {
     if (std::optional<Report> report = kind.bisect(folder, given)) return std::move(*report);
-    known.append(known.empty() ? "" : ", or ") += kind.description;
+    known.append(", or ") += kind.description;
   }
   refuse("{} holds no stages of a compilation; give {}", formats::printable(folder), known);
 }

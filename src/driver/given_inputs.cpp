@@ -1,5 +1,7 @@
 #include "driver/given_inputs.h"
 
+#include <charconv>
+
 #include "formats/read.h"
 #include "formats/wording.h"
 #include "ir/forms/spelling.h"
@@ -8,6 +10,30 @@
 namespace tileprobe::driver {
 
 using formats::printable;
+
+namespace {
+
+std::optional<double> number_in(const std::string& text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+/// Where the type cannot be had as it is: NumPy saves Python's numbers in 64 bits and lacks bf16, and PyTorch lacks
+/// unsigned words.
+Tensor as_parameter(Tensor tensor, const ir::Type& type) {
+  const DType dtype = type.dtype;
+  if (type.shape.empty() && tensor.count() == 1 && (is_float(dtype) || !is_float(tensor.dtype)))
+    return repeated(dtype, {}, tensor.at(0));
+  if ((dtype == DType::u16 && tensor.dtype == DType::i16) || (dtype == DType::u32 && tensor.dtype == DType::i32))
+    tensor.dtype = dtype;
+  if (dtype != DType::bf16 || tensor.dtype != DType::f32) return tensor;
+  Tensor narrow = allocate(dtype, tensor.shape);
+  tensor.read(0, tensor.count(), dtype, mutable_data(narrow));
+  return narrow;
+}
+
+}  // namespace
 
 GivenInputs::GivenInputs(const std::filesystem::path& folder, const std::vector<std::string>& options) {
   add_folder(folder / "inputs", "");
@@ -28,8 +54,9 @@ GivenInputs::GivenInputs(const std::filesystem::path& folder, const std::vector<
 void GivenInputs::add_folder(const std::filesystem::path& folder, const std::string& option) {
   std::error_code error;
   for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    if (entry->path().extension() == ".npy" && entry->is_regular_file(error))
-      files_[entry->path().stem()] = {entry->path(), option};
+    if (entry->path().extension() != ".npy" || !entry->is_regular_file(error)) continue;
+    File& file = files_[entry->path().stem()];
+    if (!option.empty() || file.option.empty()) file = {entry->path(), option};
   }
 }
 
@@ -41,13 +68,19 @@ void GivenInputs::apply(const ir::Graph& graph, std::vector<Tensor>& inputs) {
     if (found == files_.end()) continue;
     found->second.is_used = true;
     const std::string path = found->second.path;
+    if (const std::optional<double> number = type.shape.empty() ? number_in(path) : std::nullopt) {
+      inputs[i] = repeated(type.dtype, {}, *number).clone();
+      continue;
+    }
     const std::vector<NamedTensor> read = read_tensors(path, {type.dtype, inputs[i].shape});
     if (read.size() > 1)
       refuse("{} holds {} tensors, and `{}` takes one", printable(path), read.size(), printable(parameter));
-    const Tensor& tensor = read.front().tensor;
+    const Tensor tensor = as_parameter(read.front().tensor, type);
     if (!type.admits(tensor.dtype, tensor.shape)) {
-      refuse("{} is {}{}, but `{}` of `{}` is {}", printable(path), name(tensor.dtype), to_string(tensor.shape),
-             printable(parameter), printable(graph.name), ir::spelling(type));
+      const std::vector<Location>& lines = graph.sites.lines(graph.site);
+      refuse("{} is {}{}, but `{}` of `{}` is {}{}", printable(path), name(tensor.dtype), to_string(tensor.shape),
+             printable(parameter), printable(graph.name), ir::spelling(type),
+             lines.empty() ? "" : fmt::format(" ({}:{})", printable(lines[0].file), lines[0].line));
     }
     inputs[i] = tensor.clone();
   }

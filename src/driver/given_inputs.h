@@ -14,6 +14,9 @@ class GivenInputs {
   /// As `bisect_folder` takes them.
   GivenInputs(const std::filesystem::path& folder, const std::vector<std::string>& options);
 
+  /// Takes FOLDER/inputs of another folder too.
+  void look_in(const std::filesystem::path& folder) { add_folder(folder / "inputs", ""); }
+
   /// Replaces the inputs that there are files for. Refuses one that its parameter cannot take.
   void apply(const ir::Graph& graph, std::vector<Tensor>& inputs);
   /// Refuses an option that named no parameter.

@@ -8,6 +8,7 @@
 #include "report/excerpt.h"
 #include "report/lore.h"
 #include "report/printable.h"
+#include "report/stages.h"
 #include "report/verdict.h"
 
 namespace tileprobe {
@@ -127,6 +128,7 @@ class Document {
       paragraph(report_.verdict == Verdict::pass ? "None is needed." : "None is known yet.");
     for (const Finding& finding : report_.findings) {
       paragraph(as_sentence(finding.fix.empty() ? lore_of(finding.cause).lessons.front() : finding.fix));
+      if (!diff_of(finding).empty()) paragraph(fenced(std::string(diff_of(finding)), "diff"));
       if (!finding.patch.empty()) paragraph(fenced(finding.patch, "diff"));
     }
   }

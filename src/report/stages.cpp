@@ -8,8 +8,14 @@
 
 namespace tileprobe {
 
+std::string_view diff_of(const Finding& finding) {
+  const auto entry = std::ranges::find(finding.evidence, "diff", &Evidence::value_type::first);
+  const std::string* diff = entry != finding.evidence.end() ? std::get_if<std::string>(&entry->second) : nullptr;
+  return diff != nullptr ? *diff : std::string_view();
+}
+
 void add_stages(Page& page, const std::vector<StageResult>& stages) {
-  constexpr std::size_t kWidestName = 32;
+  constexpr std::size_t kWidestName = 40;
   std::size_t width = 0;
   for (const StageResult& stage : stages) width = std::max(width, std::min(stage.name.size(), kWidestName));
   for (std::size_t i = 0; i < stages.size(); ++i) {

@@ -49,10 +49,7 @@ void add_finding(Page& page, const Finding& finding, std::string_view severity, 
   }
 }
 
-/// One patch mends all the findings, so it is shown once.
-void add_patch(Page& page, std::string_view patch) {
-  if (patch.empty()) return;
-  page.heading("patch", Ink::green, "with this edit, the whole test passes and the checks find no fault");
+void add_diff(Page& page, std::string_view patch) {
   for (std::size_t end = 0; (end = patch.find('\n')) != patch.npos; patch.remove_prefix(end + 1)) {
     std::string_view line = patch.substr(0, end);
     if (line.ends_with('\r')) line.remove_suffix(1);
@@ -62,11 +59,22 @@ void add_patch(Page& page, std::string_view patch) {
   }
 }
 
+/// One patch mends all the findings, so it is shown once.
+void add_patch(Page& page, std::string_view patch) {
+  if (patch.empty()) return;
+  page.heading("patch", Ink::green, "with this edit, the whole test passes and the checks find no fault");
+  add_diff(page, patch);
+}
+
 void add_findings(Page& page, const Report& report) {
   const bool harmless = report.verdict == Verdict::acceptable;
   for (const Finding& finding : report.findings) {
     const std::string_view severity = harmless ? "acceptable" : report.verdict == Verdict::bug ? "bug" : "suspected";
     add_finding(page, finding, severity, ink_of(report.verdict));
+    if (const std::string_view diff = diff_of(finding); !diff.empty()) {
+      page.heading("diff", Ink::blue, "what the pass did there");
+      add_diff(page, diff);
+    }
   }
   if (!report.findings.empty()) add_patch(page, report.findings.front().patch);
 }

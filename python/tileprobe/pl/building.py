@@ -15,7 +15,7 @@ _Self = TypeVar("_Self", bound="Building")
 
 
 class Building:
-    """Operations may read `is_950`, `on_device`, `declared` and `call`. The rest is the translator's.
+    """Operations may read `is_950`, `is_dump`, `on_device`, `declared` and `call`. The rest is the translator's.
 
     An operation can be tried without a kernel, under `with Building("name")`.
     """
@@ -23,6 +23,7 @@ class Building:
     def __init__(self, name: str, is_950: bool = False) -> None:
         self.builder = _core.ir.Builder(name)
         self.is_950 = is_950
+        self.is_dump = False  # The compiler wrote it, so what a user may not write is no fault here.
         self.on_device = False  # Inside a device function or scope, as opposed to orchestration.
         self.declared: Declared | None = None  # The annotation of the assignment whose value is the present call.
         self.call = ""  # The operation under way, as the user spelt it, less `pl.`: "tile.add", "add".

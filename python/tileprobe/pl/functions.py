@@ -12,7 +12,6 @@ from typing import Any
 from tileprobe.pl.annotations import DynVar
 from tileprobe.pl.enums import DataType, FunctionType
 from tileprobe.pl.errors import ParserSyntaxError
-from tileprobe.pypto.capture.syntax import definition_of
 from tileprobe.runner import frames
 
 
@@ -68,8 +67,7 @@ class Program:
 
     def entries(self) -> list[Function]:
         """The functions that no other calls, the likeliest entry last."""
-        trees = (ast.walk(function.definition) for function in self.functions.values())
-        called = {method_name(node) for tree in trees for node in tree}
+        called = {method_name(node) for each in self.functions.values() for node in nodes_in(each.definition.body)}
         roots = [function for function in self.functions.values() if function.name not in called]
         ranks = {FunctionType.Orchestration: 2, FunctionType.Opaque: 1}
         return sorted(roots, key=lambda function: (ranks.get(function.func_type, 0), function.name == "main"))
@@ -102,6 +100,20 @@ def _preamble(functions: Iterable[Function]) -> str:
     return "\n".join(dict.fromkeys(lines)) + "\n\n"
 
 
+def nodes_in(statements: Iterable[ast.AST]) -> list[ast.AST]:
+    """All but those of annotations, which are most of a dump. Each statement is searched once."""
+    found: list[ast.AST] = []
+    for statement in statements:
+        if (known := vars(statement).get("_nodes")) is None:
+            skipped = getattr(statement, "annotation", None)
+            known = vars(statement)["_nodes"] = []
+            for child in ast.iter_child_nodes(statement):
+                if child is not skipped:
+                    known += nodes_in([child]) if isinstance(child, ast.stmt) else ast.walk(child)
+        found += [statement, *known]
+    return found
+
+
 def method_name(node: ast.AST) -> str | None:
     """The NAME of `self.NAME`."""
     is_method = isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == "self"
@@ -120,6 +132,8 @@ def described(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def captured(function: Any, frame: types.FrameType, sees_changes: bool = False) -> tuple[ast.FunctionDef, str, Any]:
     """Its tree, its file and its names. `frame` decorates it, and has those that only its signature uses."""
+    from tileprobe.pypto.capture.syntax import definition_of  # A dump needs none of that package.
+
     function = inspect.unwrap(function)
     definition = definition_of(function) if isinstance(function, types.FunctionType) else None
     if definition is None:

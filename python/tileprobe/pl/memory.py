@@ -2,6 +2,8 @@
 writes it writes the whole. On the device it is a copy."""
 
 import dataclasses
+import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,6 +41,26 @@ def reshaped(x: Shaped, shape: Sequence[Int]) -> Shaped:
         return dataclasses.replace(alias, is_global=True, name=x.name)
     whole = x if x.offsets is not None else x.parent
     return Tensor(x.dtype, list(shape), x.value, x.name, is_global=True, parent=whole)
+
+
+def with_strides(x: Tensor, strides: Sequence[int]) -> Tensor:
+    """What a core finds from the start of a window on, if it steps by these. A whole tensor stays as it is: the
+    compiler gives it the strides of the window that a later pass will make of it."""
+    if x.parent is None or x.offsets is None:
+        return x
+    whole = x.parent
+    extents = [extent for extent in whole.shape if isinstance(extent, int)]
+    if whole.parent is not None or whole.notes or not len(extents) == whole.rank == len(strides):
+        return x
+    own = [math.prod(extents[axis + 1 :]) for axis in range(x.rank)]
+    if all(extent == 1 or step == stride for extent, step, stride in zip(x.shape, own, strides, strict=True)):
+        return x
+    spans = [math.prod(extents), *strides]
+    if strides[-1] != 1 or any(outer % inner for outer, inner in itertools.pairwise(spans)):
+        raise rejected(f"`{x.name}` has the strides {own}, and is declared with {list(strides)}")
+    start: Any = sum(offset * step for offset, step in zip(x.offsets, own, strict=True))
+    seen: Any = reshaped(whole, [outer // inner for outer, inner in itertools.pairwise(spans)])
+    return window(seen, x.shape, [start % outer // inner for outer, inner in itertools.pairwise(spans)], x.valid)
 
 
 def read_box(

@@ -100,7 +100,11 @@ bool is_calls_doing(const Event& old, const Event& event) {
 Culprit blame(const History& history, const Event& event, std::string role) {
   Culprit culprit{.node = named(history.graph, *event.node, std::move(role)),
                   .moment = worded(history.graph, *event.moment)};
-  for (const Input& input : event.inputs) culprit.inputs.push_back(worded(history.graph, event, input));
+  for (const Input& input : event.inputs) {
+    culprit.inputs.push_back(worded(history.graph, event, input));
+    const Site site = input.producer != nullptr ? input.producer->node->site : kNoSite;
+    if (const auto& lines = history.graph.sites.lines(site); !lines.empty()) culprit.sources.push_back(lines.front());
+  }
   return culprit;
 }
 

@@ -24,6 +24,12 @@ bool overlap(const Place& a, const Place& b) {
   return true;
 }
 
+/// Of two writes with as many inputs.
+bool have_one_source(const Event& a, const Event& b) {
+  return !a.inputs.empty() && a.inputs[0].content && b.inputs[0].content &&
+         a.inputs[0].content->digest == b.inputs[0].content->digest;
+}
+
 class Descender {
  public:
   Descender(const History& before, const History& after, const Placement& inputs)
@@ -104,7 +110,7 @@ class Descender {
   Next through_operand(const Event& old, const Event& event, std::size_t index) {
     const Input &was = old.inputs[index], &is = event.inputs[index];
     const auto takes_another = [&] {
-      const std::size_t operand = index + event.node->operands.size() - event.inputs.size();
+      const std::size_t operand = index + (event.node->operation->writes_operand ? 1 : 0);
       const std::string source =
           was.producer != nullptr ? ", which came from " + mention(before_.graph, *was.producer->node) : "";
       return stop(blame(after_, event, fmt::format("takes another value for its operand {}{}", operand, source)));
@@ -187,7 +193,12 @@ class Descender {
       write = after_.last_write(memory, element, write->time);
     }
     const bool is_lost = old != nullptr && !has_.has_write(before_, *old);
-    if (old != nullptr && write != nullptr && same_place(*old->written, *write->written) && is_new(write) &&
+    if (const Event* twin = is_new(write) ? twin_of(*write, after_, before_, has_) : nullptr;
+        twin != nullptr && have_one_source(*twin, *write) && !same_place(*twin->written, *write->written))
+      return {twin, write};
+    // Variables are not told apart, so a wrong write into one may equal a right one into another.
+    const bool has_changed = is_new(write) || (is_lost && after_.position_of(memory) < 0);
+    if (old != nullptr && write != nullptr && same_place(*old->written, *write->written) && has_changed &&
         correspond(before_.graph, *old->node, after_.graph, *write->node) &&
         same_iteration(*old->moment, *write->moment))
       return {old, write};
@@ -219,9 +230,7 @@ class Descender {
       const ir::Node *own_call = write.moment->call, *call = event->moment->call;
       const bool is_same_node = magic_of(*write.node) && magic_of(*write.node) == magic_of(*event->node) &&
                                 (own_call == nullptr || call == nullptr || magic_of(*own_call) == magic_of(*call));
-      const bool has_same_source = !write.inputs.empty() && write.inputs[0].content && event->inputs[0].content &&
-                                   write.inputs[0].content->digest == event->inputs[0].content->digest;
-      const int score = (is_same_node ? 4 : 0) + (has_same_source ? 2 : 0) +
+      const int score = (is_same_node ? 4 : 0) + (have_one_source(write, *event) ? 2 : 0) +
                         (write.written->box.offsets == event->written->box.offsets ? 1 : 0);
       if (score > best_score) {
         best_score = score;

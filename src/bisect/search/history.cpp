@@ -153,6 +153,7 @@ void History::note_write(Event& event, Place place) {
 void History::executed(ir::Step& step) {
   const ir::Node& node = step.node();
   const bool writes = node.operation->writes_operand;
+  if (node.is("push")) return sent_[step.integer("channel")].push_back(input_of(step, 0));
   if (!writes && (node.results.empty() || graph.type(node.results.front()).is_scalar || node.is("alias"))) return;
   if (now_.call != nullptr) {
     const ir::Block& body = usage_.callee(*now_.call).blocks.front();
@@ -165,6 +166,13 @@ void History::executed(ir::Step& step) {
 
   Event& event = *events.emplace_back(std::make_unique<Event>(events.size(), &node, moment_));
   for (std::size_t i = writes ? 1 : 0; i < node.operands.size(); ++i) event.inputs.push_back(input_of(step, i));
+  if (node.is("pop")) {
+    std::deque<Input>& tiles = sent_[step.integer("channel")];
+    if (!tiles.empty()) {
+      event.inputs.push_back(std::move(tiles.front()));
+      tiles.pop_front();
+    }
+  }
   if (node.is("set_valid")) return void(resizers_[node.operands.front()] = &event);
   if (writes) {
     if (node.is("move")) resizers_.erase(node.operands.front());

@@ -2,6 +2,7 @@
 
 // All that one run of a graph did: each execution of a node, with what it read and what it gave.
 
+#include <deque>
 #include <unordered_map>
 
 #include "bisect/run.h"
@@ -76,6 +77,7 @@ class History : ir::Observer {
   void iterating(const ir::Node& loop, std::int64_t index) override;
   void left(const ir::Node& loop) override;
   void calling(const ir::Node& call) override;
+  void finished(const ir::Node& /*task*/) override { sent_.clear(); }
 
   [[nodiscard]] std::optional<ir::Value> memory_of(ir::Value value) const;
   Contents content_of(const ir::Held& held);
@@ -90,6 +92,7 @@ class History : ir::Observer {
   std::vector<Contents> latest_;
   std::unordered_map<ir::Value, std::vector<const Event*>> writes_;
   std::unordered_map<ir::Value, const Event*> resizers_;
+  std::unordered_map<std::int64_t, std::deque<Input>> sent_;  // By channel. A `pop` has what was pushed as its input.
   std::size_t kept_bytes_ = 0;
 };
 

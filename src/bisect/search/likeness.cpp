@@ -59,6 +59,8 @@ Distance::Distance(const Content& before, const Content& after) {
 bool correspond(const ir::Graph& first, const ir::Node& a, const ir::Graph& second, const ir::Node& b) {
   if (magic_of(a) && magic_of(a) == magic_of(b)) return true;
   const std::vector<Location>& lines = first.sites.lines(a.site);
+  // The stages of a dump each have a file of their own.
+  if (first.sites.lines(first.site) != second.sites.lines(second.site)) return a.operation == b.operation;
   return lines == second.sites.lines(b.site) && (!lines.empty() || a.operation == b.operation);
 }
 

@@ -17,7 +17,8 @@ struct Distance {
   std::optional<std::int64_t> worst;
 };
 
-/// Whether both are one node, before and after a pass: by their `magic`, or else by their lines.
+/// Whether both are one node, before and after a pass: by their `magic`, or else by their lines; by their
+/// operation where the graphs have different sources.
 bool correspond(const ir::Graph& first, const ir::Node& a, const ir::Graph& second, const ir::Node& b);
 
 bool same_iteration(const Moment& a, const Moment& b);

@@ -2,6 +2,7 @@
 
 #include "bisect/search/descent.h"
 #include "bisect/search/naming.h"
+#include "bisect/tiles/tile_memory.h"
 #include "ir/forms/spelling.h"
 
 namespace tileprobe::bisect {
@@ -44,13 +45,15 @@ std::optional<Culprit> blame_fault(Side before, Side after, const Placement& inp
 
 std::optional<Culprit> find_culprit(Side before, Side after, std::span<const Difference> differences,
                                     const Placement& inputs, const ir::RunOptions& options) {
+  const Fault* fault = new_fault(after.run.trace, before.run.trace);
+  if (fault != nullptr && is_about_a_tile(*fault)) return blame_fault(before, after, inputs, options);
   Descent descent;
   if (!differences.empty()) {
     descent = descend(History(before.stage, inputs, options), History(after.stage, inputs, options), inputs,
                       differences.front());
   }
   // Tiles at one address race too, and the overlap is the cause.
-  if (descent.is_overlap || new_fault(after.run.trace, before.run.trace) == nullptr) return descent.culprit;
+  if (descent.is_overlap || fault == nullptr) return descent.culprit;
   const std::optional<Culprit> faulting = blame_fault(before, after, inputs, options);
   return faulting ? faulting : descent.culprit;
 }

@@ -1,4 +1,4 @@
-// What a compiled graph is made of: functions, their calls, and the syncs between a core's pipes.
+// What a compiled graph is made of: functions, their calls, the syncs between a core's pipes, and places.
 
 #include "base/error.h"
 #include "ir/operations/families.h"
@@ -44,6 +44,19 @@ Types infer_barrier(const Signature& signature) {
   return {};
 }
 
+/// Where a tile lies. Only a watcher of the run acts on it.
+Types infer_place(const Signature& signature) {
+  const Attributes& attributes = signature.attributes;
+  std::ignore = attributes.integer("core");
+  std::ignore = attributes.text("space");
+  std::ignore = attributes.text("tile");
+  std::ignore = attributes.expr("address");
+  if (!signature.operands.empty()) return {};
+  std::ignore = attributes.integer("bytes");
+  std::ignore = attributes.text("use");
+  return {};
+}
+
 /// The interpreter keeps the order of the text anyway.
 void in_order_already(Step& /*step*/) {}
 
@@ -55,6 +68,8 @@ constexpr Operation kRows[] = {
     {"set_flag",  0, 0, infer_flag,    in_order_already},
     {"wait_flag", 0, 0, infer_flag,    in_order_already},
     {"barrier",   0, 0, infer_barrier, in_order_already},
+    {"occupy",    0, 1, infer_place,   in_order_already},
+    {"inspect",   1, 1, infer_place,   in_order_already},
 };
 // clang-format on
 

@@ -65,8 +65,11 @@ def _accumulated(acc: Shaped, product: Callable[[Shaped | None], Any], starts_af
                 write("move", result, _as_large_as(acc, product(start)))
     else:
         result = _as_large_as(acc, product(None if starts_afresh else acc))
+    declared = current().declared
+    is_new_value = current().is_dump and declared and not declared.memref  # Until a pass gives the two one buffer.
     if isinstance(acc, Tile):
-        write("move", acc, result)
+        if not is_new_value:
+            write("move", acc, result)
         if part := noted(acc, "part_of"):
             memory.write_box(part[0], result, part[1])
     return result

@@ -11,7 +11,7 @@ from tileprobe.pl.enums import DataType, FunctionType, MemorySpace, ParamDirecti
 from tileprobe.pl.errors import ParserSyntaxError, ParserTypeError, rejected, unsupported
 from tileprobe.pl.functions import Function
 from tileprobe.pl.names import Operation
-from tileprobe.pl.translate import cores, expressions, registry, scopes, statements, task_arguments, typed
+from tileprobe.pl.translate import cores, expressions, printed, registry, scopes, statements, task_arguments, typed
 from tileprobe.pl.translate.carrying import UNDEFINED
 from tileprobe.pl.translate.state import Frame, Translation
 from tileprobe.pl.values import Declared, Scalar, Shaped, Tensor, Tile
@@ -43,7 +43,7 @@ def call(t: Translation, node: ast.Call, declared: Declared | None = None) -> An
         arguments, keywords = expressions.evaluate_all(t, node.args), _keywords(t, node, {"attrs", "span"})
         t.move_to(node)
         if isinstance(callee, Operation):
-            result = operate(t, callee.name, arguments, keywords, declared)
+            result = operate(t, callee.name, *printed.as_written(callee.name, arguments, keywords), declared)
         else:
             result = _call_python(t, node, callee, arguments, keywords)
     t.lines[-1] = where

@@ -9,7 +9,7 @@ from typing import Any
 from tileprobe.pl.capacity import Ledger, cube_cores
 from tileprobe.pl.enums import FunctionType, SplitMode
 from tileprobe.pl.errors import ParserSyntaxError
-from tileprobe.pl.functions import Function, method_name
+from tileprobe.pl.functions import Function, method_name, nodes_in
 from tileprobe.pl.translate import calls, carrying, expressions, statements
 from tileprobe.pl.translate.state import Frame, Translation
 
@@ -32,7 +32,7 @@ def own_memory(t: Translation, is_halved: bool = False) -> Iterator[None]:
 def callees(function: Function, nodes: Sequence[ast.AST]) -> list[Function]:
     """The functions that this part of a function names."""
     found = []
-    for node in (inner for outer in nodes for inner in ast.walk(outer)):
+    for node in nodes_in(nodes):
         if function.program and (name := method_name(node)):
             found.append(function.program.functions.get(name))
         elif isinstance(node, ast.Name):
@@ -42,7 +42,7 @@ def callees(function: Function, nodes: Sequence[ast.AST]) -> list[Function]:
 
 def mentions(function: Function, nodes: Sequence[ast.AST], *words: str, seen: tuple[Function, ...] = ()) -> bool:
     """Whether it, or a function that it calls, calls one of these operations."""
-    if any(calls.spelt(node) in words for outer in nodes for node in ast.walk(outer)):
+    if any(calls.spelt(node) in words for node in nodes_in(nodes)):
         return True
     inner = (callee for callee in callees(function, nodes) if callee not in seen)
     return any(mentions(callee, callee.definition.body, *words, seen=(*seen, callee)) for callee in inner)
@@ -111,7 +111,7 @@ def split_region(t: Translation, node: ast.For, call: ast.Call) -> None:
         statements.run(t, node.body)
         ends.append(frame.variables)
 
-    names = {each.id for statement in node.body for each in ast.walk(statement) if isinstance(each, ast.Name)}
+    names = {each.id for each in nodes_in(node.body) if isinstance(each, ast.Name)}
     knows_lane = ast.unparse(node.target) in names or mentions(
         frame.function, node.body, "aiv_shard", "aic_gather", "get_subblock_idx"
     )
@@ -138,7 +138,7 @@ def _strand(t: Translation, body: Callable[[], None], **core: Any) -> None:
 def _lanes_of(t: Translation, function: Function) -> int:
     """Code that knows nothing of lanes is written for whole tiles. The compiler halves it, or idles a lane."""
     body = function.definition.body
-    own = [node for statement in body for node in ast.walk(statement)]
+    own = nodes_in(body)
     words = {calls.spelt(node) for node in own}
     if "split_aiv" in words or function.func_type not in (FunctionType.AIV, FunctionType.InCore):
         return 1

@@ -4,7 +4,7 @@ import ast
 import contextlib
 import importlib
 import threading
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tileprobe import _core
@@ -14,7 +14,8 @@ from tileprobe.pl.annotations import DynVar
 from tileprobe.pl.enums import DataType, ParamDirection
 from tileprobe.pl.errors import InvalidOperationError, ParserError, ParserTypeError, PartialCodegenError
 from tileprobe.pl.functions import Function
-from tileprobe.pl.translate import calls, expressions, open_graphs, scopes, typed
+from tileprobe.pl.translate import calls, expressions, open_graphs, printed, scopes, typed
+from tileprobe.pl.translate.placement import Placement
 from tileprobe.pl.translate.state import Frame, StartOver, Translation
 from tileprobe.pl.values import Declared, Tensor
 
@@ -43,6 +44,8 @@ def translate(
     marks_results: bool = False,
     checks_capacity: bool = True,
     has_absolute_addresses: bool = True,
+    is_dump: bool = False,
+    placement: Callable[[], Placement] | None = None,
 ) -> "_core.ir.Graph":
     """The graph's parameters are the tensors among the arguments. Numbers are built in.
 
@@ -54,6 +57,7 @@ def translate(
         with contextlib.suppress(StartOver), _translating(function, is_950, lessons) as t:
             t.lists_arguments, t.marks_results = lists_arguments, marks_results
             t.checks_capacity, t.has_absolute_addresses = checks_capacity, has_absolute_addresses
+            t.is_dump, t.placement = is_dump, placement() if placement else None
             return _translate(t, function, arguments)
 
 
@@ -99,7 +103,8 @@ def _translate(t: Translation, function: Function, arguments: Sequence[Argument]
     values: list[Any] = []
     for name, argument in zip(names, arguments, strict=False):
         if isinstance(argument, TensorType):
-            value = t.builder.parameter(scalars.core_name(argument.dtype), list(argument.shape), name)
+            shown = printed.source_name(name) if t.is_dump else name
+            value = t.builder.parameter(scalars.core_name(argument.dtype), list(argument.shape), shown)
             t.parameters.add(value)
             values.append(Tensor(argument.dtype, list(argument.shape), value, name, is_global=True))
         elif isinstance(argument, open_graphs.Open):

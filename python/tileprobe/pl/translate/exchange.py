@@ -86,22 +86,23 @@ def _gather(t: Translation, x: Shaped, *, split: int | None = None, **_: Any) ->
 
 
 @intrinsic("sync_set")
-def _set_event(t: Translation, event_id: Int, *, ffts_mode: int | None = None, **_: Any) -> None:
-    """Within one function, the order of the text already is what the event asks for."""
-    if t.core.role and isinstance(event_id, int):
-        _signal(t, ("event", event_id, t.core.lane))
+def _set_event(t: Translation, event_id: Int, *, core_type: str = "", **_: Any) -> None:
+    role = _role(t, core_type)
+    if role and isinstance(event_id, int) and not (role == "aic" and t.core.lane):
+        _signal(t, ("event", event_id, t.core.lane if role == "aiv" else None))
 
 
 @intrinsic("sync_wait")
-def _wait_for_event(t: Translation, event_id: Int, **_: Any) -> None:
-    if t.core.role and isinstance(event_id, int):
-        for setter in _lanes(t) if t.core.role == "aic" else [None]:
+def _wait_for_event(t: Translation, event_id: Int, *, core_type: str = "", **_: Any) -> None:
+    role = _role(t, core_type)
+    if role and isinstance(event_id, int) and (t.core.role or t.core.lane is not None):
+        for setter in (_lanes(t) if t.core.role else cores.LANES) if role == "aic" else [None]:
             event = ("event", event_id, setter)
             emit.add("await", [], {"channel": _channel(t, event), "least": _count(t, event)})
 
 
 @intrinsic("syncall")
-def _sync_all(t: Translation, *, core_type: str = "mix", **_: Any) -> None:
+def _sync_all(t: Translation, *_: Any, core_type: str = "mix", **__: Any) -> None:
     core = t.core
     members = len(cores.LANES) if core.lane is not None else 1
     if core.role:
@@ -113,6 +114,12 @@ def _sync_all(t: Translation, *, core_type: str = "mix", **_: Any) -> None:
     emit.add("signal", [], {"channel": channel})
     least = _count(t, barrier) * core.blocks * members
     emit.add("await", [], {"channel": channel, "least": least, "barriers": _count(t, "barriers")})
+
+
+def _role(t: Translation, core_type: str) -> str:
+    """Within one function, the order of the text already is what an event asks for. But in a dump, both lanes may run
+    all of that function, and the cube's part with it."""
+    return t.core.role or (core_type if t.is_dump else "")
 
 
 def _task(t: Translation) -> Task:

@@ -8,7 +8,8 @@ from typing import Any
 
 from tileprobe.pl import scalars
 from tileprobe.pl.errors import ParserSyntaxError, ParserTypeError, rejected
-from tileprobe.pl.translate import calls, cores, expressions, scopes, statements
+from tileprobe.pl.functions import nodes_in
+from tileprobe.pl.translate import calls, cores, expressions, printed, scopes, statements
 from tileprobe.pl.translate.carrying import UNDEFINED, Carry, Late, Places
 from tileprobe.pl.translate.state import Translation
 from tileprobe.pl.values import Int
@@ -101,6 +102,8 @@ def _run(t: Translation, loop: _Loop) -> None:
         if len(parts) != len(results):
             raise ParserTypeError(f"the loop carries {len(results)} values, and its results have {len(parts)} names")
         frame.variables.update(zip(map(ast.unparse, parts), results, strict=True))
+    if t.is_dump and frame.loop_yield is None:  # Results that are yielded inside a region are printed without names.
+        frame.variables.update(zip(map(printed.result_name, loop.carried), results, strict=True))
     frame.carried, frame.loop_yield = outer
     frame.variables |= dict.fromkeys(("$skip", "$break"), frame.variables["$returned"])
 
@@ -115,7 +118,7 @@ def _emit(t: Translation, loop: _Loop, names: set[str], key: tuple[object, ...])
     hints: dict[str, object] = {}
     if "$break" in names:
         hints["while"] = scalars.expr_of(scalars.binary("eq", carries["$break"].inside(), 0))
-    if loop.kind == "parallel" and not t.on_device:
+    if loop.kind == "parallel" and not t.on_device and not t.is_dump:  # No pass answers for that promise.
         hints["unordered"] = "iterations"
     with t.changed(call=loop.kind):
         (index,), (body,) = t.add("loop", [], attributes | hints)
@@ -154,7 +157,7 @@ def _targets(statement: ast.stmt | None) -> list[ast.expr]:
 
 def _assigned(body: list[ast.stmt]) -> set[str]:
     names = {"$break"} if any(isinstance(each, ast.Break) for each in _outside_loops(body)) else set()
-    for node in (node for statement in body for node in ast.walk(statement)):
+    for node in nodes_in(body):
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             names.add(node.id)
         elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):

@@ -4,7 +4,7 @@ import ast
 import contextlib
 import dataclasses
 from collections.abc import Hashable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tileprobe.pl.building import Building
 from tileprobe.pl.capacity import Ledger
@@ -13,16 +13,19 @@ from tileprobe.pl.functions import Function
 from tileprobe.pl.values import Int, Shaped, Tensor
 from tileprobe.runner import frames
 
+if TYPE_CHECKING:
+    from tileprobe.pl.translate.placement import Placement
+
 _WRITES = {"assemble", "copy_out", "set_element", "index_put"}
 _INDEXED = {"gather", "index_select", "scatter", "index_put"}
-_NO_ACCESS = {"alias", "save", "size", "valid_size", "set_scalar"}
+_NO_ACCESS = {"alias", "save", "size", "valid_size", "set_scalar", "occupy", "inspect"}
 
 
 class StartOver(BaseException):
     """Ends an attempt that has added to its lessons."""
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(eq=False)
 class Frame:
     """One call. A variable whose name starts with `$` is the translator's own."""
 
@@ -63,6 +66,7 @@ class Translation(Building):
         self.ledger: Ledger | None = None
         self.checks_capacity = True
         self.has_absolute_addresses = True
+        self.placement: Placement | None = None
         self.allocated: dict[MemorySpace, int] = {}
         self.is_manual = False
         self.dump_marks: list[Shaped] = []

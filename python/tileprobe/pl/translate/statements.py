@@ -11,13 +11,19 @@ from tileprobe.pl.errors import ParserSyntaxError, ParserTypeError
 from tileprobe.pl.translate import calls, carrying, expressions, loops, scopes, subscripts, typed
 from tileprobe.pl.translate.carrying import UNDEFINED
 from tileprobe.pl.translate.state import Translation
-from tileprobe.pl.values import Scalar, Shaped
+from tileprobe.pl.values import Declared, Scalar, Shaped
 
 
 def run(t: Translation, statements: Sequence[ast.stmt]) -> None:
     for place, statement in enumerate(statements):
         t.move_to(statement)
-        _run_one(t, statement)
+        tiles = t.placement.of(t) if t.placement and t.on_device else None
+        if tiles:
+            tiles.before(statement)
+        declared = expressions.declared(t, statement.annotation) if isinstance(statement, ast.AnnAssign) else None
+        _run_one(t, statement, declared)
+        if tiles:
+            tiles.after(statement, declared)
         skip = expressions.variable(t, "$skip") if place + 1 < len(statements) else 0
         if isinstance(skip, Scalar):
             return unless(t, "$skip", lambda: run(t, statements[place + 1 :]))  # noqa: B023
@@ -75,7 +81,7 @@ def assign(t: Translation, target: ast.expr, value: Any) -> None:
             raise ParserSyntaxError(f"a kernel cannot assign to `{ast.unparse(target)}`")
 
 
-def _run_one(t: Translation, statement: ast.stmt) -> None:
+def _run_one(t: Translation, statement: ast.stmt, declared: Declared | None) -> None:
     frame = t.frame
     match statement:
         case ast.Assign(value=value) | ast.AnnAssign(value=value) | ast.Expr(value) if _ends_iteration(t, statement):
@@ -88,9 +94,9 @@ def _run_one(t: Translation, statement: ast.stmt) -> None:
             result = expressions.evaluate(t, value)
             for target in targets:
                 assign(t, target, result)
-        case ast.AnnAssign(target, annotation, value):
-            if value is not None:
-                assign(t, target, typed.evaluate_as(t, value, expressions.declared(t, annotation)))
+        case ast.AnnAssign(target, value=value):
+            if value is not None and declared:
+                assign(t, target, typed.evaluate_as(t, value, declared))
         case ast.AugAssign(target, operator, value):
             sides = (expressions.evaluate(t, side) for side in (target, value))
             assign(t, target, expressions.binary(t, operator, *sides))

@@ -7,11 +7,11 @@ from typing import Any
 
 from tileprobe.pl import emit, memory, scalars
 from tileprobe.pl.annotations import DynVar, Ptr
-from tileprobe.pl.enums import MemorySpace
+from tileprobe.pl.enums import MemorySpace, TensorLayout
 from tileprobe.pl.errors import ParserTypeError
 from tileprobe.pl.translate import calls, expressions
 from tileprobe.pl.translate.state import Translation
-from tileprobe.pl.values import Declared, Scalar, Shaped, Tensor, Tile
+from tileprobe.pl.values import Declared, Int, Scalar, Shaped, Tensor, Tile
 
 _IR_SPACES = [MemorySpace[name] for name in ("DDR", "Vec", "Mat", "Left", "Right", "Acc", "Bias")]
 
@@ -25,11 +25,26 @@ def evaluate_as(t: Translation, node: ast.expr, declared: Declared) -> Any:
     # The valid shape of a new tile stands only here, and so does the empty one of an idle vector lane.
     if is_known(declared.valid) and (calls.spelt(node) in ("create", "create_tile") or declared.valid == [0, 0]):
         with t.changed(call=calls.spelt(node)):
+            if declared.shape and len(declared.shape) != value.rank:
+                value = memory.reshaped(value, declared.shape)
             cut = emit.emit("view", value, shape=value.shape, offsets=[0] * value.rank, valid=declared.valid)
         value = dataclasses.replace(value, value=cut.value)
+    elif _is_binding(t) and declared.valid and is_known(declared.valid) and len(declared.valid) == value.rank:
+        with t.changed(call=calls.spelt(node)):
+            valid = list(map(scalars.minimum, emit.valid_shape(value), declared.valid))
+            cut = emit.emit("view", value, shape=value.shape, offsets=[0] * value.rank, valid=valid)
+        notes = {key: (cut.value, fact[1]) if type(fact) is tuple else fact for key, fact in value.notes.items()}
+        value = dataclasses.replace(value, value=cut.value, notes=notes)
     value.space = declared.space or value.space
-    place(t, value, _address(t, declared))
+    address = address_of(t, declared)
+    place(t, value, address if isinstance(address, int) and address >= 0 else None)
     return value
+
+
+def _is_binding(t: Translation) -> bool:
+    """Whether a tile's valid shape is at most that of its type. Until lanes have a function of their own, the compiler
+    gives both one type."""
+    return t.is_dump and (t.core.lane is None or bool(t.core.role))
 
 
 def place(t: Translation, tile: Tile, address: int | None = None) -> None:
@@ -53,6 +68,8 @@ def as_parameter(t: Translation, name: str, value: Any, declared: Declared) -> A
     bind_extents(t, declared.shape, value.shape)
     if declared.shape != value.shape and count(declared.shape) == count(value.shape) is not None:
         value = memory.reshaped(value, declared.shape or [])
+    if t.is_dump and declared.view.get("layout") in (None, TensorLayout.ND) and count(declared.view.get("stride")):
+        value = memory.with_strides(value, declared.view["stride"])
     if declared.valid is not None:
         bind_extents(t, declared.valid, value.valid or value.shape)
         if is_known(declared.valid):
@@ -87,8 +104,8 @@ def count(shape: list[Any] | None) -> int | None:
     return math.prod(shape) if shape is not None and all(isinstance(extent, int) for extent in shape) else None
 
 
-def _address(t: Translation, declared: Declared) -> int | None:
+def address_of(t: Translation, declared: Declared) -> Int | None:
     pointer, offset = (declared.memref.pointer, declared.memref.offset) if declared.memref else (None, None)
-    if not isinstance(pointer, Ptr) or not isinstance(offset, int):
+    if not isinstance(pointer, Ptr) or not isinstance(offset, int | Scalar):
         return None
     return offset if t.has_absolute_addresses else pointer.base + offset
