@@ -43,7 +43,7 @@ class Entry(Record):
         that order. `shape` stands for an original shape that the dump does not record.
         """
         dtype, extents, elements = self._listing.elements(self._number, layout, shape)
-        array = elements.view(_NUMPY_TYPES.get(dtype, dtype)).reshape(extents)
+        array: NDArray[Any] = elements.view(_NUMPY_TYPES.get(dtype, dtype)).reshape(extents)
         if self.dumped is None:
             return array
         whole: NDArray[Any] = np.ma.masked_all(math.prod(self.shape), array.dtype)  # type: ignore[no-untyped-call]

@@ -19,6 +19,7 @@ namespace tileprobe {
 namespace {
 
 constexpr std::size_t kMaxCopiedGiB = 4;
+constexpr std::size_t kLargestCopied = 16 << 10;  // Mapping a smaller file costs more than reading it.
 
 class Descriptor {
  public:
@@ -96,7 +97,7 @@ Bytes map_file(const std::string& path) {
   const Descriptor file(path, O_RDONLY);
   const struct stat status = readable_status(file, path);
   const auto size = static_cast<std::size_t>(status.st_size);
-  if (S_ISREG(status.st_mode) && size > 0) {
+  if (S_ISREG(status.st_mode) && size > kLargestCopied) {
     void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
     if (start == MAP_FAILED && errno == ENOMEM) cannot("read", path);
     if (start != MAP_FAILED) {

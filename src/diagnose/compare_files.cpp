@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "compare/wording.h"
+#include "diagnose/dumped/reports.h"
 #include "diagnose/pair_files.h"
 #include "diagnose/suspects.h"
 #include "formats/read.h"
@@ -93,6 +94,8 @@ class FileComparer {
       report_.obstacles.push_back({"unreadable", error.what()});
     }
   }
+
+  [[nodiscard]] const RawLayout& layout() const { return layout_; }
 
   bool in_folder = false;
   std::optional<std::string> peer_file;
@@ -206,6 +209,17 @@ std::string summary_of(const Report& report, const ComparisonResult* first_faile
   return summary;
 }
 
+void gather(Report& report, std::vector<Report> parts) {
+  for (Report& part : parts) {
+    std::ranges::move(part.comparisons, std::back_inserter(report.comparisons));
+    std::ranges::move(part.obstacles, std::back_inserter(report.obstacles));
+    for (const std::string& assumption : part.assumptions) {
+      if (std::ranges::count(report.assumptions, assumption) == 0) report.assumptions.push_back(assumption);
+    }
+    part = {};
+  }
+}
+
 void give_verdict(Report& report) {
   const auto has_failed = [](const ComparisonResult& result) { return !result.passed(); };
   const auto failed = std::ranges::count_if(report.comparisons, has_failed);
@@ -285,14 +299,7 @@ Report FolderComparison::compare(const FilePair& files) const {
 
 Report FolderComparison::conclude(std::vector<Report> parts) const {
   Report report{.obstacles = pairing_.obstacles};
-  for (Report& part : parts) {
-    std::ranges::move(part.comparisons, std::back_inserter(report.comparisons));
-    std::ranges::move(part.obstacles, std::back_inserter(report.obstacles));
-    for (const std::string& assumption : part.assumptions) {
-      if (std::ranges::count(report.assumptions, assumption) == 0) report.assumptions.push_back(assumption);
-    }
-    part = {};
-  }
+  gather(report, std::move(parts));
   if (!pairing_.skipped.empty()) {
     const std::size_t others = pairing_.skipped.size() - 1;
     report.assumptions.push_back(
@@ -306,6 +313,12 @@ Report FolderComparison::conclude(std::vector<Report> parts) const {
 Report compare_files(const std::string& actual, const std::string& golden, const CompareOptions& options) {
   Report report;
   FileComparer comparer(options, report);
+  if (auto checked = check_tasks(actual, golden, options)) return std::move(*checked);
+  if (auto parts = compare_dumps(actual, golden, options, comparer.layout())) {
+    gather(report, std::move(*parts));
+    give_verdict(report);
+    return report;
+  }
   const bool folders = is_folder(actual);
   if (folders != is_folder(golden)) {
     refuse("{} is a folder and {} is a file: give two files or two folders", printable(folders ? actual : golden),

@@ -53,6 +53,18 @@ NewFile& NewFile::write(std::string_view bytes) {
   return *this;
 }
 
+NewFile& NewFile::copy(std::string_view bytes, const std::string& source, std::int64_t offset) {
+  if (bytes.size() <= 4 * kSmallPiece) return write(bytes);
+  flush();
+  const int from = ::open(source.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (from < 0) return write(bytes);
+  off64_t place = offset;
+  for (ssize_t copied = 0; (copied = ::copy_file_range(from, &place, descriptor_, nullptr, bytes.size(), 0)) > 0;)
+    bytes.remove_prefix(copied);
+  ::close(from);
+  return write(bytes);  // What the kernel would not copy, as between two file systems.
+}
+
 NewFile& NewFile::write(const Tensor& tensor, DType dtype) {
   const std::int64_t count = tensor.count();
   if (dtype == tensor.dtype && tensor.contiguous()) return write({data_as<char>(tensor), bytes_of(dtype, count)});

@@ -20,6 +20,8 @@ class NewFile {
   ~NewFile();
 
   NewFile& write(std::string_view bytes);
+  /// Bytes that are mapped from `offset` of the file `source`. The kernel copies many without our touching them.
+  NewFile& copy(std::string_view bytes, const std::string& source, std::int64_t offset);
   /// Row-major, as elements of `dtype`.
   NewFile& write(const Tensor& tensor, DType dtype);
   /// Zeros that take no room on the disk.

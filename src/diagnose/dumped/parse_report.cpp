@@ -189,8 +189,8 @@ void judge_parsed(const dumps::Parsed& parsed, Report& report) {
     if (!merge.check.unreadable.empty()) report.obstacles.push_back({"unreadable", merge.check.unreadable});
     if (!merge.check.failed() || failed > 0) continue;
     // The Tensor Graph numbers its tensors before the passes, and a dump need not show an atomic sum's last value.
-    report.obstacles.push_back({"unexplained", fmt::format("no task fails, but {} disagrees with the Tensor Graph: {}",
-                                                           merge.name, merge.check.reason)});
+    report.obstacles.push_back({"unverified", fmt::format("no task fails, but {} disagrees with the Tensor Graph: {}",
+                                                          merge.name, merge.check.reason)});
   }
   if (report.findings.empty()) return;
   report.verdict = Verdict::bug;

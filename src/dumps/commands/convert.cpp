@@ -105,7 +105,7 @@ class FileConverter {
     const Shape shape = entry.dumped ? Shape{*entry.dumped} : entry.shape;
     save(entry, entry.label(), ".npy", [&](NewFile& file) {
       file.write(npy_header(npy_descr(saved_as(dtype)), shape));
-      if (saved_as(dtype) == dtype) file.write(stored);
+      if (saved_as(dtype) == dtype) file.copy(stored, entry.file, entry.place->begin);
       if (saved_as(dtype) != dtype) write_widened(file, stored, dtype, count_of(shape));
     });
   }

@@ -119,6 +119,7 @@ std::string_view kind_of_side(const std::string& side) {
 
 Pairing::Pairing(const std::string& actual, const std::string& golden, RawLayout layout)
     : layout_(std::move(layout)), actual_(open(actual)), golden_(open(golden)) {
+  if (!actual_.is_dump && !golden_.is_dump) refuse("neither {} nor {} is a dump", printable(actual), printable(golden));
   const Side& dump = actual_.is_dump ? actual_ : golden_;
   const Side& other = actual_.is_dump ? golden_ : actual_;
   if (dump.entries.size() == 1 && other.entries.size() == 1) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <mutex>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -103,7 +104,8 @@ class Parser {
     if (!options_.writes) return "";
     const std::string folder = folder_for(operand.file);
     if (options_.out) make_once(operand.folder, folder);
-    NewFile(folder + operand.data_name()).write(content.view.substr(operand.stored.header_size)).commit();
+    const auto start = static_cast<std::int64_t>(operand.stored.header_size);
+    NewFile(folder + operand.data_name()).copy(content.view.substr(start), operand.file, start).commit();
     return "";
   }
 
@@ -112,26 +114,42 @@ class Parser {
     if (made_.insert(number).second) make_folder(folder);
   }
 
-  /// One at a time, since each may be as large as memory allows.
   void merge() {
+    constexpr double kMostElementsInParallel = 1 << 24;  // Larger tensors take their memory one at a time.
     parsed_.merges = group_shards(parsed_.operands);
     const Reads reads(parsed_.operands);
-    for (Merge& merge : parsed_.merges) {
-      std::optional<MergedTensor> tensor;
-      try {
-        tensor.emplace(merge, reads);
-      } catch (const InputError& cause) {
-        parsed_.skipped.push_back({merge.shards[0]->file, fmt::format("its tensor is not merged: {}", cause.what())});
-        merge.name.clear();
-      }
-      if (merge.name.empty()) continue;
-      if (options_.writes) {
-        NewFile file(folder_for(merge.shards[0]->file) + merge.name);
-        tensor->write(file);
-        file.commit();
-      }
-      if (matcher_) merge.check = matcher_->check(merge, std::move(*tensor));
+    const auto is_large = [](const Merge& merge) {
+      const Shape& shape = merge.shards[0]->stored.task.raw_shape;
+      return std::accumulate(shape.begin(), shape.end(), 1.0,
+                             [](double a, auto b) { return a * static_cast<double>(b); }) > kMostElementsInParallel;
+    };
+    std::vector<std::string> refusals(parsed_.merges.size());
+    parallel_tasks(std::ssize(refusals), [&](std::int64_t i) {
+      if (!is_large(parsed_.merges[i])) refusals[i] = merge(parsed_.merges[i], reads);
+    });
+    for (std::size_t i = 0; i < refusals.size(); ++i) {
+      if (is_large(parsed_.merges[i])) refusals[i] = merge(parsed_.merges[i], reads);
+      if (!refusals[i].empty()) parsed_.skipped.push_back({parsed_.merges[i].shards[0]->file, refusals[i]});
     }
+  }
+
+  /// Gives the reason if the shards cannot be merged.
+  std::string merge(Merge& merge, const Reads& reads) const {
+    std::optional<MergedTensor> tensor;
+    try {
+      tensor.emplace(merge, reads);
+    } catch (const InputError& cause) {
+      merge.name.clear();
+      return fmt::format("its tensor is not merged: {}", cause.what());
+    }
+    if (merge.name.empty()) return "";
+    if (options_.writes) {
+      NewFile file(folder_for(merge.shards[0]->file) + merge.name);
+      tensor->write(file);
+      file.commit();
+    }
+    if (matcher_) merge.check = matcher_->check(merge, std::move(*tensor));
+    return "";
   }
 
   const std::string& path_;

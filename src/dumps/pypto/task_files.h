@@ -24,6 +24,6 @@ void read_saved_tensor(const std::string& path, const Bytes& content, Catalog& c
 /// Files that PyPTO leaves in an output folder, and that `dump parse` adds.
 inline constexpr std::string_view kPyptoCompanions =
     "*.data verify_*.csv verify_*.log verify_*.DETAIL/* interpreter.log program.json Pass_*/* Strategy_*/*/* "
-    "TensorGraph/* tilefwk_L1_prof_data.json dyn_topo.txt topo.json merged_swimlane.json inputs/*.npy";
+    "TensorGraph/* tilefwk_L1_prof_data.json dyn_topo.txt topo.json merged_swimlane.json inputs/*.npy verify*/stages/*";
 
 }  // namespace tileprobe::dumps

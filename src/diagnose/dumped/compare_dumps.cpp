@@ -1,0 +1,66 @@
+#include <map>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "diagnose/dumped/reports.h"
+#include "dumps/commands/pairing.h"
+#include "dumps/pypto/task_files.h"
+
+namespace tileprobe {
+namespace {
+
+Report compare_pair(const dumps::Pairing& pairing, std::size_t number, const Tensor* peer, CompareOptions options) {
+  const dumps::LoadedPair pair = pairing.load(number);
+  if (peer != nullptr && peer->shape != pair.golden.shape)
+    refuse("the peer of `{}` has the shape {}, not {}", pairing.name(number), to_string(peer->shape),
+           to_string(pair.golden.shape));
+  options.tolerance.atol = options.tolerance.resolve(pair.actual.dtype, pair.golden.dtype).atol + pair.text_error;
+  Report part{.comparisons = {analyse(pair.actual, pair.golden, peer, options)}};
+  part.comparisons[0].comparison.name = pairing.name(number);
+  if (!pair.partial.empty()) part.obstacles.push_back({"unpaired", pair.partial});
+  if (!pair.assumption.empty()) part.assumptions.push_back(pair.assumption);
+  if (pair.text_error > 0 && !options.standard)
+    part.assumptions.emplace_back("a log has six decimals, and atol is widened by what that loses");
+  return part;
+}
+
+}  // namespace
+
+std::optional<Report> check_tasks(const std::string& actual, const std::string& golden, const CompareOptions& options) {
+  for (const auto& [device, verified] : {std::pair(actual, golden), std::pair(golden, actual)}) {
+    if (dumps::kind_of(device) != dumps::kTaskDumpKind || dumps::kind_of(verified) != dumps::kVerifyKind) continue;
+    if (options.tolerance.rtol || options.tolerance.atol || options.standard)
+      refuse(
+          "tasks are held against a verify folder by the tolerances of their dtypes, so leave out --rtol, --atol and "
+          "--standard");
+    return parse_report(device, {.verify = verified, .writes = false});
+  }
+  return std::nullopt;
+}
+
+std::optional<std::vector<Report>> compare_dumps(const std::string& actual, const std::string& golden,
+                                                 const CompareOptions& options, const RawLayout& layout) {
+  if (dumps::kind_of_side(actual).empty() && dumps::kind_of_side(golden).empty()) return std::nullopt;
+  const dumps::Pairing pairing(actual, golden, layout);
+  const auto peers = options.peer ? std::make_unique<dumps::Pairing>(*options.peer, golden, layout) : nullptr;
+  std::map<std::size_t, std::size_t> peer_of;
+  for (std::size_t i = 0; peers && i < peers->size(); ++i) peer_of[peers->golden_number(i)] = i;
+  std::vector<Report> parts(pairing.size());
+  parallel_tasks(std::ssize(parts), [&](std::int64_t i) {
+    try {
+      if (peers && !peer_of.contains(pairing.golden_number(i)))
+        refuse("`{}` has no partner in the peer", pairing.name(i));
+      const Tensor peer = peers ? peers->load(peer_of.at(pairing.golden_number(i))).actual : Tensor();
+      parts[i] = compare_pair(pairing, i, peers ? &peer : nullptr, options);
+    } catch (const InputError& cause) {
+      if (parts.size() == 1) throw;
+      parts[i].obstacles.push_back({"unreadable", cause.what()});
+    }
+  });
+  Report& rest = parts.emplace_back(Report{.assumptions = pairing.assumptions});
+  for (const dumps::Skipped& skipped : pairing.skipped) rest.obstacles.push_back({"unreadable", skipped.sentence()});
+  for (const std::string& sentence : pairing.unpaired) rest.obstacles.push_back({"unpaired", sentence});
+  return parts;
+}
+
+}  // namespace tileprobe
