@@ -9,7 +9,6 @@ from tileprobe import _options as options
 
 _INCONCLUSIVE = 3
 _SHOWN = 200
-_BATCH = 1024  # Ctrl-C is noticed between batches.
 
 _EXAMPLES = """\
 examples:
@@ -64,6 +63,7 @@ def add(command: Callable[[str, str, str], argparse.ArgumentParser]) -> None:
     only = convert.add_mutually_exclusive_group()
     only.add_argument("-i", "--input_tensor", type=options.index, metavar="N", help="only this input")
     only.add_argument("-o", "--output_tensor", type=options.index, metavar="N", help="only this output")
+    options.add_scheduler(convert)
     options.add_report_options(convert)
 
 
@@ -108,6 +108,7 @@ def _parse(arguments: argparse.Namespace) -> int:
 
 def _convert(arguments: argparse.Namespace) -> int:
     from tileprobe import _core
+    from tileprobe.cluster import converting
     from tileprobe.runner.output import ReportOutput
 
     path = arguments.dump_file if arguments.path is None else arguments.path
@@ -116,6 +117,5 @@ def _convert(arguments: argparse.Namespace) -> int:
     slots = {"input": arguments.input_tensor, "output": arguments.output_tensor}
     slot = next((f"{role}.{index}" for role, index in slots.items() if index is not None), None)
     jobs, unlisted = _core.dumps.plan_conversion(paths, arguments.out)
-    batches = [jobs[first : first + _BATCH] for first in range(0, len(jobs), _BATCH)]
-    outcomes = [_core.dumps.convert(batch, arguments.format, arguments.shape, slot) for batch in batches]
+    outcomes = converting.convert(jobs, (arguments.format, arguments.shape, slot), arguments.scheduler)
     return output.deliver(_core.dumps.conversion_report([unlisted, *outcomes], arguments.out))

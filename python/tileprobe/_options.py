@@ -91,6 +91,11 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="exit with 1 when the verdict is acceptable")
 
 
+def add_scheduler(parser: argparse.ArgumentParser) -> None:
+    meaning = "run the jobs on this Dask cluster, which shares the file system (default: this machine's cores)"
+    parser.add_argument("--scheduler", type=plain_text, metavar="ADDRESS", help=meaning)
+
+
 def add_timeout(parser: argparse.ArgumentParser, timeout: float) -> None:
     limit = f"time limit of the whole run; 0 for none (default: {timeout:g})"
     parser.add_argument("--timeout", default=timeout, type=seconds, metavar="SECONDS", help=limit)

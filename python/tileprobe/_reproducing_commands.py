@@ -46,6 +46,7 @@ def add(command: Callable[[str, str, str], argparse.ArgumentParser]) -> None:
     sweep.add_argument(
         "--vary", action="append", default=[], type=options.plain_text, metavar="NAME[=VALUES]", help=meaning
     )
+    options.add_scheduler(sweep)
 
     for name, parser in (("replay", replay), ("reduce", reduce), ("sweep", sweep)):
         options.add_report_options(parser)

@@ -38,6 +38,11 @@ examples:
   tileprobe compare out.npy golden.npy --rtol 1e-3 --atol 1e-5
   tileprobe compare output.bin golden.bin --dtype fp16 --shape 4,64
   tileprobe compare actual/ golden/ --json report.json
+  tileprobe compare npu_dump/ gpu_dump/
+  tileprobe compare out.npy golden.npy --standard mere-mare
+
+standards: network, first-bad-operator, double-thousandth, api-check, mere-mare, mixed-tolerance, ulp,
+  three-way-l0, three-way-l1, three-way-l2, small-values; NAME:TYPE takes the limits of that type
 """
 
 _BISECT_EXAMPLES = """\
@@ -93,15 +98,12 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _compare(arguments: argparse.Namespace) -> int:
-    from tileprobe import _core
+    from tileprobe.cluster import comparing
 
     options.let_interrupt_kill()
-    output = _report_output(arguments, [arguments.actual, arguments.golden])
-    status: int = output.deliver(
-        _core.compare_files(
-            arguments.actual, arguments.golden, arguments.rtol, arguments.atol, arguments.dtype, arguments.shape
-        )
-    )
+    output = _report_output(arguments, [arguments.actual, arguments.golden, arguments.peer or ""])
+    request = comparing.Request._make(getattr(arguments, field) for field in comparing.Request._fields)
+    status: int = output.deliver(comparing.compare(request, arguments.scheduler))
     return status
 
 
@@ -180,7 +182,7 @@ def _parser() -> argparse.ArgumentParser:
     options.add_compiler_options(run)
     run.set_defaults(command=_run, debug=False)
 
-    compare = command("compare", "analyse the error between two tensor files, or two folders", _COMPARE_EXAMPLES)
+    compare = command("compare", "analyse the error between two tensor files, folders or dumps", _COMPARE_EXAMPLES)
     compare.set_defaults(command=_compare)
     compare.add_argument("actual", metavar="ACTUAL", help="what the kernel gave")
     compare.add_argument("golden", metavar="GOLDEN", help="what it should have given")
@@ -188,6 +190,9 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument("--atol", type=float, metavar="A", help="absolute tolerance (default: fits the type)")
     compare.add_argument("--dtype", metavar="T", help="element type of a raw file, such as fp16")
     compare.add_argument("--shape", metavar="4,64", help="shape of a raw file")
+    compare.add_argument("--standard", metavar="NAME", help="judge by an acceptance standard, as listed below")
+    compare.add_argument("--peer", metavar="PATH", help="another device's result, for a standard that asks for one")
+    options.add_scheduler(compare)
     options.add_report_options(compare)
 
     _cast_command.add(command)

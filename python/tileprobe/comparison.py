@@ -8,7 +8,7 @@ from tileprobe import _core
 __all__ = ["Comparison", "Record", "compare"]
 
 # JSON holds these as strings when they are not finite.
-_NUMBERS = frozenset({"actual", "golden", "max_abs", "mean_abs", "max_rel", "factor", "rtol", "atol"})
+_NUMBERS = frozenset({"actual", "golden", "max_abs", "mean_abs", "max_rel", "factor", "rtol", "atol", "value", "limit"})
 
 
 class Record(dict[str, Any]):
@@ -25,7 +25,7 @@ class Record(dict[str, Any]):
 
 
 class Comparison(Record):
-    """One entry of a report's `comparisons`. It is true if every element matches, and prints as the full analysis."""
+    """One entry of a report's `comparisons`. It is true if it passes, and prints as the full analysis."""
 
     def __init__(self, fields: dict[str, Any], text: str) -> None:
         super().__init__(fields)
@@ -44,13 +44,24 @@ class Comparison(Record):
         )
 
 
-def compare(actual: object, golden: object, rtol: float | None = None, atol: float | None = None) -> Comparison:
+def compare(
+    actual: object,
+    golden: object,
+    rtol: float | None = None,
+    atol: float | None = None,
+    *,
+    standard: str | None = None,
+    peer: object = None,
+) -> Comparison:
     """Analyses the error between two NumPy arrays or torch tensors of one shape, without copying them.
 
     An element matches if `abs(actual - golden) <= atol + rtol * abs(golden)`. A tolerance that is not given fits the
     coarser of the two types. Unequal shapes and unsupported types raise a `ValueError`.
+
+    With `standard`, that acceptance standard decides instead. Some hold the actual against a `peer`: another device's
+    result for the same golden.
     """
-    fields, text = _core.compare(actual, golden, _number(rtol), _number(atol))
+    fields, text = _core.compare(actual, golden, _number(rtol), _number(atol), standard, peer)
     return Comparison(json.loads(fields, object_pairs_hook=_record), text.rstrip("\n"))
 
 

@@ -7,6 +7,7 @@
 
 #include "dumps/cann/kernel_dump.h"
 #include "dumps/cann/operator_dump.h"
+#include "dumps/msprobe/msprobe.h"
 #include "dumps/pl/args.h"
 #include "dumps/pypto/task_files.h"
 
@@ -16,6 +17,7 @@ std::span<const Kind> all_kinds() {
   // Those with the surest signs come first.
   static const std::vector<Kind> kinds = {
       {"pl-args", is_args_dump, read_args_dump, "args.bin"},
+      {"msprobe", claims_msprobe, read_msprobe, "stack.json construct.json dump_error_info.log"},
       {kSavedKind, is_saved_tensor, read_saved_tensor, kPyptoCompanions},
       {kTaskDumpKind, is_task_dump, read_task_dump, kPyptoCompanions},
       {"operator", is_operator_dump, read_operator_dump, "*mapping.csv"},

@@ -27,7 +27,7 @@ class Inquiry:
 
     def begin(self, step: str) -> None:
         """Names what is being done, as "trying patches"."""
-        self.progress.step = step
+        self.progress.begin(step)
 
     def run_all(self, trials: Iterable[Trial]) -> list[Outcome]:
         """Raises OutOfTime rather than give an outcome that --timeout has spoiled."""

@@ -50,7 +50,7 @@ class Rerunner:
         self._scratch = scratch
         self._clock = clock
         self._tick = tick
-        self._began = time.time() - first.seconds - _CLOCK_SLACK
+        self.began = time.time() - first.seconds - _CLOCK_SLACK  # Newer files are the test's outputs.
 
     def has_time(self) -> bool:
         """Whether --timeout leaves any."""
@@ -92,7 +92,7 @@ class Rerunner:
         usual = float("inf") if trial.record else _LEAST_PATIENCE + _PATIENCE_IN_RUNS * self.first.seconds
         limit = min(trial.timeout or usual, max(self.seconds_left() - _SECONDS_TO_REPORT, 1e-3))
         return _Running(
-            trial.job or self.job, trial, tempfile.mkdtemp(prefix="trial-", dir=self._scratch), limit, self._began
+            trial.job or self.job, trial, tempfile.mkdtemp(prefix="trial-", dir=self._scratch), limit, self.began
         )
 
 

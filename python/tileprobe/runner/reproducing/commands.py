@@ -36,7 +36,9 @@ def reduce(arguments: argparse.Namespace) -> int:
 
 
 def sweep(arguments: argparse.Namespace) -> int:
-    return supervise(_varied_job(arguments), _output(arguments), sweeping.sweep)
+    return supervise(
+        _varied_job(arguments), _output(arguments), lambda inquiry: sweeping.sweep(inquiry, arguments.scheduler)
+    )
 
 
 def _varied_job(arguments: argparse.Namespace) -> Job:

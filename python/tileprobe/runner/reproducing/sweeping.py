@@ -1,9 +1,11 @@
 """Runs the test over sizes, types and hard inputs, one variable at a time."""
 
 import ast
+import contextlib
+import functools
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tileprobe import _core
@@ -52,11 +54,11 @@ class _Point(NamedTuple):
     trial: Trial
 
 
-def sweep(inquiry: Inquiry) -> None:
+def sweep(inquiry: Inquiry, scheduler: str | None) -> None:
     if not inquiry.first.facts.launches:
         return
     try:
-        _Sweep(inquiry, focus_of(inquiry)).run()
+        _Sweep(inquiry, focus_of(inquiry)).run(scheduler)
     except (OutOfTime, KeyboardInterrupt):
         is_open = inquiry.report.verdict != "bug"
         inquiry.publish(_core.bundle.with_remark(inquiry.report, is_open, "The sweep was cut short."))
@@ -67,6 +69,8 @@ class _Sweep:
         self._inquiry = inquiry
         self._case, self._trial = focus
         self._facts = inquiry.first.facts
+        self._run_all: Callable[[Iterable[Trial]], list[Outcome]] = inquiry.run_all
+        self._width = inquiry.rerunner.width
         self._sources = Sources(self._facts.sources)
         self._wanted = dict(inquiry.job.vary)
         if self._wanted:
@@ -78,9 +82,19 @@ class _Sweep:
             if not values and self._originals[name] is None and name not in self._types:
                 raise _core.InputError(f"--vary {name}: it is neither a size nor a type, so give it values")
 
-    def run(self) -> None:
+    def run(self, scheduler: str | None) -> None:
         self._inquiry.begin("looking at the test as it is written")
         baseline = self._baseline()
+        with contextlib.ExitStack() as stack:
+            if scheduler is not None:  # Only now: a process with Dask's threads must not fork trials.
+                from tileprobe.cluster import session, trials
+
+                cluster = stack.enter_context(session.Session(scheduler))
+                self._run_all = functools.partial(trials.run_all, cluster, self._inquiry)
+                self._width = cluster.threads
+            self._vary(baseline)
+
+    def _vary(self, baseline: Outcome) -> None:
         self._sweep = _core.bundle.Sweep(baseline.report)
         for name, original in self._originals.items():
             if values := self._wanted.get(name):
@@ -118,12 +132,13 @@ class _Sweep:
     def _try(self, points: Iterable[_Point]) -> None:
         """Only a recorded run tells a fault from a tolerance that no longer fits."""
         waiting = list(points)
-        while batch := waiting[: 2 * self._inquiry.rerunner.width]:
-            del waiting[: len(batch)]
-            self._inquiry.begin(f"sweeping {batch[0].name}")
-            outcomes = self._inquiry.run_all(point.trial for point in batch)
+        progress = self._inquiry.progress
+        if waiting:
+            progress.begin(f"sweeping {waiting[0].name}", len(waiting))
+        while batch := waiting[progress.done : progress.done + 2 * self._width]:
+            outcomes = self._run_all(point.trial for point in batch)
             unexplained = [point for point, each in zip(batch, outcomes, strict=True) if each.facts.needs_recording]
-            recorded = iter(self._inquiry.run_all(point.trial._replace(record=True) for point in unexplained))
+            recorded = iter(self._run_all(point.trial._replace(record=True) for point in unexplained))
             for (name, value, why, trial), outcome in zip(batch, outcomes, strict=True):
                 report = outcome.report
                 if outcome.facts.needs_recording:
@@ -132,6 +147,7 @@ class _Sweep:
                     self._sweep.skip(name, value, why, "the test draws no random numbers")
                 else:
                     self._sweep.add(name, value, why, report)
+            progress.done += len(batch)
             self._inquiry.publish(self._sweep.conclude())
 
     def _named_types(self, names: Iterable[str]) -> dict[str, tuple[str, int]]:
