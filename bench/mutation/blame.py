@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import takewhile
 
-from source import Kernel, Line, names, split_arguments
+from source import Kernel, Line, names, positional, split_arguments
 
 Blame = Callable[[Kernel, Line, str], set[Line]]  # The text is the edited line.
 
@@ -32,11 +32,11 @@ def extent(kernel: Kernel, line: Line, edited: str) -> set[Line]:
     found = kernel.downstream({line}, lambda other: _is_scalar(other) and not _is_loop(other))
     if loops := [other for other in found if _is_loop(other)]:
         found |= {accumulation for loop in loops for accumulation in _accumulations(kernel, loop)}
-        found |= {other for other in kernel.lines if re.search(r"DataCopy\w*\(\w+Gm|assemble\(", other.text)}
+        found |= {other for other in kernel.lines if re.search(r"DataCopy\w*\(\w+Gm|(assemble|store)\(", other.text)}
     else:
         found |= readers(kernel, line, edited)
-    if kernel.language == "pypto":
-        sink = re.compile(r"\.(sum|amax|amin|argmax|topk|softmax|assemble)\(")
+    if kernel.language != "ascendc":
+        sink = re.compile(r"\.(sum|amax|amin|argmax|topk|softmax|assemble|store|(row|col)_(sum|max))\(")
         found |= {o for o in kernel.downstream(found, lambda o: not sink.search(o.text)) if sink.search(o.text)}
     if "GetBlockNum" in line.text:
         found |= {other for other in kernel.lines if other.role == "launch"}
@@ -52,7 +52,7 @@ def gap(kernel: Kernel, line: Line, edited: str) -> set[Line]:
 
 def guarded(kernel: Kernel, line: Line, edited: str) -> set[Line]:
     """The gap, and the way from it to the operation that the missing step protected."""
-    risky = re.compile(r" / |\b(Div|Exp|Ln|Rsqrt|Reciprocal|div|exp|log|rsqrt|reciprocal)\(")
+    risky = re.compile(r" / |\b(Div|Exp|Ln|Rsqrt|Reciprocal|div|exp|log|rsqrt|reciprocal|recip|row_expand_div)\(")
     way = kernel.downstream({line}, lambda other: not risky.search(edited if other is line else other.text))
     return gap(kernel, line, edited) | way
 
@@ -81,14 +81,14 @@ def queue(kernel: Kernel, line: Line, edited: str) -> set[Line]:
 def argument(kernel: Kernel, line: Line, edited: str) -> set[Line]:
     """The launch, and the kernel's first use of each argument in question."""
     if line.role == "launch":
-        passed, now = (split_arguments(text.partition("(")[2]) for text in (line.text, edited))
+        passed, now = positional(line.text), positional(edited)
         changed = {old for old, new in zip(passed, now, strict=True) if old != new}
     else:
         changed = line.writes or names(line.text.partition(".")[0])
     found = {line}
     for launch in (other for other in kernel.lines if other.role == "launch"):
         entry = re.search(r"(\w+)[\[(]", launch.text)[1]
-        pairs = zip(kernel.parameters[entry], split_arguments(launch.text.partition("(")[2]), strict=True)
+        pairs = zip(kernel.parameters[entry], positional(launch.text), strict=True)
         taken = {name for parameter, given in pairs if given in changed for name in (parameter, f"{parameter}Gm")}
         found |= {launch} if taken else set()
         for name in taken:

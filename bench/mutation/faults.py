@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import blame
-from source import KERNEL, TEST, Kernel, Line, names, split_arguments
+from source import KERNEL, TEST, Kernel, Line, names, positional, split_arguments
 
 _ARITHMETIC = "Add|Sub|Mul|Div|Adds|Muls|Exp|Ln|Sqrt|Axpy"
 _TORCH_RECASTS = (".half()", ".bfloat16()", ".double()", ".t().contiguous().t()")
@@ -56,13 +56,13 @@ def tensor(line: Line, column: int) -> bool:
 def length(line: Line, column: int) -> bool:
     """Scalars that say how much, as the corpus names them."""
     says_how_much = re.search(r"count|live|tiles|last|length|PerCore", " ".join(line.writes), re.IGNORECASE)
-    in_loop_bound = (line.text.lstrip().startswith("for ") and ";" in line.text[:column]) or ".loop(" in line.text
+    in_loop_bound = line.text.lstrip().startswith("for ") and (";" in line.text[:column] or line.file == TEST)
     return line.part == "kernel" and line.role == "index" and bool(says_how_much or in_loop_bound)
 
 
 def offset(line: Line, column: int) -> bool:
     is_index = line.part == "kernel" and line.role and line.function and line.is_index_at(column)
-    return bool(is_index) and not length(line, column) and not re.search(r"sizeof|for |pypto\.(full|resh)", line.text)
+    return bool(is_index) and not length(line, column) and not re.search(r"sizeof|for |\.(full|resh)", line.text)
 
 
 def host(line: Line, column: int) -> bool:
@@ -144,7 +144,7 @@ def narrowed_tensor(kernel: Kernel, line: Line) -> Iterator[Fault]:
     lines = blame.readers(kernel, line, line.text)
     rounds_twice = any(re.search(r"\b[cC]ast\(", user.text) for user in kernel.users(line))
     call = re.fullmatch(rf"\s*(AscendC::)?(?:{_ARITHMETIC})\((\w+), .*, (\w+)\);", line.text)
-    assignment = re.fullmatch(r"(.*? = )(?!pypto\.(?:view|cast|full|zeros)\()(.*)", line.text)
+    assignment = re.fullmatch(r"(.*? = )(?![\w.]+\.(?:view|slice|load|cast|full|zeros)\()(.*)", line.text)
     for cpp_type, dtype, causes in ("half", "FP16", "low-precision overflow"), ("bfloat16_t", "BF16", "low-precision"):
         if call:
             space, target, count = call[1] or "", call[2], call[3]
@@ -157,6 +157,8 @@ def narrowed_tensor(kernel: Kernel, line: Line) -> Iterator[Fault]:
             text = f"\n{line.indent}".join([line.text, *added])
         elif assignment and kernel.language == "pypto":
             text = f"{assignment[1]}pypto.cast(pypto.cast({assignment[2]}, pypto.DT_{dtype}), pypto.DT_FP32)"
+        elif assignment and kernel.language == "pl":
+            text = f'{assignment[1]}pl.cast(pl.cast({assignment[2]}, pl.{dtype}, mode="rint"), pl.FP32)'
         else:
             return
         yield Fault("narrow-type", {line: text}, causes + " round-mode" * rounds_twice, lines)
@@ -172,7 +174,7 @@ def one_pass_variance(kernel: Kernel, line: Line) -> Iterator[Fault]:
 
 def hoisted_initialisation(kernel: Kernel, line: Line) -> Iterator[Fault]:
     """An accumulator is cleared once, ahead of the loop that should clear it at every turn."""
-    if line.part == "kernel" and re.search(r"Duplicate\(\w+, 0.0f, [A-Z_]+\)|= pypto\.(full|zeros)\(", line.text):
+    if line.part == "kernel" and re.search(r"Duplicate\(\w+, 0.0f, [A-Z_]+\)|= [\w.]+\.(full|zeros)\(", line.text):
         outer = [o for o in kernel.before(line) if o.text.strip() and len(o.indent) < len(line.indent)]
         if outer and outer[-1].text.lstrip().startswith("for "):
             loop = outer[-1]
@@ -193,11 +195,12 @@ def arguments(kernel: Kernel, line: Line) -> Iterator[Fault]:
     if line.role != "launch":
         return
     head, _, rest = line.text.partition("(")
-    given = split_arguments(rest)
+    given = positional(line.text)
+    keywords = split_arguments(rest)[len(given) :]
     written = {name for other in kernel.lines if "empty" in other.text for name in other.writes}
 
     def launch(passed: list[str], causes: str) -> Fault:
-        text = f"{head}({', '.join(passed)})"
+        text = f"{head}({', '.join(passed + keywords)})"
         return Fault("argument", {line: text}, causes, blame.argument(kernel, line, text))
 
     for i, name in enumerate(given):

@@ -10,27 +10,31 @@ _START = r"(?<![\w.)\]])"
 _OFFSET = "wrong-offset out-of-bounds misaligned core-overlap unwritten-output"
 _SHORT = "wrong-length unwritten-output uninitialized misaligned"
 _LONG = "wrong-length out-of-bounds padding uninitialized core-overlap"
+_DIALECT = r"(?:pypto|pl)\."
 _EPSILON = r"\w*(?:EPS|eps)\w*"
 _OTHER_OPS = (
     "Add:Sub,Mul Sub:Add Mul:Add,Div Div:Mul Max:Min Min:Max Adds:Muls Muls:Adds Maxs:Mins Mins:Maxs Abs:Relu Exp:Ln "
     "Ln:Sqrt Sqrt:Rsqrt ReduceMax:ReduceMin,ReduceSum ReduceSum:ReduceMax WholeReduceSum:WholeReduceMax add:sub "
     "sub:add mul:div div:mul exp:exp2,expm1 log:log2,log1p sqrt:rsqrt rsqrt:sqrt amax:amin sum:amax abs:relu "
-    "maximum:minimum minimum:maximum tanh:sigmoid sigmoid:tanh erf:tanh neg:abs"
+    "maximum:minimum minimum:maximum tanh:sigmoid sigmoid:tanh erf:tanh neg:abs row_max:row_min,row_sum "
+    "row_sum:row_max col_sum:col_max recip:rsqrt row_expand_sub:row_expand_add row_expand_mul:row_expand_div "
+    "row_expand_div:row_expand_mul col_expand_mul:col_expand_add,col_expand_div col_expand_add:col_expand_sub"
 )
 
 # Where two rules give the same edit, the first one labels it.
 # fmt: off
 RULES: list[Rule] = [
     substitute("guard", "overflow formula", blame.guarded, value,
-               (r" - \w*peak\b(?=\)|$)", ""), (r"pypto\.sub\((\w+), peak\)", r"\1"),
+               (r" - \w*peak\b(?=\)|$)", ""), (r"(?:pypto\.|pl\.row_expand_)sub\((\w+), peak\)", r"\1"),
                (r"(?<=, )-\w*[pP]eak(?=, )", "0.0f"), (r"^.*\bSub\((\w+), \1, peak.*", "")),
     substitute("guard", "domain formula", blame.guarded, value,
                (rf" \+ {_EPSILON}", ""), (rf"^.*\b(?:Adds|Maxs)\((\w+), \1, {_EPSILON}.*", ""),
-               (rf"pypto\.(?:maximum|add)\(({_ATOM}), {_EPSILON}\)", r"\1")),
+               (rf"{_DIALECT}(?:maximum|add)\(({_ATOM}), {_EPSILON}\)", r"\1")),
     faults.one_pass_variance,
     substitute("saturation", "overflow integer-overflow formula", blame.gap, value,
                (r", satmode=pypto\.SaturationMode\.ON", ""), (r"pypto\.clip\((\w+), [^()]*\)", r"\1"),
-               (r"^.*\b(?:Mins|Maxs)\((\w+), \1, -?\w*LIMIT.*", "")),
+               (r"^.*\b(?:Mins|Maxs)\((\w+), \1, -?\w*LIMIT.*", ""),
+               (r"^\s*(\w+) = pl\.m..imum\(\1, -?\w*LIMIT.*", "")),
     substitute("saturation", "overflow integer-overflow low-precision", blame.readers, value,
                (r"pypto\.matmul\((\w+, \w+), pypto\.DT_INT32\)",
                 r"pypto.cast(pypto.cast(pypto.cast(pypto.cast(\g<0>, pypto.DT_INT16), pypto.DT_FP32), "
@@ -51,12 +55,14 @@ RULES: list[Rule] = [
     faults.swapped_steps,
     substitute("axis", "formula wrong-offset", blame.statement, value,
                (r", -?1(?=, keepdim)", ", 0"), (r", 0(?=, keepdim)", ", 1"), (r"(softmax\(\w+), -1", r"\1, 0"),
-               (r", [ab]_trans=True", ""), (r"(matmul\(\w+, \w+, [\w.]+)\)", r"\1, b_trans=True)")),
+               (r", [ab]_trans=True", ""), (r"(matmul\(\w+, \w+, [\w.]+)\)", r"\1, b_trans=True)"),
+               (r"(matmul\(\w+, \w+, out_dtype=[\w.]+)\)", r"\1, b_trans=True)")),
     faults.dropped_statement,
     substitute("omitted-step", "formula", blame.gap, value,
-               (rf"pypto\.(?:exp|log|sqrt|abs|tanh|sigmoid|neg|erf)(?:\((\w+)\)|({_BRACKETS}))", r"\1\2"),
-               (rf"pypto\.(?:add|sub|mul|div|maximum)\(({_ATOM}), {_ATOM}\)", r"\1"),
+               (rf"{_DIALECT}(?:exp|log|sqrt|abs|tanh|sigmoid|neg|erf|recip|relu)(?:\((\w+)\)|({_BRACKETS}))", r"\1\2"),
+               (rf"{_DIALECT}(?:..._expand_)?(?:add|sub|mul|div|maximum)\(({_ATOM}), {_ATOM}\)", r"\1"),
                (rf" [-+*/] (?!sizeof){_ATOM}(?=[,);]|$)", "")),
+    substitute("omitted-step", "core-overlap formula", blame.statement, code, (r", atomic=[\w.]+", "")),
     substitute("unit", _SHORT, blame.readers, code, (r" \* sizeof\(\w+\)(?=\), )", "")),
     substitute("unit", _OFFSET, blame.statement, code, (r"(?<=Gm\[)(\w+)\]", r"\1 * sizeof(float)]", r"\1 / 8]")),
     substitute("unit", _LONG, blame.statement, code, (r"(DataCopy\(.*, \w+)\);", r"\1 * sizeof(half));")),
@@ -69,7 +75,8 @@ RULES: list[Rule] = [
                (r"(?<=, \[)([a-z][\w *]*), ([a-z][\w *]*)\](?=[,)])(?!\)$)", r"\2, \1]")),
     substitute("length", _SHORT, blame.extent, length,
                (r"\((\w+) \+ [\w()]+ - 1\)", r"\1"), (r"pypto\.ceildiv\((.+?), (\w+)\)", r"\1 // \2"),
-               (r" < (\w+); ", r" < \1 - 1; "), (r"loop\((\w+)\)", r"loop(\1 - 1)")),
+               (r" < (\w+); ", r" < \1 - 1; "), (r"loop\((\w+)\)", r"loop(\1 - 1)"),
+               (r"(pl\.\w+\(.*)\):$", r"\1 - 1):")),
     substitute("length", _LONG, blame.extent, length,
                (r"= .* \? ([A-Z_]+) : .*;", r"= \1;"), (r"= .* : ([A-Z_]+);", r"= \1;")),
     substitute("length", _LONG, blame.readers, length, (r" < (\w+); ", r" <= \1; ")),
@@ -77,7 +84,9 @@ RULES: list[Rule] = [
     substitute("length", _LONG, blame.readers, tensor, (r"((?:Reduce|DataCopy)\w*\(.*), count\);", r"\1, TILE);")),
     substitute("valid-shape", f"padding {_LONG}", blame.extent, code,
                (r", valid_shape=(\[[^\]]*\]|\w+)", ""), (r"\(.*\)\.min\((\w+)\)", r"\1"),
-               (r"(valid_shape=\[\w+, [a-z]\w*)\]", r"\1 + 1]"), (r"pypto\.fillpad\((\w+), [^()]*\)", r"\1")),
+               (r"(valid_shape=\[\w+, [a-z]\w*)\]", r"\1 + 1]"), (rf"{_DIALECT}fillpad\((\w+), [^()]*\)", r"\1"),
+               (r"pl\.min\((\w+), .*\)", r"\1"),
+               (r"(?<=PadValue\.)(min|zero)", "max"), (r"(?<=PadValue\.)min", "zero")),
     substitute("valid-shape", f"{_SHORT} padding", blame.extent, code,
                (r"(valid_shape=\[\w+)(, \w+)\]", r"\1 - 1\2]", r"\1\2 - 1]")),
     faults.narrowed_tensor,
@@ -92,14 +101,17 @@ RULES: list[Rule] = [
                ("CAST_RINT", "CAST_TRUNC", "CAST_FLOOR", "CAST_CEIL", "CAST_ROUND"),
                (r", pypto\.CastMode\.CAST_RINT", ""),
                (r"(cast\(\w+, pypto\.DT_(?:FP|BF)16)\)", r"\1, pypto.CastMode.CAST_TRUNC)",
-                r"\1, pypto.CastMode.CAST_CEIL)")),
+                r"\1, pypto.CastMode.CAST_CEIL)"),
+               (r', mode="rint"', "", ', mode="trunc"', ', mode="floor"', ', mode="ceil"')),
     substitute("index-type", "integer-overflow wrong-offset", blame.statement, offset,
                (r"(?<=  )u?int(?:32|64)_t(?= \w+ = )", "uint8_t", "int16_t")),
     substitute("index-type", "integer-overflow wrong-length unwritten-output", blame.extent, length,
                (r"(?<=  )u?int(?:32|64)_t(?= \w+ = )", "uint8_t")),
     faults.clobbering,
     substitute("initialisation", "uninitialized", blame.unset, code,
-               (r"^.*Duplicate\(\w+, 0\.0f, .*", ""), (r"pypto\.full\((\[.*\]), [^,]+, ", r"pypto.tensor(\1, ")),
+               (r"^.*Duplicate\(\w+, 0\.0f, .*", ""), (r"pypto\.full\((\[.*\]), [^,]+, ", r"pypto.tensor(\1, "),
+               (r"pl\.full(.*), value=.*", r"pl.create_tensor\1)"),
+               (r"pl\.tile\.full(.*), value=.*", r"pl.create_tile\1)")),
     faults.hoisted_initialisation,
     substitute("sync", "missing-sync", blame.unordered, code, (r"^\s*(Sync|WaitPipe)<.*MTE.*>\(\);", "")),
     faults.skipped_queue,

@@ -28,7 +28,7 @@ def main() -> int:
     root = HERE / ("held_out" if arguments.held_out else "kernels")
     results_file = arguments.json or HERE.parents[1] / "build" / f"mutation-{root.name}.json"
     if arguments.misses:
-        arguments.names += [r["name"] for r in json.loads(results_file.read_text())["results"] if not r["solved"]]
+        arguments.names += [r["name"] for r in json.loads(results_file.read_text())["results"] if not r["all_found"]]
     words = arguments.kernel or [name.partition(".")[0] for name in arguments.names] or [""]
     folders = sorted(root.glob(f"{arguments.language or ''}*_*"))
     kernels = [Kernel(folder) for folder in folders if any(word in folder.name for word in words)]
@@ -50,7 +50,7 @@ def main() -> int:
     if arguments.screen:
         print(f"{sum(result['kind'] != 'correct' for result in results)} mutants fail their test")
         return 0
-    missed = {result["name"] for result in results if not result["solved"]}
+    missed = {result["name"] for result in results if not result["all_found"]}
     for mutant in itertools.chain(*queues.values()):
         if arguments.keep and mutant.name in missed:
             _keep(mutant, kernels, arguments.keep)
@@ -122,7 +122,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--held-out", action="store_true", help="take the kernels that nobody tunes on")
     add("--kernel", action="append", metavar="WORD", help="only kernels whose name contains this (repeatable)")
     add("--kind", action="append", help="only this kind of fault, or `correct` (repeatable)")
-    add("--language", choices=["ascendc", "pypto"])
+    add("--language", choices=["ascendc", "pypto", "pl"])
     add("--per-kind", type=int, metavar="N", help="mutants of each kind (default: 20, or 10 with --held-out)")
     add("--misses", action="store_true", help="only those that the last run missed")
     add("--seed", type=int, default=0, help="chooses the sample")

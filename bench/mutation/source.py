@@ -1,6 +1,6 @@
 """A kernel and its test as lines, with enough dataflow to say which statements feed which.
 
-The corpus keeps to one statement a line, so both languages are read by pattern.
+The corpus keeps to one statement a line, so every language is read by pattern.
 """
 
 import ast
@@ -17,7 +17,8 @@ _CALL = re.compile(r"\s*(?:AscendC::)?([A-Z]\w*)(?:<[^(]*>)?\((.*)\);$")
 _CPP_FUNCTION = re.compile(r"__aicore__ .*?(\w+)\(([^)]*)\)")
 _CPP_ASSIGNMENT = re.compile(r"\s*(?:for \()?(?:[\w:<>&]+ )*(\w+)(?: ([-+*/]?)= |\{)(.*)")
 _PYTHON_ASSIGNMENT = re.compile(r"\s*(?:for )?([\w, ]+?)(\[.*?\])? (?:in|([-+*/]?)=) (.*)")
-_SCALAR_CALLS = re.compile(r"pypto\.(loop|ceildiv|min|max)\(|\w+\.shape\b|\w+\[[\w +]+\]$")
+_DIALECT = re.compile(r"\b(pypto|pl)\.")
+_SCALAR_CALLS = re.compile(r"(pypto|pl)\.(loop|range|parallel|spmd|ceildiv|min|max)\(|\w+\.shape\b|\w+\[[\w +]+\]$")
 _NO_ARITHMETIC = re.compile(r"Sync|Wait|Flag|Barrier|SetAtomic")
 
 
@@ -53,6 +54,10 @@ def split_arguments(text: str) -> list[str]:
         else:
             arguments[-1] += character
     return [argument.strip() for argument in arguments]
+
+
+def positional(launch: str) -> list[str]:
+    return [argument for argument in split_arguments(launch.partition("(")[2]) if "=" not in argument]
 
 
 def names(text: str) -> set[str]:
@@ -183,7 +188,7 @@ class Kernel:
         return lines
 
     def _read_function(self, node: ast.FunctionDef, body: list[Line]) -> None:
-        is_kernel = any("pypto." in line.text for line in body)
+        is_kernel = any(_DIALECT.search(line.text) for line in body)
         part = "kernel" if is_kernel else "reference" if node.name.startswith("reference") else "host"
         arguments = node.args.args
         tensors = {a.arg for a in arguments if getattr(a.annotation, "id", "") not in ("int", "float")}
@@ -193,10 +198,10 @@ class Kernel:
         for line in body:
             line.part, line.function = part, node.name
             _describe_python(line)
-            if part == "host" or "tile_shapes" in line.text or not line.reads:
+            if part == "host" or re.search(r"tile_shapes|pl\.at\(|pl\.create_tile\(", line.text) or not line.reads:
                 continue
             rest = _SCALAR_CALLS.sub("", line.text.split(" = ", 1)[-1])
-            line.role = "tensor" if "pypto." in rest or names(rest) & tensors or part == "reference" else "index"
+            line.role = "tensor" if _DIALECT.search(rest) or names(rest) & tensors or part == "reference" else "index"
             tensors |= line.writes if line.role == "tensor" else set()
 
 

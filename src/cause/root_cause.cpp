@@ -112,7 +112,11 @@ bool comes_after(const Stage& stage, const std::optional<Location>& line, const 
 
 /// For the elements at which the fp64 runs differ.
 std::vector<Finding> faults_of_logic(const Inquest& inquest) {
+  // No kernel can match a NaN, unless the test lets NaNs be equal.
+  std::optional<Finding> of_reference = domain_fault_of_reference(inquest);
+  if (of_reference && !inquest.whole.tolerance.equal_nan) return {std::move(*of_reference)};
   std::vector<Finding> findings = logic_faults(inquest.failure);
+  if (of_reference && std::ranges::none_of(findings, &Finding::confirmed)) return {std::move(*of_reference)};
   std::optional<Finding> birth = domain_fault(inquest);
   if (std::ranges::none_of(findings, is_firm)) {
     if (birth) return {std::move(*birth)};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "diagnose/graph/blame.h"
+#include "diagnose/unwritten.h"
 #include "machine/chip.h"
 #include "machine/memory.h"
 
@@ -208,9 +209,26 @@ class Blamer {
   const Exit& exit_;
 };
 
+/// The gap that the launch before left in a tensor, if this one hands it on element by element.
+std::optional<Finding> gap_before(const Root& root) {
+  const Origin& origin = root.origin;
+  if (origin.kind != Kind::unwritten_gm || origin.mixer != kNoSite) return std::nullopt;
+  for (const Output& output : recent_outputs()) {
+    if (output.record->number >= root.record.number || output.record->launch.kernel == root.record.launch.kernel ||
+        output.trace().written.empty() || output.tensor().addresses() != root.record.tensors[origin.region].addresses())
+      continue;
+    std::optional<Finding> finding = unwritten_in(output, true);
+    if (const std::vector<Location>& lines = root.record.trace.sites.lines(origin.reader); finding && !lines.empty())
+      finding->related.push_back({lines.front(), "reads that part in a later launch"});
+    return finding;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Finding blame_garbage(const Root& root, const Exit& exit) {
+  if (std::optional<Finding> finding = gap_before(root)) return std::move(*finding);
   if (root.record.launch.graph) return blame_graph_garbage(root, exit.store);
   const Blame blame = Blamer(root, exit).blame();
   return root.record.finding(blame.cause, blame.site, blame.wording, root.origin.core);

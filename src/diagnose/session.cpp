@@ -15,6 +15,8 @@
 #include "diagnose/suspects.h"
 #include "diagnose/unwritten.h"
 #include "diagnose/verdict.h"
+#include "numeric/cast.h"
+#include "tensor/layout.h"
 
 namespace tileprobe {
 namespace {
@@ -55,6 +57,13 @@ std::optional<OutputMap> orient(Observation& observation) {
   return map;
 }
 
+Tensor array_of(const flow::Tape& tape, const flow::Ids& ids) {
+  const std::vector<double> values = tape.values(ids);
+  Tensor array = allocate(tape.event_of(ids.at(0)).recipe.dtype, {ids.size()});
+  cast(array.dtype, mutable_data(array), DType::f64, values.data(), values.size());
+  return array;
+}
+
 Finding tolerated(const ComparisonResult& result) {
   return {.cause = Cause::tolerance,
           .message = headline(result.comparison) + ", and the test lets that pass",
@@ -69,8 +78,9 @@ struct Session::State {
   std::set<OutputKey> compared;
   GarbageExperiments experiments;
   Listener listener;
+  bool lacks_golden = false;  ///< The test failed after a launch, and no variable held one.
 
-  Judged& add(Observation observation) {
+  Judged& add(Observation observation, std::optional<Sides> known = {}) {
     std::optional<OutputMap> map = orient(observation);
     Judged judged{{compare(observation.actual, observation.golden, observation.tolerance), observation.location},
                   observation.passed,
@@ -91,7 +101,9 @@ struct Session::State {
       explain(judged, {observation.actual, observation.golden, judged.result.comparison, *map, std::move(wrong)});
     judged.inquiry.doubts_checks = doubts_checks(judged.inquiry, map);
     if (flow::Recording* recording = flow::recording(); recording != nullptr && judged.inquiry.needs_tape()) {
-      Sides sides{ids_on_tape(*recording, observation.actual, map), recording->ids_of(observation.golden)};
+      Sides sides =
+          known ? *known
+                : Sides{ids_on_tape(*recording, observation.actual, map), recording->ids_of(observation.golden)};
       if (!recording->tape.is_full() && comes_from_launch(recording->tape, sides.actual))
         judged.inquiry.sides = std::move(sides);
     }
@@ -207,12 +219,18 @@ void Session::seek_golden(const std::vector<NamedTensor>& candidates) {
     has_compared |= judged.launches_before == launches;
   }
   if (outputs.empty() || (has_compared && std::ranges::all_of(outputs, is_compared))) return;
-  const auto pair = likeliest_golden(candidates);
+  std::optional<GoldenPair> pair = likeliest_golden(candidates);
+  const flow::Recording* recording = flow::recording();
+  const std::optional<Sides> sides = !pair && recording != nullptr ? compared_by_hand(recording->tape) : std::nullopt;
+  if (sides) {
+    pair = {array_of(recording->tape, sides->actual), array_of(recording->tape, sides->golden), kGoldenFromTape};
+  }
+  state_->lacks_golden |= !pair;
   if (!pair) return;
   Tolerance tolerance = default_tolerance(pair->actual.dtype, pair->golden.dtype);
   // The test did fail, so if this tolerance passes, the test's is tighter.
   if (compare(pair->actual, pair->golden, tolerance).mismatches == 0) tolerance = {};
-  Judged& judged = state_->add({pair->actual, pair->golden, tolerance, false});
+  Judged& judged = state_->add({pair->actual, pair->golden, tolerance, false}, sides);
   judged.result.golden_source = pair->source;
   judged.inquiry.is_tolerance_guessed = true;
 }
@@ -224,7 +242,10 @@ void Session::compare_with_file(const std::string& output, const std::string& go
   judged.result.golden_source = pair.source;
 }
 
-bool Session::needs_recording(const TestOutcome& outcome) { return !state_->open_failures(outcome).empty(); }
+bool Session::needs_recording(const TestOutcome& outcome) {
+  return !state_->open_failures(outcome).empty() ||
+         (state_->lacks_golden && !outcome.passed && state_->spoiled_launches({}).empty());
+}
 
 Report Session::conclude(const TestOutcome& outcome) {
   if (flow::recording() != nullptr) inquire(flow::recording()->tape, state_->open_failures(outcome));
@@ -265,7 +286,8 @@ Report Session::conclude(const TestOutcome& outcome) {
   for (const auto& record : device.history()) {
     if (graphs.insert(record->launch.graph.get()).second) sort_into(report, caveats_of(*record));
   }
-  const bool is_untraced = first_failed != nullptr ? !first_failed->output && first_failed->inquiry.findings.empty()
+  const bool is_untraced = first_failed != nullptr ? !first_failed->output && first_failed->inquiry.findings.empty() &&
+                                                         first_failed->inquiry.observed.empty()
                                                    : !outcome.passed && report.obstacles.empty();
   state_->add_uncompared(report, is_untraced, first_failed != nullptr ? &first_failed->result.comparison : nullptr);
   if (report.findings.empty() && (first_failed != nullptr || is_untraced) && !device.history().empty()) {

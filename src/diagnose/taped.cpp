@@ -8,7 +8,9 @@
 #include "cause/cast_chains.h"
 #include "cause/root_cause.h"
 #include "device/device.h"
+#include "diagnose/garbage.h"
 #include "diagnose/retrial/retrial.h"
+#include "diagnose/unwritten.h"
 #include "flow/cone.h"
 
 namespace tileprobe {
@@ -20,9 +22,11 @@ constexpr std::int64_t kSamples = 16;
 constexpr double kBudgetSeconds = 120;
 constexpr double kReservedShare = 0.25;
 constexpr int kMostFruitlessRetrials = 3;
+constexpr std::size_t kEventsAfterAComparison = 256;
 
 /// The cone of a few of the elements at these positions.
-Ranges sampled_cone(const flow::Tape& tape, const flow::Ids& ids, const Ranges& positions) {
+Ranges sampled_cone(const flow::Tape& tape, const flow::Ids& ids, const Ranges& positions,
+                    const std::function<bool(const flow::Event&)>& stops = {}) {
   const std::int64_t step = total_size(positions) / kSamples | 1;
   flow::Ids sample;
   std::int64_t skipped = 0;
@@ -30,7 +34,7 @@ Ranges sampled_cone(const flow::Tape& tape, const flow::Ids& ids, const Ranges& 
     for (; skipped < range.size(); skipped += step) sample.append(ids.at(range.begin + skipped));
     skipped -= range.size();
   }
-  return flow::cone_of(tape, flow::set_of(sample));
+  return flow::cone_of(tape, flow::set_of(sample), stops);
 }
 
 template <typename Predicate>
@@ -64,6 +68,60 @@ flow::Ids ids_by_map(const flow::Tape& tape, const OutputMap& map, std::int64_t 
     }
   }
   return flow::Ids(ids);
+}
+
+/// What the checks say of some bytes of an output: that nothing wrote them, or that garbage reached them.
+std::optional<Finding> fault_in(const Output& output, const Ranges& bytes) {
+  std::optional<Finding> gap =
+      subtract(bytes, output.trace().written).empty() ? std::nullopt : unwritten_in(output, true);
+  if (gap) {
+    gap->experiment = "they still hold the poison of fresh memory, and the test computes the wrong elements from it";
+    return gap;
+  }
+  const auto is_garbage = [&](const TaintedRange& run) {
+    return output.record->trace.origins[run.taint].is_undefined() && !intersect(bytes, {run.range}).empty();
+  };
+  if (std::ranges::none_of(output.trace().tainted, is_garbage)) return std::nullopt;
+  GarbageExperiments experiments;
+  for (Finding& finding : garbage_in(output, true, experiments)) {
+    if (finding.confirmed) return std::move(finding);
+  }
+  return std::nullopt;
+}
+
+/// The same for the parts of the outputs from which the test computes the wrong elements.
+std::optional<Finding> fault_behind(const flow::Tape& tape, const Inquiry& inquiry) {
+  const auto is_result = [](const flow::Event& event) { return event.role == flow::Role::result; };
+  const Ranges cone = sampled_cone(tape, inquiry.sides->actual, inquiry.open, is_result);
+  for (const Output& output : recent_outputs()) {
+    const flow::Event* result = result_event(tape, output);
+    if (result == nullptr) continue;
+    Ranges bytes;
+    for (const Range range : intersect(cone, {result->ids()})) {
+      const DType dtype = result->recipe.dtype;
+      append(bytes, {byte_size(dtype, range.begin - result->first), byte_size(dtype, range.end - result->first)});
+    }
+    if (std::optional<Finding> finding = bytes.empty() ? std::nullopt : fault_in(output, bytes)) return finding;
+  }
+  return std::nullopt;
+}
+
+/// Whether an event holds two arrays against each other, as a comparison by hand does.
+bool compares(const flow::Tape& tape, std::size_t index) {
+  const flow::Event& event = tape.events()[index];
+  const flow::Recipe& recipe = event.recipe;
+  if (recipe.kind == flow::Kind::relate) return recipe.relation == Relation::eq || recipe.relation == Relation::ne;
+  if (recipe.kind != flow::Kind::map || recipe.op != Op::sub) return false;
+  // Of a difference, only the size is of interest.
+  return std::any_of(tape.events().begin() + static_cast<std::ptrdiff_t>(index), tape.events().end(),
+                     [&](const flow::Event& later) {
+                       const auto is_difference = [&](const flow::Ids& operand) {
+                         return event.ids().contains(tape.unmoved(operand.at(0)));
+                       };
+                       if (later.recipe.kind != flow::Kind::map || !is_difference(later.operands.front())) return false;
+                       const Op op = later.recipe.op;
+                       return op == Op::abs || op == Op::pow || (op == Op::mul && is_difference(later.operands.back()));
+                     });
 }
 
 bool passes_through(const flow::Tape& tape, const Inquiry& inquiry, const Finding& fault) {
@@ -121,6 +179,20 @@ bool comes_from_launch(const flow::Tape& tape, const flow::Ids& ids) {
                              [](const flow::Event& event) { return event.is_in_kernel(); });
 }
 
+std::optional<Sides> compared_by_hand(const flow::Tape& tape) {
+  const std::size_t end = tape.events().size();
+  for (std::size_t index = end; index-- > 0 && end - index < taped::kEventsAfterAComparison;) {
+    const flow::Event& event = tape.events()[index];
+    if (event.is_in_kernel() || !taped::compares(tape, index)) continue;
+    Sides sides{event.operands[0], event.operands[1]};
+    if (!comes_from_launch(tape, sides.actual)) std::swap(sides.actual, sides.golden);
+    if (!comes_from_launch(tape, sides.actual) || comes_from_launch(tape, sides.golden)) continue;
+    const flow::Id golden = tape.unmoved(sides.golden.at(0));
+    if (golden != flow::kUnknown && tape.event_of(golden).recipe.kind != flow::Kind::constant) return sides;
+  }
+  return std::nullopt;
+}
+
 void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures) {
   const std::chrono::duration<double> budget(
       std::min(taped::kBudgetSeconds, Device::instance().seconds_left() * (1 - taped::kReservedShare)));
@@ -132,7 +204,7 @@ void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures) {
   const auto convicts = [&](const cause::Failure& failure, Inquiry& inquiry) {
     std::optional<Conviction> conviction =
         fruitless < taped::kMostFruitlessRetrials ? retry(failure, inquiry.observed) : std::nullopt;
-    fruitless += conviction ? 0 : 1;
+    fruitless += conviction || std::ranges::any_of(inquiry.findings, &Finding::confirmed) ? 0 : 1;
     if (!conviction) return false;
     inquiry.findings = {std::move(conviction->finding)};
     inquiry.guesses.clear();
@@ -153,6 +225,11 @@ void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures) {
                            inquiry->is_tolerance_guessed};
     if (inquiry->doubts_checks && convicts(failure, *inquiry)) continue;
     if ((failure.wrong = inquiry->open).empty()) continue;
+    if (std::optional<Finding> seen = inquiry->observed.empty() ? taped::fault_behind(tape, *inquiry) : std::nullopt) {
+      inquiry->observed = {std::move(*seen)};
+      if (may_be_consequence(inquiry->observed.front())) convicts(failure, *inquiry);
+      continue;
+    }
     if (Finding* fault = taped::shared_cause(tape, *inquiry, failures)) {
       inquiry->shares_cause = true;
       sharers[fault].push_back(&result->comparison);

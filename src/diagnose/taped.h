@@ -21,6 +21,9 @@ flow::Ids ids_on_tape(flow::Recording& recording, const Tensor& array, const std
 /// Whether a launch had a part in these elements, as far as a sample shows.
 bool comes_from_launch(const flow::Tape& tape, const flow::Ids& ids);
 
+/// The last two arrays that the test subtracted or held equal, of which one comes from a launch and the other does not.
+std::optional<Sides> compared_by_hand(const flow::Tape& tape);
+
 /// What the checks leave open of a failed comparison, and what the tape says about it.
 struct Inquiry {
   Ranges wrong;                   ///< Empty if an experiment has mended them all.
@@ -33,7 +36,7 @@ struct Inquiry {
   bool is_done = false;
   std::vector<Finding> findings;
   std::vector<Finding> guesses;
-  std::vector<Finding> cleared;    ///< Notes on what looks guilty and is not.
+  std::vector<Finding> cleared;      ///< Notes on what looks guilty and is not.
   std::optional<Experiment> fp32;    ///< Only for the smallest failure.
   bool shares_cause = false;         ///< Its wrong elements pass through a line that a smaller failure has convicted.
   std::set<std::int32_t> convicted;  ///< The launches that a retrial has mended. Its finding then stands alone.

@@ -5,9 +5,37 @@
 namespace tileprobe::flow {
 namespace {
 
+constexpr std::int64_t kEvaluatedAtOnce = 1 << 14;
+
 template <typename Visit>
 void for_each_event_in(const Tape& tape, const Ids& ids, Visit&& visit) {
   for (const Run& run : ids.runs()) tape.split(run, [&](std::size_t index, Run, std::int64_t) { visit(index); });
+}
+
+bool works_in_lines(const Recipe& recipe) {
+  return recipe.kind != Kind::source && recipe.kind != Kind::opaque && recipe.kind != Kind::dot;
+}
+
+/// It never holds all of a large event's operands.
+std::vector<double> results_in_parts(const Evaluation& evaluation, const Event& event, const Recipe& recipe) {
+  std::vector<double> results;
+  results.reserve(event.count);
+  const std::int64_t lines = event.count / event.kept,
+                     at_once = std::max<std::int64_t>(1, kEvaluatedAtOnce / event.length);
+  for (std::int64_t first = 0; first < lines; first += at_once) {
+    const std::int64_t last = std::min(first + at_once, lines);
+    std::vector<std::vector<double>> operands;
+    for (const Ids& operand : event.operands) {
+      Ids ids;
+      ids.append(operand, {first * event.length, last * event.length});
+      operands.push_back(evaluation.values(ids));
+    }
+    const Event part{
+        .role = event.role, .count = (last - first) * event.kept, .length = event.length, .kept = event.kept};
+    const std::vector<double> some = results_of(part, recipe, std::move(operands));
+    results.insert(results.end(), some.begin(), some.end());
+  }
+  return results;
 }
 
 }  // namespace
@@ -61,6 +89,10 @@ void Evaluation::compute(std::size_t index, const Edit& edit) {
     if (!changes) for_each_event_in(tape_, operand, [&](std::size_t from) { changes |= !results_[from].empty(); });
   }
   if (!changes) return;
+  if (event.count * event.length > kEvaluatedAtOnce && works_in_lines(recipe)) {
+    results_[index] = results_in_parts(*this, event, recipe);
+    return;
+  }
   std::vector<std::vector<double>> operands;
   if (recipe.kind == Kind::source || recipe.kind == Kind::opaque) {
     if (recipe == event.recipe) return;

@@ -1,9 +1,12 @@
 #include "flow/tape.h"
 
+#include <array>
 #include <cmath>
+#include <cstring>
 
 #include "base/error.h"
 #include "numeric/cast.h"
+#include "ops/elementwise.h"
 #include "tensor/layout.h"
 
 namespace tileprobe::flow {
@@ -13,7 +16,69 @@ namespace {
 constexpr int kMaxMovesBehind = 16;
 constexpr std::int64_t kComparedAtOnce = 1 << 14;
 
+// A tape that has grown this large computes simple results again whenever they are read, and does not keep them.
+constexpr std::size_t kBytesAlwaysKept = std::size_t{8} << 20;
+constexpr std::int64_t kFewestDerived = 64, kDerivedAtOnce = 512;
+// In moves. So at most two ops follow each other without values.
+constexpr int kStepsOfAnOp = 5, kMaxStepsBehindDerived = 14;
+
 bool is_same_value(double one, double other) { return one == other || (std::isnan(one) && std::isnan(other)); }
+
+int steps_behind(const Tape& tape, const Ids& ids) {
+  int steps = 0;
+  for (const Run& run : ids.runs()) {
+    tape.split(run, [&](std::size_t index, Run, std::int64_t) {
+      steps = std::max<int>(steps, tape.events()[index].moves_behind);
+    });
+  }
+  return steps;
+}
+
+/// How far an event would lie from values if it had none of its own. Empty unless it is a simple op.
+std::optional<int> steps_if_derived(const Tape& tape, const Event& event) {
+  constexpr Op kSimple[] = {Op::copy, Op::abs, Op::neg, Op::add, Op::sub, Op::mul, Op::div, Op::max, Op::min};
+  const Recipe& recipe = event.recipe;
+  const bool is_simple = recipe.kind == Kind::map && std::ranges::count(kSimple, recipe.op) > 0 &&
+                         std::ssize(event.operands) == arity(recipe.op);
+  if (!is_simple && recipe.kind != Kind::cast) return std::nullopt;
+  int steps = 0;
+  for (const Ids& operand : event.operands) steps = std::max(steps, steps_behind(tape, operand));
+  return steps + (is_simple ? kStepsOfAnOp : 1);
+}
+
+/// Some results of a simple op, from its operands.
+void derive(const Tape& tape, const Event& event, Range results, double* out) {
+  std::array<double, kDerivedAtOnce> second;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  for (std::int64_t first = results.begin; first < results.end; first += kDerivedAtOnce, out += kDerivedAtOnce) {
+    const Range part{first, std::min(first + kDerivedAtOnce, results.end)};
+    for (std::size_t slot = 0; slot < std::min<std::size_t>(event.operands.size(), 2); ++slot) {
+      double* const into = slot == 0 ? out : second.data();
+      event.operands[slot].visit(part, [&](Run run, std::int64_t at) { tape.read(run, into + at - first); });
+    }
+    const Input inputs[] = {{out}, {second.data()}};
+    if (event.recipe.kind == Kind::map)
+      apply(event.recipe.op, DType::f64, out, std::span(inputs).first(event.operands.size()), part.size());
+    if (event.recipe.dtype == DType::f64) continue;
+    for (std::int64_t i = 0; i < part.size(); ++i) out[i] = static_cast<float>(out[i]);
+  }
+}
+
+/// Whether computing an event again gives the very values that it has.
+bool is_derivable(const Tape& tape, const Event& event) {
+  const DType dtype = event.recipe.dtype;
+  if (event.count < kFewestDerived || (dtype != DType::f32 && dtype != DType::f64)) return false;
+  const std::optional<int> steps = steps_if_derived(tape, event);
+  if (!steps || *steps > kMaxStepsBehindDerived) return false;
+  std::vector<double> derived(std::min(event.count, kComparedAtOnce)), own(derived.size());
+  for (std::int64_t first = 0; first < event.count; first += kComparedAtOnce) {
+    const std::int64_t count = std::min(kComparedAtOnce, event.count - first);
+    derive(tape, event, {first, first + count}, derived.data());
+    cast(DType::f64, own.data(), dtype, static_cast<const std::byte*>(event.values.get()) + bytes_of(dtype, first),
+         count);
+    if (std::memcmp(derived.data(), own.data(), count * sizeof(double)) != 0) return false;
+  }
+  return true;
+}
 
 void check_operands(const Event& event, Id next) {
   const bool is_dot = event.recipe.kind == Kind::dot;
@@ -45,13 +110,13 @@ Ids Tape::add(Event event) {
   if (is_full() || event.count == 0) return Ids({kUnknown, 0, event.count});
   check_operands(event, next_id());
   event.moves_behind = 0;
-  if (!event.values) {
-    invariant(event.recipe.kind == Kind::move, "only a move has no values");
-    for (const Run& run : event.operands.front().runs()) {
-      split(run, [&](std::size_t index, Run, std::int64_t) {
-        event.moves_behind = std::max<std::uint8_t>(event.moves_behind, events_[index].moves_behind + 1);
-      });
-    }
+  if (event.values && bytes_ > kBytesAlwaysKept && is_derivable(*this, event)) event.values.reset();
+  if (!event.values && event.recipe.kind != Kind::move) {
+    const std::optional<int> steps = steps_if_derived(*this, event);
+    invariant(steps.has_value(), "only a move or a simple op has no values");
+    event.moves_behind = *steps;
+  } else if (!event.values) {
+    event.moves_behind = steps_behind(*this, event.operands.front()) + 1;
     if (event.moves_behind > kMaxMovesBehind) {
       const std::vector<double> moved = values(event.operands.front());
       const Tensor own = Tensor::over(DType::f64, {event.count}, moved.data());
@@ -134,6 +199,10 @@ void Tape::read(Run run, double* out) const {
     } else if (event.values) {
       for (std::int64_t i = 0; i < part.count; ++i)
         out[done + i] = load(dtype, event.values.get(), first + i * part.step);
+    } else if (event.recipe.kind != Kind::move) {
+      const std::int64_t together = part.step == 1 ? part.count : 1;
+      for (std::int64_t i = 0; i < part.count; i += together)
+        derive(*this, event, {first + i * part.step, first + i * part.step + together}, out + done + i);
     } else if (part.step == 1) {
       event.operands.front().visit({first, first + part.count},
                                    [&](Run from, std::int64_t position) { read(from, out + done + position - first); });

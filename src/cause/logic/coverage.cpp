@@ -147,6 +147,49 @@ std::optional<Finding> overlapping_loads(const Program& program, const Slice& sl
   return std::nullopt;
 }
 
+/// Whether several executions of a load fetch one element, as they do where the windows of results overlap.
+bool is_loaded_again(const Program& program, const Use& read) {
+  if (read.load == kUnknown) return false;
+  const Event& load = program.tape.event_of(read.load);
+  const Id element = load.operands[0].at(read.load - load.first);
+  return std::ranges::any_of(program.steps[program.step_of(load)].executions, [&](const Event* other) {
+    return other != &load && position_in(other->operands[0], element).has_value();
+  });
+}
+
+/// Whether a load fetches an element in one of the executions that a slice takes data from.
+bool is_loaded_for(const Program& program, const Slice& slice, StepId step, Id element) {
+  std::set<const Event*> loads;
+  for (const Use& use : std::span(slice.uses).first(slice.own_uses())) {
+    if (use.load != kUnknown) loads.insert(&program.tape.event_of(use.load));
+  }
+  return std::ranges::any_of(loads, [&](const Event* load) {
+    return program.step_of(*load) == step && position_in(load->operands[0], element).has_value();
+  });
+}
+
+/// Where a missing element is loaded for other results, following it would lead to those.
+std::optional<Finding> short_window(const Program& program, const Slice& slice, std::span<const UseIndex> path,
+                                    Id lost) {
+  const Use& read = slice.uses[path.front()];
+  const Event* accumulation = accumulation_on(slice, path);
+  if (accumulation == nullptr || !is_loaded_again(program, read)) return std::nullopt;
+  const Event &load = program.tape.event_of(read.load), &tensor = program.tape.event_of(read.argument);
+  const std::vector<const Event*>& loads = program.steps[program.step_of(load)].executions;
+  if (is_loaded_for(program, slice, program.step_of(load), lost) ||
+      std::ranges::none_of(loads, [&](const Event* each) { return position_in(each->operands[0], lost).has_value(); }))
+    return std::nullopt;
+  Finding finding = finding_at(program, *accumulation, Cause::wrong_length);
+  finding.message = fmt::format("{} runs too few times for one result, and leaves out elements of `{}`",
+                                call_of(program, *accumulation), tensor_name(tensor));
+  finding.label = fmt::format("never takes in {}", element_of(tensor, lost));
+  finding.fix = "check the bounds of the loops around it";
+  if (const std::optional<Location> loop = loop_around(program, *accumulation))
+    finding.related.push_back({*loop, "repeats it"});
+  relate_to(finding, program, load, "reads that element only for other results");
+  return finding;
+}
+
 /// It follows a missing element along the way that its nearest neighbour took, to the step that leaves it behind.
 std::optional<Finding> too_few(const Program& program, const Witness& witness, const Data& taken, const Data& missing) {
   const Slice& slice = witness.sample->tested;
@@ -162,6 +205,7 @@ std::optional<Finding> too_few(const Program& program, const Witness& witness, c
   if (read.argument == kUnknown) return std::nullopt;
   const Event& tensor = program.tape.event_of(read.argument);
   Id id = program.alias_in(tensor, lost);
+  if (auto finding = short_window(program, slice, path, id)) return finding;
   const Event* parting = nullptr;
   for (const UseIndex use : path) {
     const std::vector<Hop> hops = slice.hops_of(use);
@@ -172,6 +216,8 @@ std::optional<Finding> too_few(const Program& program, const Witness& witness, c
       if (parting == nullptr && hop->event->recipe.kind == Kind::reduce && hop->event->ids().contains(id) &&
           id != hop->event->first + hop->position / hop->event->length)
         parting = hop->event;
+      // A product that has the element at hand puts it into another result, which is no matter of length.
+      if (hop->event->recipe.kind == Kind::dot && hop->event->ids().contains(id)) return std::nullopt;
       if (id != kUnknown) continue;
       if (program.is_unused(last) && last.role != Role::argument) return dropped_result(program, last, *hop->event);
       if (count < 2 && path.size() < 2) return std::nullopt;

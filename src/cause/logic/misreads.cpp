@@ -20,6 +20,12 @@ bool takes_all_in_order(const Hop& hop, const Event& source) {
          (runs[0].step == 1 || source.count == 1);
 }
 
+/// Whether a product takes one element of a square tile where the one across the diagonal is wanted.
+bool is_across_diagonal(const Hop& hop, const Event& source, Id wanted) {
+  const std::int64_t side = hop.event->length, used = hop.from - source.first;
+  return source.count == side * side && wanted - source.first == used % side * side + used / side;
+}
+
 std::optional<Choice> choice_of(const Study& study, const Witness& witness, bool is_at_load) {
   const Program& program = study.program;
   const std::vector<Hop> hops = witness.sample->tested.hops_of(witness.swap.use);
@@ -28,11 +34,13 @@ std::optional<Choice> choice_of(const Study& study, const Witness& witness, bool
     const Event* source = &program.tape.event_of(hop.from);
     if (hop.event->role == Role::result || (hop.event->role == Role::argument && !is_at_load)) break;
     const bool is_last_chance = is_at_load && source->role == Role::argument;
-    if (!hop.event->is_in_kernel() || (takes_all_in_order(hop, *source) && !is_last_chance)) continue;
+    const bool has_no_choice = takes_all_in_order(hop, *source) && !is_last_chance;
+    if (!hop.event->is_in_kernel() || (has_no_choice && hop.event->recipe.kind != Kind::dot)) continue;
     // A workspace is the results of many stores.
     const Id wanted = source->role == Role::store
                           ? locate(study, witness, program.steps[program.step_of(*source)].executions)
                           : locate(study, witness, {&source, 1});
+    if (has_no_choice && !is_across_diagonal(hop, *source, wanted)) continue;
     if (wanted != kUnknown && wanted != hop.from) return Choice{hop, depth, wanted};
   }
   return std::nullopt;

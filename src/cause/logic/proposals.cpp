@@ -24,6 +24,7 @@ constexpr double kNotInReference = 0.45;  // For what is put in.
 constexpr double kInReference = 0.5;      // For what is taken out.
 constexpr double kRevivesValue = -0.7;    // A value that was computed and never used.
 constexpr double kOrphansValue = 0.7;     // One that would be computed for nothing.
+constexpr double kAtIdleStep = -0.7;      // One that multiplies by 1 or adds 0.
 constexpr double kFarFetched = 0.2;
 constexpr double kInTheTest = 1.5;
 
@@ -34,6 +35,13 @@ double cost_of_change(Op used, Op wanted) {
   const auto chooses = [](Op op) { return op == Op::max || op == Op::min; };
   const auto rarity = [](Op op) { return op >= Op::exp2 ? kFarFetched : 0; };
   return kChange + (chooses(used) != chooses(wanted) ? 2 * kFarFetched : 0) + rarity(wanted) - rarity(used);
+}
+
+bool is_idle(const Slice& slice, const Node& node) {
+  const flow::Recipe& recipe = node.event->recipe;
+  if (recipe.kind != Kind::map || (recipe.op != Op::mul && recipe.op != Op::add)) return false;
+  const Node& second = slice.used(node.first_use + 1);
+  return is_number(*second.event) && second.value == (recipe.op == Op::mul ? 1 : 0);
 }
 
 template <typename Value>
@@ -111,7 +119,9 @@ bool Proposals::is_known(double constant) const {
 
 Proposals::Try Proposals::charged(const Suspect& suspect, const Try& attempt) const {
   const bool singles_out_caller = !suspect.covers_twins && !study_.program.steps[suspect.get().step].twins.empty();
-  const double charge = (suspect.get().event->is_in_kernel() ? 0 : kInTheTest) + (singles_out_caller ? kFarFetched : 0);
+  const double charge = (suspect.get().event->is_in_kernel() ? 0 : kInTheTest) +
+                        (singles_out_caller ? kFarFetched : 0) +
+                        (is_idle(suspect.sample->tested, suspect.get()) ? kAtIdleStep : 0);
   return [this, &attempt, charge](const Proposal& proposal) {
     if (study_.may_go_on()) attempt({proposal.edit, proposal.cost + charge, proposal.is_fitted});
   };

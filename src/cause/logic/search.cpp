@@ -1,5 +1,7 @@
 #include "cause/logic/search.h"
 
+#include <fmt/format.h>
+
 #include "cause/logic/arguments.h"
 #include "cause/logic/axes.h"
 #include "cause/logic/coverage.h"
@@ -13,6 +15,7 @@
 #include "cause/logic/sources.h"
 #include "cause/logic/stores.h"
 #include "cause/logic/trials.h"
+#include "cause/logic/unused.h"
 #include "cause/root_cause.h"
 
 namespace tileprobe::cause::logic {
@@ -22,11 +25,12 @@ namespace {
 constexpr std::int64_t kWorkOfASearch = 40'000'000;
 // A mend that leaves less than this many times the noise ends the search.
 constexpr double kExactEnough = 4;
-constexpr std::size_t kSamplesThatTestAFit = 4;
+constexpr std::size_t kStepsThatBearOut = 2;
 
 /// Takes explanations in the order of their weight, and lets a later one win only by fitting far better.
 struct Best {
   std::optional<Explanation> explanation;
+  std::optional<Explanation> loose_fit;
 
   [[nodiscard]] bool is_exact() const { return explanation && explanation->misfit <= kExactEnough; }
 
@@ -53,6 +57,8 @@ std::optional<Explanation> access_fault(Study& study, std::span<const Graft> gra
 }
 
 std::optional<Explanation> counting_fault(Study& study, std::span<const Graft> grafts) {
+  // A value that is passed over takes its input elements with it.
+  if (passed_over_value(study)) return std::nullopt;
   for (const Graft& graft : grafts) {
     if (auto found = study.has_reference ? coverage_fault(study, graft) : std::nullopt) return found;
   }
@@ -75,15 +81,14 @@ Best single_fault(Study& study, std::int64_t work) {
   study.allow_work(work);
   if (tries_edits() && best.take(mistaken_number(study))) return best;
   std::optional<Explanation> edit = tries_edits() ? mending_edit(study) : std::nullopt;
+  if (edit && edit->is_loose) best.loose_fit = std::exchange(edit, std::nullopt);
   if (edit && !edit->is_fitted && best.take(edit)) return best;
   study.allow_work(work);
   if (best.take(mistaken_tensor(study))) return best;
   std::optional<Explanation> access = access_fault(study, grafts);
   if (best.take(std::move(access))) return best;
-  // One number can be fitted to any one sample, but hardly to several.
-  const bool is_fit_telling = study.wrong().size() >= kSamplesThatTestAFit;
-  if ((is_fit_telling && best.take(edit)) || best.take(counting_fault(study, grafts)) || best.take(std::move(edit)))
-    return best;
+  if (best.take(std::move(edit)) || best.take(counting_fault(study, grafts))) return best;
+  if (!study.has_reference && best.take(std::exchange(best.loose_fit, std::nullopt))) return best;
   study.allow_work(work);
   if (!study.has_reference) best.take(shifted_load(study));
   return best;
@@ -119,6 +124,17 @@ std::vector<Explanation> two_faults(Study& study, std::span<const Explanation> l
   return {};
 }
 
+/// The likeliest lead, if undoing it makes several more steps agree with the reference.
+std::optional<Explanation> first_of_several(Study& study, std::span<const Explanation> leads) {
+  if (leads.empty() || leads.front().mend.edits.empty()) return std::nullopt;
+  const std::size_t before = study.mates().size(), after = study.mates(leads.front().mend).size();
+  if (after < before + kStepsThatBearOut) return std::nullopt;
+  Finding finding = leads.front().finding;
+  finding.message += fmt::format("; {}, {} more steps agree with the reference, and another fault remains",
+                                 std::exchange(finding.experiment, ""), after - before);
+  return Explanation{.finding = std::move(finding)};
+}
+
 }  // namespace
 
 std::vector<Explanation> explain(Study& study) {
@@ -128,13 +144,16 @@ std::vector<Explanation> explain(Study& study) {
   if (std::vector<Explanation> both = two_faults(study, leads); !both.empty()) return both;
   if (best.explanation) return {std::move(*best.explanation)};
   study.allow_work(kWorkOfASearch);
+  if (auto found = first_of_several(study, leads)) return {std::move(*found)};
+  if (auto found = passed_over_value(study)) return {std::move(*found)};
   // A number that the reference assigns as its result, such as zero, may mend an earlier place too, but only by chance.
   const bool is_assigned = std::ranges::all_of(study.wrong(), [&](const Sample& sample) {
     return study.has_reference && is_number(*sample.reference.used(Slice::kRoot).event);
   });
-  if (auto found = departure(study, is_assigned ? graft_at_root(study) : mending_grafts(study).front()))
-    return {std::move(*found)};
-  return {};
+  std::optional<Explanation> found =
+      departure(study, is_assigned ? graft_at_root(study) : mending_grafts(study).front());
+  if (best.loose_fit && (!found || is_guess(found->finding))) found = std::move(best.loose_fit);
+  return found ? std::vector{std::move(*found)} : std::vector<Explanation>();
 }
 
 }  // namespace tileprobe::cause::logic

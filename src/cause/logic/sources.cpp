@@ -68,7 +68,8 @@ std::optional<Finding> other_value(const Study& study, const Witness& witness) {
   const auto is_wanted = [&](const flow::Ids& operand) {
     return program.origin_of(operand.at(witness.taken().id - taken.first)) == wanted;
   };
-  if (taken.length == 1 && std::ranges::any_of(taken.operands, is_wanted)) return std::nullopt;  // A step too many.
+  if (taken.length == 1 && std::ranges::any_of(taken.operands, is_wanted) && !serves_another_step(witness))
+    return std::nullopt;  // A step too many.
   if (auto overwrite = overwrite_of(program, taker, witness.taken().id, wanted)) return overwrite;
   Finding finding = finding_at(program, taker, Cause::formula);
   finding.message = fmt::format("{} takes the result of line {} where that of line {} is wanted",

@@ -39,6 +39,7 @@ struct Explanation {
   Finding finding;
   double misfit = kNoFit;  ///< The largest of any sample.
   bool is_fitted = false;  ///< Its constant was solved for, which might make up for a fault of any kind.
+  bool is_loose = false;   ///< Too few samples test that constant, and no intermediate of the reference bears it out.
 };
 
 /// For each step of the tested side whose values the reference has too, the step that has them.

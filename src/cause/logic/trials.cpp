@@ -15,6 +15,9 @@ constexpr double kGainPerMate = 0.3, kLossPerMate = 0.6;
 constexpr double kLikeMisfit = 3;
 constexpr std::size_t kMostRanked = 64, kMostAlternatives = 3, kMostLeads = 6;
 
+// One number can be fitted to any one value, but hardly to several.
+constexpr std::size_t kValuesThatTestAFit = 4;
+
 struct Trial {
   Proposal proposal;
   double misfit = kNoFit;
@@ -38,6 +41,12 @@ double charge_for(const Edit& edit, const Mates& before, const Mates& after) {
   return charge - kGainPerMate * static_cast<double>(gained.size());
 }
 
+/// Whether an edit puts a value that nothing uses in place of an operand.
+bool revives_value(const Program& program, const Edit& edit) {
+  return edit.form == Edit::Form::operand && edit.partner->slot == kResult &&
+         program.is_unused(program.steps[edit.partner->step].event());
+}
+
 void rank(Study& study, const Mates& before, std::vector<Trial>& trials) {
   const auto cost = [](const Trial& trial) { return trial.proposal.cost; };
   std::ranges::stable_sort(trials, {}, cost);
@@ -47,6 +56,17 @@ void rank(Study& study, const Mates& before, std::vector<Trial>& trials) {
     trial.proposal.cost += charge_for(trial.proposal.edit, before, trial.mates);
   }
   std::ranges::stable_sort(trials, {}, cost);
+}
+
+/// Whether several values depend on a constant, and come right with it: compared elements, or a step's results.
+bool is_borne_out(Study& study, const Mates& before, const Mates& after) {
+  if (study.wrong().size() >= kValuesThatTestAFit) return true;
+  return std::ranges::any_of(nodes_by_step(study.samples.front().reference), [&](const auto& entry) {
+    const auto has_it = [&](const Mates& mates) {
+      return std::ranges::count(mates, entry.first, &Mates::value_type::second) > 0;
+    };
+    return entry.second.size() >= kValuesThatTestAFit && has_it(after) && !has_it(before);
+  });
 }
 
 /// The values of the reference that no step of the tested side has yet, sorted.
@@ -87,6 +107,7 @@ std::optional<Explanation> mending_edit(Study& study) {
                     finding_for(study, best.proposal.edit, before, best.mates),
                     best.misfit,
                     best.proposal.is_fitted};
+  found.is_loose = found.is_fitted && !is_borne_out(study, before, best.mates);
   const std::size_t most_related = found.finding.related.size() + kMostAlternatives;
   for (const Trial& other : trials) {
     const Finding finding = finding_for(study, other.proposal.edit, before, other.mates);
@@ -118,7 +139,9 @@ std::vector<Explanation> promising_edits(Study& study) {
     if (pivot.misfit(pivot.tested.try_out(mend.edits)) == 1) {
       const std::size_t mended = study.count_mended(mend);
       if (mended > 1) trials.push_back({{proposal.edit, proposal.cost - 0.2 * static_cast<double>(mended)}});
-    } else if (std::ranges::any_of(probes, is_hit) && charge_for(proposal.edit, before, study.mates(mend)) < 0) {
+    } else if (std::ranges::any_of(probes, is_hit) ? charge_for(proposal.edit, before, study.mates(mend)) < 0
+                                                   : revives_value(study.program, proposal.edit) &&
+                                                         charge_for(proposal.edit, before, study.mates(mend)) <= 0) {
       trials.push_back({proposal});
     }
   };

@@ -21,7 +21,7 @@ struct Birth {
 };
 
 /// The step that the first wrong element has its NaN or infinity from, with no number in between.
-std::optional<Birth> birth_behind(const Stage& stage, flow::Id id) {
+std::optional<Birth> birth_behind(const Stage& stage, flow::Id id, Part part) {
   const flow::Tape& tape = stage.tape;
   while (id != flow::kUnknown) {
     const flow::Event& event = tape.event_of(id);
@@ -38,24 +38,26 @@ std::optional<Birth> birth_behind(const Stage& stage, flow::Id id) {
     // An infinity may be meant, as in a mask. Then the fault is the step that makes a NaN of it.
     const bool makes_nan = std::isnan(birth.result) && heir_of != flow::kUnknown && !std::isnan(tape.value(heir_of));
     if (makes_nan) {
-      auto earlier = birth_behind(stage, heir_of);
+      auto earlier = birth_behind(stage, heir_of, part);
       if (earlier) return earlier;
     }
     if (heir_of == flow::kUnknown || makes_nan)
-      return stage.step(event).part == Part::kernel ? std::optional(birth) : std::nullopt;
+      return stage.step(event).part == part ? std::optional(birth) : std::nullopt;
     id = heir_of;
   }
   return std::nullopt;
 }
 
-}  // namespace
-
-std::optional<Finding> domain_fault(const Inquest& inquest) {
+std::optional<Finding> birth_in(const Inquest& inquest, Part part) {
   const Sample& sample = inquest.gauge.sample;
+  const bool is_references = part == Part::reference;
   const Values& recorded = inquest.gauge.recorded;
+  const Numbers &own = is_references ? recorded.golden : recorded.actual,
+                &other = is_references ? recorded.actual : recorded.golden;
+  const flow::Ids& ids = is_references ? sample.stage.golden : sample.stage.actual;
   for (std::size_t i = 0; i < sample.wrong; ++i) {
-    if (std::isfinite(recorded.actual[i]) || !std::isfinite(recorded.golden[i])) continue;
-    const auto birth = birth_behind(sample.stage, sample.stage.actual.at(static_cast<std::int64_t>(i)));
+    if (std::isfinite(own[i]) || !std::isfinite(other[i])) continue;
+    const auto birth = birth_behind(sample.stage, ids.at(static_cast<std::int64_t>(i)), part);
     if (!birth) continue;
     const flow::Recipe& recipe = birth->event->recipe;
     const std::string call = call_of(inquest.whole.tape, *birth->event);
@@ -75,13 +77,29 @@ std::optional<Finding> domain_fault(const Inquest& inquest) {
                         : "keep the operand inside the op's domain: add an epsilon or clamp it, as the reference "
                           "does, or handle the case apart";
     }
-    Finding finding =
-        finding_at(inquest, birth->is_overflow() ? Cause::overflow : Cause::domain, *birth->event, wording);
+    if (is_references) {
+      wording.message = "in the reference, " + wording.message;
+      wording.fix = "guard this op as the kernel does, or keep such values out of the inputs";
+    }
+    const Cause cause = is_references ? Cause::wrong_golden : birth->is_overflow() ? Cause::overflow : Cause::domain;
+    Finding finding = finding_at(inquest, cause, *birth->event, wording);
     finding.confirmed = true;
     finding.experiment = "the value was followed from this op to the output";
     return finding;
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Finding> domain_fault(const Inquest& inquest) { return birth_in(inquest, Part::kernel); }
+
+std::optional<Finding> domain_fault_of_reference(const Inquest& inquest) {
+  const Gauge& gauge = inquest.gauge;
+  const auto is_spoiled = [&](std::size_t i) {
+    return std::isnan(gauge.recorded.golden[i]) && std::isfinite(gauge.recorded.actual[i]);
+  };
+  return gauge.count_wrong(is_spoiled) == gauge.sample.wrong ? birth_in(inquest, Part::reference) : std::nullopt;
 }
 
 }  // namespace tileprobe::cause::precision

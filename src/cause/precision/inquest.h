@@ -37,6 +37,9 @@ std::optional<Finding> lost_digits(const Inquest& inquest);
 /// The step at which the wrong elements stop being finite, if that is what is wrong with them.
 std::optional<Finding> domain_fault(const Inquest& inquest);
 
+/// The step of the reference that makes a NaN, where the kernel's result is finite at every wrong element.
+std::optional<Finding> domain_fault_of_reference(const Inquest& inquest);
+
 /// Whether both sides are finite, and the kernel errs by no more than it may.
 bool is_within_bounds(Gauge& gauge);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "diagnose/golden.h"
 #include "diagnose/guide/likeness.h"
 #include "diagnose/verdict.h"
 
@@ -17,18 +18,25 @@ bool resembles(const ComparisonResult& one, const ComparisonResult& other) {
   return one.location == other.location && one.comparison.shape == other.comparison.shape && more <= 2 * fewer + kSlack;
 }
 
+Report as_seen_without_tape(Report recorded) {
+  std::erase_if(recorded.comparisons,
+                [](const ComparisonResult& result) { return result.golden_source == kGoldenFromTape; });
+  return recorded;
+}
+
 /// Whether the recorded run shows a fault, in failures like the first run's.
 bool is_conviction(const Report& first, const Report& recorded) {
   const auto before = failed_comparisons(first);
-  const auto after = failed_comparisons(recorded);
+  const Report seen = as_seen_without_tape(recorded);
+  const auto after = failed_comparisons(seen);
   return recorded.verdict == Verdict::bug && !after.empty() && std::ranges::all_of(after, [&](const auto* result) {
            return std::ranges::any_of(before, [&](const auto* earlier) { return resembles(*result, *earlier); });
          });
 }
 
 bool repeats(const Report& first, const Report& recorded) {
-  return has_same_numbers(first, recorded) && recorded.obstacles.size() == first.obstacles.size() &&
-         recorded.verdict != Verdict::pass;
+  return has_same_numbers(first, as_seen_without_tape(recorded)) &&
+         recorded.obstacles.size() == first.obstacles.size() && recorded.verdict != Verdict::pass;
 }
 
 Reading not_repeatable(const Report& recorded) {

@@ -110,7 +110,11 @@ bool may_be_consequence(const Finding& finding) {
 
 bool leaves_doubt(const Finding& finding) {
   if (finding.cause == Cause::wrong_length || finding.cause == Cause::padding) return true;
-  const bool names_edit = std::ranges::count(finding.evidence, "edit", &Evidence::value_type::first) > 0;
+  const auto has = [&](const char* key) {
+    return std::ranges::count(finding.evidence, key, &Evidence::value_type::first) > 0;
+  };
+  // Elements that are wanted from elsewhere, by no rule, may as well be those of another axis.
+  const bool names_edit = finding.cause == Cause::wrong_offset ? has("shift") || has("ratio") : has("edit");
   const bool is_vague = finding.cause == Cause::formula || finding.cause == Cause::wrong_offset ||
                         finding.cause == Cause::domain || finding.cause == Cause::overflow;
   return is_vague && !(names_edit && finding.confirmed);

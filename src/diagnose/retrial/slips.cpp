@@ -15,8 +15,9 @@ using ir::Value;
 using Latest = Spelling::Latest;
 
 // The costs.
-constexpr double kOtherAxis = 0.5, kOtherValidShape = 1.2, kOtherOffsets = 1.5, kSwappedOperands = 1.8;
-constexpr double kUnusedValue = 0.2, kValueOfOtherShape = 1, kValueOfSameShape = 2;
+constexpr double kIdleAxis = 0.3, kOtherAxis = 0.5, kOddOffsets = 0.9, kOtherValidShape = 1.2, kOtherOffsets = 1.5,
+                 kSwappedOperands = 1.8;
+constexpr double kUnusedValue = 0.2, kValueOfOtherShape = 1, kValueOfSameShape = 2, kWholeTensor = 2.5;
 constexpr double kPerValueBetween = 0.04, kLeavesValueUnused = 3;
 constexpr std::size_t kMostValuesInReach = 32;
 
@@ -93,16 +94,20 @@ class SlipFinder {
   [[nodiscard]] std::vector<std::pair<Value, double>> stand_ins(const Node& node, Value used) const {
     std::vector<std::pair<Value, double>> found;
     const ir::Type& type = graph_.type(used);
+    const Node* maker = spelling_.definer(used);
     for (auto value = in_scope_.rbegin(); value != in_scope_.rend() && found.size() < kMostValuesInReach; ++value) {
       const ir::Type& other = graph_.type(*value);
       const Node* definer = spelling_.definer(*value);
       if (*value == spelling_.source_of(used) || other.is_scalar || other.dtype != type.dtype ||
           other.shape.size() != type.shape.size() || (definer != nullptr && definer->site == node.site) ||
-          (node.is("view") && (definer == nullptr) != (spelling_.definer(used) == nullptr)))
+          (node.is("view") && (definer == nullptr) != (maker == nullptr)))
         continue;
-      const double cost = spelling_.uses_of(*value) == 0 ? kUnusedValue
-                          : other.shape != type.shape    ? kValueOfOtherShape
-                                                         : kValueOfSameShape;
+      // Where all of a tensor will do in place of a view of it, the mistake is in the view.
+      if (maker != nullptr && maker->is("view") && spelling_.source_of(maker->operands[0]) == *value) continue;
+      const double cost = spelling_.uses_of(*value) == 0                                        ? kUnusedValue
+                          : definer == nullptr && maker != nullptr && other.shape != type.shape ? kWholeTensor
+                          : other.shape != type.shape                                           ? kValueOfOtherShape
+                                                                                                : kValueOfSameShape;
       found.emplace_back(*value, cost + kPerValueBetween * static_cast<double>(found.size()));
     }
     return found;
@@ -198,7 +203,9 @@ class SlipFinder {
             fmt::format("with axis {}", axis), std::move(change))
             .finding.evidence = {{"edit", "axis"}, {"used", used}, {"wanted", axis}};
       };
-      add_axis(kOtherAxis, at(node, [axis](Node& copy) { copy.attributes.set("axis", ir::Expr(axis)); }));
+      const bool is_idle = graph_.type(node.operands[0]).shape.at(used) == 1;
+      add_axis(is_idle ? kIdleAxis : kOtherAxis,
+               at(node, [axis](Node& copy) { copy.attributes.set("axis", ir::Expr(axis)); }));
       // One call, such as a softmax, may reduce several times.
       if (++uses_by_call_[fmt::format("{} {}", node.site, axis)] != 2) continue;
       add_axis(kOtherAxis, [line = spelling_.lines_of(node).front(), name = graph_.sites.call(node.site), used, axis](
@@ -275,7 +282,10 @@ class SlipFinder {
 
   void other_offsets(const Node& node) {
     const char* verb = node.operation->writes_operand ? "writes" : "reads";
-    double cost = kOtherOffsets;
+    const auto has_the_same = [&](const Node* box) {
+      return box->attributes.exprs("offsets") == node.attributes.exprs("offsets");
+    };
+    double cost = std::ranges::count_if(boxes_, has_the_same) > 1 ? kOtherOffsets : kOddOffsets;
     for (const auto& [list, lender] : borrowed(node.attributes.exprs("offsets"), "offsets")) {
       add(Slip::Kind::offsets, cost += kPerValueBetween, node, Cause::wrong_offset,
           {.message = fmt::format("{} {} {} at the wrong place", call(node), verb, describe(node.operands[0])),

@@ -50,8 +50,13 @@ std::optional<ir::Graph> Spelling::with(const Change& change) const {
     const auto found = defined.find(name);
     return found == defined.end() ? std::nullopt : std::optional(found->second);
   };
+  const GraphOutline outline(graph);
   bool has_changed = false;
   const auto edit = [&](const ir::Node& original, ir::Node& node, ir::Graph& result, ir::Block&) {
+    // A loop is edited after its body, in which its index is known already.
+    for (const ir::Node* outer = outline.parent(original); outer != nullptr; outer = outline.parent(*outer)) {
+      for (const ir::Value value : outer->results) defined[value_names_[value]] = value;
+    }
     has_changed |= change(*this, latest, original, node);
     if (has_changed && node.blocks.empty()) {
       const ir::Types types = ir::infer(*node.operation, result, node.operands, node.attributes);

@@ -17,7 +17,8 @@ def copy_name(source):
 
 
 # A check trips in each of the consequences, and the searches of one test run share a budget: so they run apart.
-SUITES = [sorted([*folder.glob("*.py"), *folder.glob("*.cpp")]) for folder in (PLANTED, PLANTED / "consequences")]
+FOLDERS = [PLANTED, PLANTED / "consequences", PLANTED / "reach"]
+SUITES = [sorted([*folder.glob("*.py"), *folder.glob("*.cpp")]) for folder in FOLDERS]
 SOURCES = [source for suite in SUITES for source in suite]
 MARKS = [
     (copy_name(source), number, match[1])
@@ -93,3 +94,27 @@ def test_the_evidence_names_the_edit(findings, file, text, evidence):
 def test_the_mended_twins_pass(command, tmp_path):
     report = debug_planted(command, tmp_path, SOURCES, MENDED="1")
     assert (report["verdict"], report["findings"]) == ("pass", [])
+
+
+TWO_FAULTS = """
+import pypto
+import torch
+
+@pypto.jit
+def kernel(x: pypto.Tensor(), z: pypto.Tensor(), y: pypto.Tensor()):
+    pypto.set_vec_tile_shapes(8, 32)
+    gate = pypto.tanh(x)
+    product = gate * (z - x)
+    y[:] = pypto.cast(gate, pypto.DT_FP16)
+
+x, z, y = torch.randn(8, 32), torch.randn(8, 32), torch.empty(8, 32).half()
+kernel(x, z, y)
+torch.testing.assert_close(y, (x.tanh() * (z + x)).half())
+"""
+
+
+def test_a_value_that_is_passed_over_is_named_but_not_confirmed(cli, tmp_path):
+    (tmp_path / "kernel.py").write_text(TWO_FAULTS)
+    (finding,) = cli("debug", "kernel.py", "--no-patch", "--no-experiments").report["findings"]
+    assert (finding["location"]["line"], finding["confirmed"]) == (10, False)
+    assert "line 9, which nothing uses" in finding["message"]

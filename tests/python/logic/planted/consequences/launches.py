@@ -18,6 +18,6 @@ def test_a_start_that_wraps_makes_cores_overlap(module):
 
 
 def test_sizes_passed_the_wrong_way_round(module):
-    x, y = inputs((8, 64), (8, 64))
-    module.by_rows[1](x, y, *((8, 64) if MENDED else (64, 8)))  # @argument-mismatch
+    x, y = inputs((72, 64), (72, 64))
+    module.by_rows[1](x, y, *((72, 64) if MENDED else (64, 72)))  # @argument-mismatch
     torch.testing.assert_close(y, x * 2)

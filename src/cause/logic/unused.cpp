@@ -1,0 +1,79 @@
+#include "cause/logic/unused.h"
+
+#include <fmt/format.h>
+
+#include "cause/logic/wording.h"
+
+namespace tileprobe::cause::logic {
+namespace {
+
+constexpr std::size_t kEventsSearchedForTakers = 256;
+
+/// The steps that the wrong samples pass through, moves and casts among them.
+std::set<StepId> steps_on_the_way(Study& study) {
+  std::set<StepId> steps;
+  const Slice& slice = study.samples.front().tested;
+  for (UseIndex use = 0; use < slice.own_uses(); ++use) {
+    for (const Hop& hop : slice.hops_of(use)) steps.insert(study.program.step_of(*hop.event));
+  }
+  return steps;
+}
+
+/// Whether a step computes or loads something in every execution, and always for nothing.
+bool is_in_vain(const Program& program, const Step& step) {
+  const Event& event = step.event();
+  const bool gives_value = !event.operands.empty() && (event.role == Role::none || event.role == Role::load);
+  return event.is_in_kernel() && gives_value &&
+         std::ranges::all_of(step.executions, [&](const Event* each) { return program.is_unused(*each); });
+}
+
+/// Whether a later event takes any of its results, be it for nothing.
+bool is_taken(const flow::Tape& tape, const Event& event) {
+  const std::size_t own = tape.index_of(event.first);
+  bool found = false;
+  for (std::size_t index = own + 1; index < std::min(own + kEventsSearchedForTakers, tape.events().size()); ++index) {
+    for (const flow::Ids& operand : tape.events()[index].operands) {
+      for (const flow::Run& run : operand.runs())
+        tape.split(run, [&](std::size_t from, flow::Run, std::int64_t) { found |= from == own; });
+    }
+  }
+  return found;
+}
+
+/// The first event of the next line that takes an operand, if it is of use.
+const Event* successor_of(const Program& program, const Event& unused) {
+  const auto& events = program.tape.events();
+  for (std::size_t index = program.tape.index_of(unused.first) + 1; index < events.size(); ++index) {
+    const Event& next = events[index];
+    if (next.place.launch != unused.place.launch || next.place.core != unused.place.core) break;
+    if (next.operands.empty()) continue;
+    const bool is_own_statement = line_of(program, next) == line_of(program, unused);
+    return program.is_unused(next) || is_own_statement || next.role == Role::load || next.role == Role::result ? nullptr
+                                                                                                               : &next;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::optional<Explanation> passed_over_value(Study& study) {
+  const Program& program = study.program;
+  for (const Step& step : program.steps) {
+    const Event* next =
+        study.has_reference && is_in_vain(program, step) ? successor_of(program, step.event()) : nullptr;
+    if (next == nullptr || is_taken(program.tape, step.event()) ||
+        !steps_on_the_way(study).contains(program.step_of(*next)) || study.mates().contains(program.step_of(*next)))
+      continue;
+    const int line = line_of(program, step.event());
+    Finding finding = finding_at(program, *next, Cause::formula);
+    finding.message =
+        fmt::format("{} passes over the result of line {}, which nothing uses", call_of(program, *next), line);
+    finding.label = "gives what the reference never has";
+    finding.fix = fmt::format("see whether it should take the result of line {}", line);
+    relate_to(finding, program, step.event(), "gives a value that nothing uses");
+    return Explanation{.finding = std::move(finding)};
+  }
+  return std::nullopt;
+}
+
+}  // namespace tileprobe::cause::logic
