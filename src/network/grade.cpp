@@ -154,6 +154,8 @@ class Grader {
     if (!is_odd && gap_.rms_error <= kOrdinaryGrowth * allowed_ * scale() && growth > kOrdinaryGrowth &&
         error_ < 2 * kMostDrift)
       return say(Result::suspect, "it is small beside its inputs, so its terms may cancel");
+    if (gap_.basis == Gap::Basis::statistics && !is_ordinary && error_ <= kMostDrift)
+      return say(Result::suspect, "its inputs may differ in ways that their statistics do not show");
     if (is_sure) return say(Result::wrong, is_odd ? "other operators of its type add far less" : "");
     return say(Result::suspect, "an ill-conditioned operator could add as much");
   }
