@@ -47,6 +47,7 @@ room(report USES diagnose)
 room(network USES report)
 room(bundle USES ascendc diagnose)
 room(driver USES bisect bundle graphs runtime verify)
+room(onboard USES diagnose dumps)
 room(repair USES report toolchain)
 
 add_library(kernel_headers INTERFACE)

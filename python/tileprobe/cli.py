@@ -1,6 +1,7 @@
 """The `tileprobe` command. Each command imports what it needs, so that --help is instant."""
 
 import argparse
+import os
 import sys
 
 from tileprobe import _cast_command, _dump_command, _reproducing_commands
@@ -23,6 +24,7 @@ _DEBUG_EXAMPLES = """\
 examples:
   tileprobe debug test.py --json report.json
   tileprobe debug tests/test_softmax.py::test_tail
+  tileprobe debug test.py --device-data output/
   tileprobe debug my_project/ -D SCENARIO_NUM=2
   tileprobe debug add.asc --golden output.bin=golden.bin -- --length 4096
 """
@@ -91,9 +93,12 @@ def _run(arguments: argparse.Namespace) -> int:
             vary=[rewrite.parse(option) for option in arguments.vary],
             save=bundle_path(arguments.save, [arguments.json, arguments.markdown]),
         )
+        if arguments.device_data is not None:
+            _core.onboard.require_device_data(arguments.device_data)
+            job = job._replace(device_data=os.path.abspath(arguments.device_data))
         if job.vary and not job.experiments:
             raise _core.InputError("--vary is for experiment D, which --no-experiments leaves out")
-    inputs = [job.target.partition("::")[0], *(file for _, file in job.goldens)]
+    inputs = [job.target.partition("::")[0], *(file for _, file in job.goldens), *filter(None, [job.device_data])]
     return supervise(job, _report_output(arguments, inputs) if arguments.debug else None)
 
 
@@ -158,6 +163,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="OUTPUT=FILE",
         help="compare a kernel parameter, or a file that TARGET writes, with FILE (repeatable)",
     )
+    dumps = "also hold what a real device dumped against the simulation: a folder, a dump file or a log"
+    debug.add_argument("--device-data", metavar="PATH", help=dumps)
     debug.add_argument("--save", metavar="PATH", help="write the failing launch, or else the last, as a bundle")
     debug.add_argument("--no-patch", action="store_true", help="try no edits of the source")
     extent = debug.add_mutually_exclusive_group()

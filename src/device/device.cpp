@@ -4,7 +4,9 @@
 #include <limits>
 
 #include "base/error.h"
+#include "device/bystander.h"
 #include "device/fault_findings.h"
+#include "device/graph_launch.h"
 #include "device/record.h"
 
 namespace tileprobe {
@@ -116,12 +118,17 @@ std::shared_ptr<LaunchRecord> Device::prepare(const Launch& launch) {
 
 LaunchResult Device::launch(const Launch& launch) {
   const std::shared_ptr<LaunchRecord> record = prepare(launch);
+  const bool has_bystanders = !bystanders().empty() && !is_rehearsal(launch);
+  const std::vector<Snapshot> before = has_bystanders ? snapshots_of(*record) : std::vector<Snapshot>{};
   onlooker_.look_at(*record, [&] {
     launch.executable->run(*record);
     record_results(*record);
   });
   record->faults = faults_of(*record);
   remember(record);
+  if (has_bystanders) {
+    for (const auto& [name, bystander] : bystanders()) bystander(*record, before);
+  }
 
   LaunchResult result{.completed = record->trace.ending == LaunchEnd::completed, .findings = record->faults};
   if (!result.completed) result.why_not = why_not_completed(*record);

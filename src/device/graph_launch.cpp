@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "device/bystander.h"
 #include "device/device.h"
 #include "device/graph_flow.h"
 #include "device/iteration_races.h"
@@ -136,9 +137,10 @@ class InterpretedGraph : public Executable {
     if (task_races) observers_.push_back(task_races.get());
     std::optional<GraphFlow> flow;
     if (!record.flow.tensors.empty()) observers_.push_back(&flow.emplace(record).observer());
-    record.trace = interpret_on(record, *record.launch.graph, memories,
-                                {.tracks = is_diagnosed || flow, .observers = std::exchange(observers_, {})},
-                                std::exchange(route_, {}));
+    record.trace = interpret_on(
+        record, *record.launch.graph, memories,
+        {.tracks = is_diagnosed || flow || !bystanders().empty(), .observers = std::exchange(observers_, {})},
+        std::exchange(route_, {}));
     if (flow) flow->hand_back();
   }
 

@@ -12,10 +12,10 @@ bool is_atomic(const ir::Node& node) { return node.attributes.flag("atomic"); }
 
 }  // namespace
 
-Ranges runs_of(const ir::Access& access) {
-  const Tensor part = crop(Tensor::over(DType::u8, access.shape, nullptr), access.box.extents);
+Ranges runs_of(const Shape& shape, const Box& box) {
+  const Tensor part = crop(Tensor::over(DType::u8, shape, nullptr), box.extents);
   const std::int64_t first =
-      std::inner_product(part.strides.begin(), part.strides.end(), access.box.offsets.begin(), std::int64_t{0});
+      std::inner_product(part.strides.begin(), part.strides.end(), box.offsets.begin(), std::int64_t{0});
   const Rows rows({&part, 1});
   const std::int64_t run = rows.step(0) == 1 ? rows.length() : 1;
   Ranges runs;
@@ -66,7 +66,7 @@ void IterationRaces::accessed(const ir::Access& access, Trace& trace) {
   if (access.is_write && access.node.is("move") && std::ranges::count(graph_.parameters, access.value) == 0)
     pasts.clear();
   const Touch touch{&access.node, now_};
-  for (const Range run : runs_of(access)) {
+  for (const Range run : runs_of(access.shape, access.box)) {
     pasts.update(run, [&](Range part, Past& past) {
       check(access, past, part.begin, trace);
       if (access.is_write) {

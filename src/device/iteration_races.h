@@ -8,8 +8,8 @@
 
 namespace tileprobe {
 
-/// The row-major indices of its box.
-Ranges runs_of(const ir::Access& access);
+/// The row-major indices of a box.
+Ranges runs_of(const Shape& shape, const Box& box);
 
 /// Holds a graph to what its `parallel` hints promise. The interpreter runs iterations in order, so the numbers come
 /// out right; a race is found by which iteration touched each element last.

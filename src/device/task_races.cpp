@@ -140,7 +140,7 @@ class Watcher : public ir::Observer {
     if (node.operation->index_operands != 0) return;
     const bool overwrites = access.is_write && !access.is_addition;
     const Touch touch{&node, task(), block_, barriers_[block_], overwrites ? content_of(access, step) : 0};
-    for (const Range run : runs_of({node, access.value, access.shape, access.box})) {
+    for (const Range run : runs_of(access.shape, access.box)) {
       buffer.pasts.update(run, [&](Range part, Past& past) {
         const bool is_same = touch.content != 0 && touch.content == past.write.content && !past.additions.first.node;
         const auto meet = [&](const Touch& earlier) {

@@ -3,7 +3,7 @@
 import json
 
 from tileprobe import _core
-from tileprobe.runner import cases, experiments, padding, patches, wraps
+from tileprobe.runner import cases, device_data, experiments, padding, patches, wraps
 from tileprobe.runner.inquiry import Inquiry, OutOfTime
 from tileprobe.runner.job import Job
 from tileprobe.runner.trial import Outcome, Trial
@@ -11,7 +11,7 @@ from tileprobe.runner.vary import sizes
 
 
 def is_called_for(job: Job, first: Outcome) -> bool:
-    return _needs_cause(job, first) or bool(first.facts.padding)
+    return _needs_cause(job, first) or bool(first.facts.padding or (job.device_data and first.facts.launches))
 
 
 def _needs_cause(job: Job, first: Outcome) -> bool:
@@ -29,24 +29,30 @@ def investigate(inquiry: Inquiry) -> None:
     for name, _ in inquiry.job.vary if inquiry.first.facts.launches else ():
         sizes.value_of(name, inquiry.first.facts)  # A wrong name is refused before the search, not after it.
     try:
-        if inquiry.first.facts.needs_recording:
-            _record(inquiry)
-            if inquiry.job.save and len(inquiry.first.facts.launches) > 1:
-                inquiry.save_again()
-        if inquiry.first.facts.padding and padding.find_hazards(inquiry):
-            return
-        if not _needs_cause(inquiry.job, inquiry.first):
-            return
-        wraps.widen(inquiry)
-        if inquiry.job.patch:
-            patches.search(inquiry)
-        if inquiry.job.experiments and inquiry.first.facts.launches:
-            experiments.run(inquiry)
+        _seek_cause(inquiry)
+        if inquiry.job.device_data and inquiry.first.facts.launches:
+            device_data.check(inquiry, inquiry.job.device_data)
     except OutOfTime:
         inquiry.publish(_core.guide.stopped_by(inquiry.report, "--timeout"))
     except KeyboardInterrupt:
         reason = "an interrupt" if inquiry.rerunner.has_time() else "--timeout"
         inquiry.publish(_core.guide.stopped_by(inquiry.report, reason))
+
+
+def _seek_cause(inquiry: Inquiry) -> None:
+    if inquiry.first.facts.needs_recording:
+        _record(inquiry)
+        if inquiry.job.save and len(inquiry.first.facts.launches) > 1:
+            inquiry.save_again()
+    if inquiry.first.facts.padding and padding.find_hazards(inquiry):
+        return
+    if not _needs_cause(inquiry.job, inquiry.first):
+        return
+    wraps.widen(inquiry)
+    if inquiry.job.patch:
+        patches.search(inquiry)
+    if inquiry.job.experiments and inquiry.first.facts.launches:
+        experiments.run(inquiry)
 
 
 def _record(inquiry: Inquiry) -> None:

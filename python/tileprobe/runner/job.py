@@ -32,6 +32,7 @@ class Job(NamedTuple):
     all_experiments: bool = False  # Also those that a known cause makes needless.
     vary: Sequence[tuple[str, Sequence[str]]] = ()  # (NAME, VALUES); without values, smaller ones are sought.
     save: str | None = None  # The absolute path for the first run's bundle.
+    device_data: str | None = None  # The absolute path of a real device's dumps.
     program: Callable[[Any], int] | None = None  # Runs in place of TARGET. It gets the Recorder, and gives a status.
     padding: str | None = None  # "read" or "skip"; None skips, and lets `debug` try the other.
 

@@ -7,6 +7,8 @@
 #include <span>
 
 #include "ascendc/calls/call.h"
+#include "flow/probe.h"
+#include "machine/recorder.h"
 
 namespace tileprobe {
 namespace {
@@ -142,8 +144,12 @@ void abi::tileprobe_dump(const Local* local, const Global* global, std::uint32_t
   // An offset into the tensor stands for a GM address, which would differ from run to run.
   const std::int64_t address =
       local != nullptr ? local->address : reinterpret_cast<std::byte*>(global->address) - memory->data;
-  const Values values =
-      gather(*memory, {{address, address + byte_size(dtype, count)}}, dtype, core.machine.garbage_word());
+  const Ranges footprint{{address, address + byte_size(dtype, count)}};
+  Values values = gather(*memory, footprint, dtype, core.machine.garbage_word());
+  if (const auto recorder = Recorder::at(core, call.site)) {
+    Recorder::fetch(*memory, footprint, values);
+    recorder->tape.add(flow::probe(recorder->ids_of(values), dtype, recorder->place, desc));
+  }
   const std::string text =
       rank == 0 ? flat_text(values) : shaped_text(values, {shape, static_cast<std::size_t>(std::min(rank, 8))});
   std::fputs(

@@ -1,0 +1,16 @@
+#include "device/bystander.h"
+
+namespace tileprobe {
+
+std::map<std::string, Bystander>& bystanders() {
+  static std::map<std::string, Bystander> all;
+  return all;
+}
+
+std::vector<Snapshot> snapshots_of(const LaunchRecord& record) {
+  std::vector<Snapshot> snapshots;
+  for (const LaunchTensor& tensor : record.tensors) snapshots.push_back(snapshot_of(tensor.data, tensor.bytes));
+  return snapshots;
+}
+
+}  // namespace tileprobe

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+
+#include "device/record.h"
+
+namespace tileprobe {
+
+/// Is told of each launch once it has run, with the bytes that each of the record's tensors held before.
+using Bystander = std::function<void(const LaunchRecord&, std::span<const Snapshot> before)>;
+
+/// Those of this process, by name.
+std::map<std::string, Bystander>& bystanders();
+
+/// What each of the record's tensors holds now.
+std::vector<Snapshot> snapshots_of(const LaunchRecord& record);
+
+}  // namespace tileprobe
