@@ -1,13 +1,14 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 
 #include "diagnose/compare_files.h"
 #include "network/plan.h"
 #include "path.h"
 #include "report/json.h"
+#include "report/notebook.h"
 #include "report/text.h"
 #include "tensor.h"
 
@@ -27,8 +28,8 @@ std::optional<Standard> standard_of(nb::handle flag) {
   return flag.is_none() ? std::nullopt : std::optional(Standard(to_path(flag)));
 }
 
-std::pair<std::string, std::string> compare_arrays(nb::handle actual, nb::handle golden, Number rtol, Number atol,
-                                                   nb::handle standard, nb::handle peer) {
+std::tuple<std::string, std::string, std::string> compare_arrays(nb::handle actual, nb::handle golden, Number rtol,
+                                                                 Number atol, nb::handle standard, nb::handle peer) {
   const Tensor actual_tensor = to_tensor(actual, "the actual");
   const Tensor golden_tensor = to_tensor(golden, "the golden");
   const Tensor peer_tensor = peer.is_none() ? Tensor() : to_tensor(peer, "the peer");
@@ -37,7 +38,7 @@ std::pair<std::string, std::string> compare_arrays(nb::handle actual, nb::handle
   options.check();
   const nb::gil_scoped_release release;
   const ComparisonResult result = analyse(actual_tensor, golden_tensor, options.peer ? &peer_tensor : nullptr, options);
-  return {to_json(result), to_text(result)};
+  return {to_json(result), to_text(result), to_notebook(result)};
 }
 
 Report compare_paths(nb::handle actual, nb::handle golden, Number rtol, Number atol, nb::handle dtype,
@@ -83,7 +84,7 @@ void init_compare(nb::module_& module) {
   bind_plan(module);
   module.def("compare", compare_arrays, "actual"_a.none(), "golden"_a.none(), "rtol"_a = nb::none(),
              "atol"_a = nb::none(), "standard"_a = nb::none(), "peer"_a = nb::none(),
-             "The error analysis of two arrays, as JSON and as text.");
+             "The error analysis of two arrays, as JSON, text and HTML.");
   module.def("compare_files", compare_paths, "actual"_a, "golden"_a, "rtol"_a = nb::none(), "atol"_a = nb::none(),
              "dtype"_a = nb::none(), "shape"_a = nb::none(), "Compares two tensor files, or two folders of them.");
 }

@@ -16,6 +16,7 @@ void init_file(nb::module_& module);
 void init_formats(nb::module_& module);
 void init_graph_launch(nb::module_& module);
 void init_guide(nb::module_& module);
+void init_host(nb::module_& module);
 void init_ir(nb::module_& module);
 void init_ir_forms(nb::module_& module);
 void init_numeric(nb::module_& module);
@@ -42,6 +43,7 @@ NB_MODULE(_core, module) {
   tileprobe::init_file(module);
   tileprobe::init_formats(module);
   tileprobe::init_graph_launch(module);
+  tileprobe::init_host(module);
   tileprobe::init_numeric(module);
   tileprobe::init_report(module);
   tileprobe::init_repair(module);

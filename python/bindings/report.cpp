@@ -10,6 +10,7 @@
 #include "report/lore.h"
 #include "report/markdown.h"
 #include "report/printable.h"
+#include "report/sarif.h"
 #include "report/text.h"
 #include "report/verdict.h"
 
@@ -30,6 +31,7 @@ void init_report(nb::module_& module) {
         return explain(to_path(cause), {.colour = colour, .width = width});
       },
       "cause"_a, "colour"_a, "width"_a, "The story of a cause; for an empty name, a list of them all.");
+  module.def("printable", [](nb::handle text) { return printable(to_path(text)); }, "text"_a);
   nb::class_<Report>(module, "Report", "What a command found. Files are named relative to `folder` or the working one.")
       .def_prop_ro("verdict", [](const Report& report) { return name(report.verdict); })
       .def_prop_ro("summary", [](const Report& report) { return printable(report.summary); })
@@ -51,6 +53,12 @@ void init_report(nb::module_& module) {
           "to_markdown",
           [](const Report& report, nb::handle folder) { return to_markdown(report, folder_or_working(folder)); },
           "folder"_a = nb::none())
+      .def(
+          "to_sarif",
+          [](const Report& report, std::string_view version, nb::handle folder) {
+            return to_sarif(report, folder_or_working(folder), version);
+          },
+          "version"_a, "folder"_a = nb::none())
       .def_static(
           "from_json",
           [](std::string_view text, nb::handle folder) { return report_from_json(text, folder_or_working(folder)); },

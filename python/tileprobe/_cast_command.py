@@ -34,5 +34,5 @@ def _cast(arguments: argparse.Namespace) -> int:
     from tileprobe import _core
     from tileprobe.runner.output import ReportOutput
 
-    output = ReportOutput(arguments.json, arguments.strict, [], arguments.markdown)
+    output = ReportOutput(arguments, [])
     return output.deliver(_core.cast_report(arguments.types, arguments.round, arguments.overflow, arguments.soc))

@@ -26,7 +26,10 @@ def add(command: Callable[[str, str, str], argparse.ArgumentParser]) -> None:
     actions = dump.add_subparsers(title="actions", metavar="ACTION", required=True)
 
     def action(name: str, job: str, run: Callable[[argparse.Namespace], int]) -> argparse.ArgumentParser:
-        parser = actions.add_parser(name, help=job, description=job, allow_abbrev=False)
+        examples = "\n".join(["examples:", *(line for line in _EXAMPLES.splitlines() if f"dump {name}" in line)])
+        parser = actions.add_parser(
+            name, help=job, description=job, epilog=examples, formatter_class=dump.formatter_class, allow_abbrev=False
+        )
         parser.set_defaults(command=run)
         return parser
 
@@ -83,13 +86,13 @@ def _show(arguments: argparse.Namespace) -> int:
 
     if arguments.no_statistics and (arguments.values or arguments.nonfinite):
         raise _core.InputError("--values and --nonfinite read the elements, which --no-statistics leaves out")
-    output = ReportOutput(arguments.json, False, [arguments.path])
+    output = ReportOutput(arguments, [arguments.path])
     options.let_interrupt_kill()
     chosen = (arguments.match, arguments.role, arguments.core, arguments.desc, arguments.dtype)
     listing = _core.dumps.Listing(
         arguments.path, *chosen, arguments.format, not arguments.no_statistics, arguments.nonfinite
     )
-    if arguments.json is not None and not output.takes_stdout:
+    if "json" in output.files:
         _core.write_file(arguments.json, listing.to_json())
     limit = sys.maxsize if arguments.all else _SHOWN
     show(listing.to_json() if output.takes_stdout else listing.to_text(limit, arguments.values))
@@ -101,7 +104,7 @@ def _parse(arguments: argparse.Namespace) -> int:
     from tileprobe.runner.output import ReportOutput
 
     path = arguments.dump_tensor_path if arguments.path is None else arguments.path
-    output = ReportOutput(arguments.json, arguments.strict, [path], arguments.markdown)
+    output = ReportOutput(arguments, [path])
     options.let_interrupt_kill()
     return output.deliver(_core.dumps.parse(path, arguments.out, arguments.verify or None))
 
@@ -113,7 +116,7 @@ def _convert(arguments: argparse.Namespace) -> int:
 
     path = arguments.dump_file if arguments.path is None else arguments.path
     paths = [path] if os.path.exists(path) else path.split(",")
-    output = ReportOutput(arguments.json, arguments.strict, paths, arguments.markdown)
+    output = ReportOutput(arguments, paths)
     slots = {"input": arguments.input_tensor, "output": arguments.output_tensor}
     slot = next((f"{role}.{index}" for role, index in slots.items() if index is not None), None)
     jobs, unlisted = _core.dumps.plan_conversion(paths, arguments.out)

@@ -4,10 +4,10 @@ import argparse
 import os
 import sys
 
-from tileprobe import _cast_command, _dump_command, _reproducing_commands
+from tileprobe import _cast_command, _dump_command, _reproducing_commands, _setup_commands
 from tileprobe import _options as options
+from tileprobe._parser import WRONG_CALL, Parser
 
-_WRONG_CALL = 2
 _INTERRUPTED = 130
 _TAKE_ARGS = ("run", "debug", "reduce", "sweep")
 
@@ -55,10 +55,25 @@ examples:
 """
 
 
-def main(argv: list[str] | None = None) -> int:
-    words = sys.argv[1:] if argv is None else argv
+def parse(words: list[str]) -> argparse.Namespace:
+    """The options of pyproject.toml come first, so that those of the command line win."""
     end = words.index("--") if "--" in words and words[0] in _TAKE_ARGS else len(words)
-    arguments = _parser().parse_args(words[:end], argparse.Namespace(passed_on=words[end + 1 :]))
+    parser, commands = _parser()
+    given = parser.parse_args(words[:end], argparse.Namespace(passed_on=words[end + 1 :]))
+    if given.no_config:
+        return given
+    from tileprobe import _config
+
+    path, defaults = _config.words_for(given, commands)
+    if not defaults:
+        return given
+    command, rest = commands[given.name], words[len(given.name.split()) : end]
+    command.source = path
+    return command.parse_args([*defaults, *rest], argparse.Namespace(passed_on=given.passed_on))
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = parse(sys.argv[1:] if argv is None else argv)
 
     from tileprobe import _core
 
@@ -68,7 +83,7 @@ def main(argv: list[str] | None = None) -> int:
         from tileprobe.runner.output import complain
 
         complain(str(error))
-        return _WRONG_CALL
+        return WRONG_CALL
     except KeyboardInterrupt:
         return _INTERRUPTED
     return status
@@ -91,7 +106,7 @@ def _run(arguments: argparse.Namespace) -> int:
             experiments=not arguments.no_experiments,
             all_experiments=arguments.all_experiments,
             vary=[rewrite.parse(option) for option in arguments.vary],
-            save=bundle_path(arguments.save, [arguments.json, arguments.markdown]),
+            save=bundle_path(arguments.save, [arguments.json, arguments.markdown, arguments.sarif]),
         )
         if arguments.device_data is not None:
             _core.onboard.require_device_data(arguments.device_data)
@@ -128,14 +143,14 @@ def _explain(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _report_output(arguments: argparse.Namespace, inputs: list[str]):  # type: ignore[no-untyped-def]  # As in _Parser.
+def _report_output(arguments: argparse.Namespace, inputs: list[str]):  # type: ignore[no-untyped-def]  # The import is lazy.
     from tileprobe.runner.output import ReportOutput
 
-    return ReportOutput(arguments.json, arguments.strict, inputs, arguments.markdown)
+    return ReportOutput(arguments, inputs)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+def _parser() -> tuple[Parser, dict[str, Parser]]:
+    parser = Parser(
         prog="tileprobe",
         description="A precision debugger for Ascend NPU kernels that runs on any CPU.",
         epilog=_EXAMPLES,
@@ -218,12 +233,23 @@ def _parser() -> argparse.ArgumentParser:
     )
     explain.set_defaults(command=_explain)
     explain.add_argument("cause", nargs="?", default="", metavar="CAUSE", help="as a report names it")
-    return parser
+    _setup_commands.add(command, parser)
+
+    leaves = _leaves(parser)
+    for name, leaf in leaves.items():
+        leaf.set_defaults(name=name)
+        leaf.add_argument("--no-config", action="store_true", help="ignore [tool.tileprobe] in pyproject.toml")
+    return parser, leaves
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str):  # type: ignore[no-untyped-def]  # Importing NoReturn would slow down --help.
-        self.exit(_WRONG_CALL, f"{self.prog}: {message} (see {self.prog} --help)\n")
+def _leaves(parser: argparse.ArgumentParser) -> dict[str, Parser]:
+    """The commands by their words, as "dump show"."""
+    leaves: dict[str, Parser] = {}
+    for action in parser._actions:
+        for name, command in action.choices.items() if isinstance(action.choices, dict) else ():
+            inner = {f"{name} {word}": leaf for word, leaf in _leaves(command).items()}
+            leaves |= inner or {name: command}
+    return leaves
 
 
 class _ShowVersion(argparse.Action):

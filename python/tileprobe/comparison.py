@@ -27,8 +27,9 @@ class Record(dict[str, Any]):
 class Comparison(Record):
     """One entry of a report's `comparisons`. It is true if it passes, and prints as the full analysis."""
 
-    def __init__(self, fields: dict[str, Any], text: str) -> None:
+    def __init__(self, fields: dict[str, Any], text: str, html: str | None = None) -> None:
         super().__init__(fields)
+        self._html = html
         self._text = text
 
     def __bool__(self) -> bool:
@@ -36,6 +37,9 @@ class Comparison(Record):
 
     def __str__(self) -> str:
         return self._text
+
+    def _repr_html_(self) -> str | None:
+        return self._html
 
     def __repr__(self) -> str:
         kinds = [pattern.kind for pattern in self.patterns]
@@ -61,8 +65,8 @@ def compare(
     With `standard`, that acceptance standard decides instead. Some hold the actual against a `peer`: another device's
     result for the same golden.
     """
-    fields, text = _core.compare(actual, golden, _number(rtol), _number(atol), standard, peer)
-    return Comparison(json.loads(fields, object_pairs_hook=_record), text.rstrip("\n"))
+    fields, text, html = _core.compare(actual, golden, _number(rtol), _number(atol), standard, peer)
+    return Comparison(json.loads(fields, object_pairs_hook=_record), text.rstrip("\n"), html)
 
 
 def _number(value: float | None) -> float | None:

@@ -15,6 +15,9 @@ namespace tileprobe {
 /// counting as this process's memory.
 void done_with(const Tensor& tensor, std::int64_t begin, std::int64_t end);
 
+/// One element of a sample. Each touch of a mapped file can bring in 2 MiB, so now and then all of it is let go.
+double peek(const Tensor& tensor, std::int64_t flat);
+
 /// Calls `sum.take(actual, golden)` with each pair of elements, in row-major order, and joins the sums of stretches
 /// with `add`. The tensors have equal counts. The result does not depend on the number of threads.
 template <typename Sum>

@@ -81,6 +81,7 @@ struct Report {
   std::optional<Swept> sweep;
   std::optional<std::vector<DType>> chain;  ///< Of casts.
   std::vector<StageResult> stages;
+  std::vector<Finding> suppressed;  ///< By a comment on their line.
   std::optional<Aligned> network;
 };
 

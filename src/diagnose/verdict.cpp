@@ -8,6 +8,7 @@
 #include "cause/root_cause.h"
 
 #include "diagnose/guide/wraps.h"
+#include "diagnose/suppression.h"
 #include "review/review.h"
 
 namespace tileprobe {
@@ -58,6 +59,7 @@ std::string why_inconclusive(const Report& report, const TestOutcome& outcome, c
   if (report.launches == 0)
     return outcome.passed ? "the test launched no kernel"
                           : "the test failed before it launched a kernel: " + outcome.failure;
+  if (!report.suppressed.empty()) return "the test fails, and nothing explains it but what is suppressed";
   if (failed != nullptr) return headline(failed->comparison) + ", and no check explains it";
   return fmt::format("the test failed ({}), and no check explains it; name its golden with --golden", outcome.failure);
 }
@@ -91,6 +93,7 @@ void consolidate(Report& report) {
 }
 
 void judge(Report& report, const TestOutcome& outcome, const ComparisonResult* failed) {
+  suppress(report);
   const auto harmless = std::ranges::find_if(report.findings, cause::is_harmless, &Finding::cause);
   const bool is_acceptable =
       !report.findings.empty() && harmless == report.findings.begin() && failed == nullptr && report.obstacles.empty();
@@ -117,6 +120,8 @@ void judge(Report& report, const TestOutcome& outcome, const ComparisonResult* f
   }
   if (report.findings.empty() && !report.notes.empty())
     report.summary += fmt::format(" See {} on what is risky.", counted(report.notes.size(), "note", "notes"));
+  if (!report.suppressed.empty())
+    report.summary += fmt::format(" {} suppressed.", counted(report.suppressed.size(), "finding is", "findings are"));
 }
 
 }  // namespace tileprobe

@@ -65,7 +65,7 @@ void attach(Report& report, const std::string& patch) {
   if (report.verdict != Verdict::acceptable) {
     std::erase_if(report.findings, [](const Finding& each) { return !each.confirmed; });
     consolidate(report);
-    judge(report, {}, nullptr);
+    judge(report, {.passed = false}, nullptr);
   }
   for (Finding& finding : report.findings) finding.patch = patch;
 }

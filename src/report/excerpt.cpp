@@ -1,40 +1,18 @@
 #include "report/excerpt.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <span>
 
-#include "base/error.h"
-#include "base/file.h"
+#include "base/source.h"
 #include "report/printable.h"
 
 namespace tileprobe {
 namespace {
 
 constexpr std::size_t kWidestCode = 160;
-constexpr std::size_t kLargestSource = std::size_t{64} << 20;
-
-// Empty for what is not an ordinary source file: a report may name anything, and reading a pipe would hang.
-std::string source_of(const std::string& file) {
-  struct stat status{};
-  if (stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
-  if (static_cast<std::size_t>(status.st_size) > kLargestSource) return {};
-  try {
-    return read_file(file);
-  } catch (const InputError&) {
-    return {};
-  }
-}
 
 std::string line_of(std::string_view source, int number) {
-  if (number < 1) return {};
-  if (source.starts_with("\uFEFF")) source.remove_prefix(3);
-  for (; number > 1 && !source.empty(); --number) {
-    source.remove_prefix(std::min(source.find('\n'), source.size() - 1) + 1);
-  }
-  source = source.substr(0, source.find('\n'));
-  const std::string code = printable(to_utf8(source.substr(0, source.find_last_not_of(" \t\r") + 1)));
+  const std::string code = printable(to_utf8(line_in(source, number)));
   const std::string_view shown = clip(code, kWidestCode);
   return shown.size() == code.size() ? code : std::string(shown) + "...";
 }

@@ -248,6 +248,7 @@ void fields(auto& io, Report& report) {
   io("summary", report.summary);
   io("findings", report.findings);
   io("notes", report.notes);
+  io("suppressed", report.suppressed);
   io("obstacles", report.obstacles);
   io("launches", report.launches);
   io("comparisons", report.comparisons);

@@ -125,6 +125,11 @@ std::string to_text(const Report& report, const TextOptions& options) {
   add_experiments(page, report);
   for (const Obstacle& obstacle : report.obstacles) add_obstacle(page, obstacle);
   for (const Finding& note : report.notes) add_finding(page, note, "note", Ink::yellow);
+  if (!report.suppressed.empty()) page.gap();
+  for (const Finding& finding : report.suppressed) {
+    const std::string place = finding.location ? " at " + page.place(*finding.location) : "";
+    page.line(page.paint(Ink::faint, fmt::format("suppressed: {}{}", name(finding.cause), place)));
+  }
   add_reproduction(page, report);
   add_assumptions(page, report.assumptions);
   page.gap();

@@ -51,6 +51,7 @@ class Cache {
   /// First drops the least recently used entries beyond the capacity, and what killed builds left behind.
   void publish(const std::string& key, const std::string& contents) const;
 
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] ScratchFolder scratch() const { return ScratchFolder(folder_); }
 
  private:

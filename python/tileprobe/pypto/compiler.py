@@ -15,7 +15,7 @@ from tileprobe.runner.mailbox import printable
 Graph = _core.ir.Graph
 
 _MISMATCH = 0xFB4001
-_NO_PASSES = ([], ["no_verify"])
+_NO_PASSES: tuple[list[str], ...] = ([], ["no_verify"])
 
 
 class WrongPass(VerifyError):

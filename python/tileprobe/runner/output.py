@@ -1,5 +1,6 @@
-"""Where a command's report goes: the terminal, and the files that --json and --markdown name."""
+"""Where a command's report goes: the terminal, and the files that its options name."""
 
+import argparse
 import contextlib
 import os
 import sys
@@ -13,47 +14,47 @@ _USUAL_WIDTH = 100
 _LEAST_WIDTH = 60
 
 
+def _sarif(report: _core.Report, folder: str | None) -> str:
+    from importlib.metadata import version
+
+    return report.to_sarif(version("tileprobe"), folder)
+
+
+_WRITERS = {"json": _core.Report.to_json, "markdown": _core.Report.to_markdown, "sarif": _sarif}
+
+
 class ReportOutput:
     """Made before the work starts, so that a path that cannot be written is refused at once."""
 
-    def __init__(
-        self, json_path: str | None, strict: bool, inputs: list[str], markdown_path: str | None = None
-    ) -> None:
-        self._json_path = json_path
-        self._markdown_path = markdown_path
-        self._strict = strict
+    def __init__(self, arguments: argparse.Namespace, inputs: list[str]) -> None:
+        asked = {form: path for form in _WRITERS if (path := getattr(arguments, form, None)) is not None}
+        self.takes_stdout = asked.get("json") == STANDARD_OUTPUT
+        self.files = {form: path for form, path in asked.items() if (form, path) != ("json", STANDARD_OUTPUT)}
         self.folder: str | None = None  # The report names files relative to it, or else to the working folder.
-        if json_path is not None and json_path != STANDARD_OUTPUT:
-            refuse_unwritable(json_path)
-            _refuse_input("--json", json_path, inputs)
-        if markdown_path is not None:
-            refuse_unwritable(markdown_path)
-            _refuse_input("--markdown", markdown_path, inputs)
-            if json_path is not None and os.path.realpath(json_path) == os.path.realpath(markdown_path):
-                raise _core.InputError("--json and --markdown name the same file")
-
-    @property
-    def takes_stdout(self) -> bool:
-        return self._json_path == STANDARD_OUTPUT
+        self._strict = getattr(arguments, "strict", False)
+        forms: dict[str, str] = {}
+        for form, path in self.files.items():
+            refuse_unwritable(path)
+            _refuse_input(f"--{form}", path, inputs)
+            if (other := forms.setdefault(os.path.realpath(path), form)) != form:
+                raise _core.InputError(f"--{other} and --{form} name the same file")
 
     def deliver(self, report: _core.Report) -> int:
         """Shows and saves the report, and gives the command's exit status."""
         try:
-            if self._json_path is not None and not self.takes_stdout:
-                _core.write_file(self._json_path, report.to_json(self.folder))
-            if self._markdown_path is not None:
-                _core.write_file(self._markdown_path, report.to_markdown(self.folder))
+            for form, path in self.files.items():
+                _core.write_file(path, _WRITERS[form](report, self.folder))
         finally:
             show(
                 report.to_json(self.folder)
                 if self.takes_stdout
-                else report.to_text(_wants_colour(sys.stdout), _width(), self.folder)
+                else report.to_text(wants_colour(sys.stdout), _width(), self.folder)
             )
         return 1 if self._strict and report.verdict == "acceptable" else report.exit_status
 
 
 def explain(cause: str) -> None:
-    show(_core.explain(cause, _wants_colour(sys.stdout), _width()))
+    show(_core.explain(cause, wants_colour(sys.stdout), _width()))
 
 
 def complain(sentence: str) -> None:
@@ -87,7 +88,7 @@ def refuse_unwritable(path: str, what: str = "the report") -> None:
     raise _core.InputError(f"cannot write {what} to {path!r}: {reason}")
 
 
-def _wants_colour(stream: TextIO | None) -> bool:
+def wants_colour(stream: TextIO | None) -> bool:
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return False
     return stream is not None and stream.isatty()

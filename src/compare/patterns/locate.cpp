@@ -39,7 +39,7 @@ Stretch stretch_from(const Survey& survey, std::int64_t first, std::size_t most)
   Stretch stretch{first, {}};
   const std::int64_t end = std::min(first + kSpan, survey.end);
   for (std::int64_t flat = first; flat < end && stretch.landmarks.size() < most; flat = survey.wrong.next(flat + 1)) {
-    const Probe probe{flat, survey.pair.actual.at(flat), survey.pair.golden.at(flat)};
+    const Probe probe{flat, peek(survey.pair.actual, flat), peek(survey.pair.golden, flat)};
     if (!std::isfinite(probe.error()) || probe.error() == 0) continue;
     const double noise = is_float(survey.dtype) ? std::max(0.03, epsilon(survey.dtype)) : 1e-6;
     const double radius = std::min(survey.reach(probe), noise * (std::abs(probe.actual) + survey.typical / 2));

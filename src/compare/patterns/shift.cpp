@@ -7,6 +7,7 @@
 #include "compare/patterns/move.h"
 #include "compare/patterns/values.h"
 #include "compare/sampling.h"
+#include "compare/stream.h"
 #include "compare/wording.h"
 
 namespace tileprobe {
@@ -22,7 +23,7 @@ bool comes_from_outside(const Survey& survey, std::int64_t flat, std::int64_t sh
 Prediction move_by(const Survey& survey, std::int64_t shift) {
   return [&survey, shift](const Probe& probe) -> std::optional<double> {
     const std::int64_t size = survey.wrong.size();
-    const double value = survey.pair.golden.at(((probe.flat - shift) % size + size) % size);
+    const double value = peek(survey.pair.golden, ((probe.flat - shift) % size + size) % size);
     if (comes_from_outside(survey, probe.flat, shift) && !survey.explains(probe, value)) return std::nullopt;
     return value;
   };

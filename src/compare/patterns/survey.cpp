@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compare/sampling.h"
+#include "compare/stream.h"
 
 namespace tileprobe {
 namespace {
@@ -12,7 +13,7 @@ constexpr std::int64_t kSampleSize = 1024;
 std::vector<Probe> finite_probes(const TensorPair& pair, const std::vector<std::int64_t>& places) {
   std::vector<Probe> probes;
   for (const std::int64_t flat : places) {
-    const Probe probe{flat, pair.actual.at(flat), pair.golden.at(flat)};
+    const Probe probe{flat, peek(pair.actual, flat), peek(pair.golden, flat)};
     if (!std::isfinite(probe.error())) continue;
     probes.push_back(probe);
     std::swap(probes.back(), probes[scramble(flat) % probes.size()]);
@@ -71,7 +72,7 @@ bool Survey::holds_everywhere(const Prediction& predict) const {
 }
 
 bool Survey::is_blind(std::int64_t flat) const {
-  return !wrong.contains(flat) && std::abs(pair.golden.at(flat)) <= pair.tolerance.atol;
+  return !wrong.contains(flat) && std::abs(peek(pair.golden, flat)) <= pair.tolerance.atol;
 }
 
 }  // namespace tileprobe

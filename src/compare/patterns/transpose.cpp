@@ -7,6 +7,7 @@
 
 #include "compare/patterns/move.h"
 #include "compare/sampling.h"
+#include "compare/stream.h"
 
 namespace tileprobe {
 namespace {
@@ -66,7 +67,7 @@ std::vector<Swap> swaps_of(const Shape& shape) {
 std::optional<Explanation> find_transpose(const Survey& survey) {
   const std::vector<Swap> swaps = swaps_of(survey.pair.golden.shape);
   const auto move_of = [&](const Swap& swap) -> Prediction {
-    return [&](const Probe& probe) { return survey.pair.golden.at(swap.source_of(probe.flat)); };
+    return [&](const Probe& probe) { return peek(survey.pair.golden, swap.source_of(probe.flat)); };
   };
   const auto best = std::ranges::min_element(
       swaps, {}, [&](const Swap& swap) { return cost_of(survey, move_of(swap), kScreeningProbes); });

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "compare/sampling.h"
 #include "compare/standards/rules.h"
+#include "compare/stream.h"
 
 namespace tileprobe {
 namespace standards {
@@ -46,8 +47,8 @@ const Pattern* telling_pattern(const Comparison& comparison) {
 std::array<Tolerance, 2> beyond_rounding(const Tensor& actual, const Tensor& golden) {
   std::vector<double> errors, sizes;
   for (const std::int64_t flat : spread_over(0, golden.count(), 1024)) {
-    const double error = std::abs(actual.at(flat) - golden.at(flat));
-    if (std::isfinite(error)) errors.push_back(error), sizes.push_back(std::abs(golden.at(flat)));
+    const double error = std::abs(peek(actual, flat) - peek(golden, flat));
+    if (std::isfinite(error)) errors.push_back(error), sizes.push_back(std::abs(peek(golden, flat)));
   }
   const double rtol = default_tolerance(actual.dtype, golden.dtype).rtol, least = rtol * quantile(sizes, 0.75);
   return {{{rtol, std::max(least, 32 * quantile(errors, 0.75))}, {rtol, least}}};

@@ -214,7 +214,7 @@ Report with_hazards(Report first, std::vector<Finding> culprits, const Report& f
     first.findings.push_back(std::move(finding));
   }
   consolidate(first);
-  judge(first, {}, nullptr);
+  judge(first, {.passed = first.verdict == Verdict::pass}, nullptr);
   return first;
 }
 

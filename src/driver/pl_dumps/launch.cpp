@@ -93,7 +93,11 @@ DumpLaunch launch_for(const DumpSignature& signature, const std::string& file, G
       const double number = tensor.owner           ? tensor.at(0)
                             : is_float(type.dtype) ? 0.75
                                                    : static_cast<double>(chosen.scalar);
-      launch.arguments.push_back(is_float(type.dtype) ? DumpArgument(number) : static_cast<std::int64_t>(number));
+      if (is_float(type.dtype)) {
+        launch.arguments.emplace_back(number);
+      } else {
+        launch.arguments.emplace_back(static_cast<std::int64_t>(number));
+      }
       if (!tensor.owner) launch.assumptions.push_back(fmt::format("`{}` is {}", parameter, number));
       continue;
     }

@@ -251,7 +251,7 @@ Report with_device_check(Report report, const std::optional<Report>& check) {
   extend(report.comparisons, found.comparisons);
   if (report.verdict == Verdict::inconclusive && std::ranges::none_of(report.findings, is_fault)) return report;
   consolidate(report);
-  judge(report, {}, nullptr);
+  judge(report, {.passed = report.verdict != Verdict::inconclusive}, nullptr);
   if (report.verdict == Verdict::pass)
     report.summary += " The device's dumps agree with the simulator, but for rounding.";
   return report;

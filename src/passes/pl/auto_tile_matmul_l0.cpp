@@ -54,7 +54,7 @@ void add_pieces(const ir::Node& product, std::int64_t depth, ir::Graph& graph, i
   const std::int64_t all = graph.type(product.operands[0]).shape[depth_axis(product, 0)];
   const ir::Value sum = add_piece(product, 0, depth, std::span(product.operands).subspan(2), graph, into);
   ir::Node loop = graph.make("loop", {}, {{"start", depth}, {"stop", all}, {"step", depth}}, product.site);
-  graph.values[loop.results.front()].name = "k";
+  graph.values[loop.results.front()].name = 'k';
   ir::Block body;
   const ir::Value more = add_piece(product, ir::Expr::symbol(loop.results.front()), depth, {&sum, 1}, graph, body);
   body.push_back(graph.make("move", {sum, more}, {}, product.site));

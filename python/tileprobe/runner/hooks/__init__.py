@@ -16,9 +16,7 @@ _CHILDS_ROUTE = "TILEPROBE_CHILD_ROUTE"
 
 def install(witness: Witness, job: Job, is_trial: bool = False) -> None:
     vendor.install()  # First, so that the other hooks wrap the device's and see the user as their caller.
-    vendor.export()
-    os.environ[_CHILDS_SOC] = job.soc
-    os.environ[_CHILDS_PADDING] = job.padding or ""
+    share_with_children(job)
     _core.padding.choose(job.padding == "read")
     _choose_route(witness, job, is_trial)
     seeds.install(job.seed)
@@ -27,6 +25,12 @@ def install(witness: Witness, job: Job, is_trial: bool = False) -> None:
     if isinstance(witness, Recorder):
         comparisons.install(witness)
         on_import("tileprobe.pypto.verify", lambda verify: verify.report_to(witness))
+
+
+def share_with_children(job: Job) -> None:
+    vendor.export()
+    os.environ[_CHILDS_SOC] = job.soc
+    os.environ[_CHILDS_PADDING] = job.padding or ""
 
 
 def _choose_route(witness: Witness, job: Job, is_trial: bool) -> None:

@@ -46,7 +46,7 @@ def _varied_job(arguments: argparse.Namespace) -> Job:
 
 
 def _output(arguments: argparse.Namespace) -> ReportOutput:
-    return ReportOutput(arguments.json, arguments.strict, [arguments.target.partition("::")[0]], arguments.markdown)
+    return ReportOutput(arguments, [arguments.target.partition("::")[0]])
 
 
 def _supervise_bundle(job: Job, output: ReportOutput, sequel: Sequel | None, outputs: str | None = None) -> int:

@@ -1,0 +1,96 @@
+"""Defaults for the command line, from `[tool.tileprobe]` in the nearest pyproject.toml that has it."""
+
+import argparse
+import os
+import sys
+from typing import Any
+
+from tileprobe._parser import Parser, did_you_mean
+
+_FILE = "pyproject.toml"
+_PATHS = {"include_dirs", "json", "markdown", "sarif", "html", "save", "device_data"}  # Relative to the file.
+_NAMES = {"-D": "define", "-I": "include"}
+
+
+def words_for(given: argparse.Namespace, commands: dict[str, Parser]) -> tuple[str, list[str]]:
+    """The file, and the options that it adds to a command line."""
+    name = given.name
+    path, table = _nearest()
+    everyones = {key for command in commands.values() for key in _options_of(command)}
+    tables = {command.split()[0] for command in commands}
+    own: Any = table
+    for word in name.split():
+        own = own[word] if isinstance(own.get(word), dict) else {}
+    shared = {key: value for key, value in table.items() if not (key in tables and isinstance(value, dict))}
+    shared = {key: value for key, value in shared.items() if _spelt(key) not in map(_spelt, own)}
+    options = _options_of(commands[name])
+    groups = (group._group_actions for group in commands[name]._mutually_exclusive_groups)
+    chosen = (group for group in groups if any(getattr(given, each.dest) != each.default for each in group))
+    overruled = [action for group in chosen for action in group]
+    words = []
+    for settings, known in ((shared, everyones), (own, set(options))):
+        for spelling, value in settings.items():
+            key = _spelt(spelling)
+            if key not in known:
+                commands[name].refuse(f"{path}: [tool.tileprobe] has no option {spelling!r}{did_you_mean(key, known)}")
+            if key in options and options[key] not in overruled:
+                words += _words(options[key], value, path, commands[name])
+    return path, words
+
+
+def _spelt(key: str) -> str:
+    return key.replace("_", "-")
+
+
+def _options_of(command: Parser) -> dict[str, argparse.Action]:
+    flags = ((flag, action) for action in command._actions for flag in action.option_strings)
+    named = {_NAMES.get(flag, flag.removeprefix("--")): action for flag, action in flags}
+    return {
+        key: action for key, action in named.items() if not key.startswith("-") and key not in ("help", "no-config")
+    }
+
+
+def _words(action: argparse.Action, value: object, path: str, command: Parser) -> list[str]:
+    flag = action.option_strings[-1]
+    if (action.nargs == 0) != isinstance(value, bool):
+        command.refuse(f"{path}: {flag} {'is true or false' if action.nargs == 0 else 'takes a value'}, not {value!r}")
+    if action.nargs == 0:
+        return [flag] if value else []
+    if isinstance(value, dict):
+        value = [f"{name}={each}" for name, each in value.items()]
+    if isinstance(value, list) and action.default != []:
+        value = ",".join(map(str, value))
+    texts = [str(each) for each in value] if isinstance(value, list) else [str(value)]
+    if action.dest in _PATHS:
+        texts = [text if text == "-" else os.path.join(os.path.dirname(path), text) for text in texts]
+    return [f"{flag}={text}" if flag.startswith("--") else flag + text for text in texts]
+
+
+def _nearest() -> tuple[str, dict[str, object]]:
+    try:
+        folder = os.getcwd()
+    except OSError:
+        return "", {}
+    while True:
+        path = os.path.join(folder, _FILE)
+        if os.path.isfile(path) and os.access(path, os.R_OK) and (table := _table_in(path)) is not None:
+            return path, table
+        if folder == (folder := os.path.dirname(folder)):
+            return "", {}
+
+
+def _table_in(path: str) -> dict[str, object] | None:
+    with open(path, "rb") as file:
+        content = file.read()
+    if b"tileprobe" not in content:  # Most runs never pay for the parser.
+        return None
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
+    try:
+        table = tomllib.loads(content.decode("utf-8-sig")).get("tool", {}).get("tileprobe")
+    except (ValueError, AttributeError, RecursionError) as error:
+        Parser(prog="tileprobe").refuse(f"cannot read {path}: {error}")
+    return table if isinstance(table, dict) else None

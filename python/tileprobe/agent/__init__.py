@@ -1,0 +1,1 @@
+"""`tileprobe mcp`: the commands as tools for an agent."""
