@@ -111,8 +111,8 @@ struct Event {
 
   // The tape sets these.
   Id first = kUnknown;
-  std::shared_ptr<const void> values;  ///< Contiguous, of `recipe.dtype`. A move need not have any.
-  std::uint8_t moves_behind = 0;       ///< How many moves lie between it and values.
+  std::shared_ptr<const void> values;  ///< Contiguous, of `recipe.dtype`. A move or a simple op may have none.
+  std::uint8_t moves_behind = 0;       ///< How far it lies from values, in moves.
 
   [[nodiscard]] Range ids() const { return {first, first + count}; }
   [[nodiscard]] bool is_in_kernel() const { return place.launch != kHost; }
