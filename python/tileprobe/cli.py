@@ -49,9 +49,9 @@ standards: network, first-bad-operator, double-thousandth, api-check, mere-mare,
 
 _BISECT_EXAMPLES = """\
 examples:
-  tileprobe bisect build_output/kernel_20260101_120000/passes_dump
-  tileprobe bisect output/output_20260101_120000_123456_4242_host
-  tileprobe bisect output/ --inputs x=x.npy --json report.json
+  tileprobe bisect build_output/kernel_20260101_120000/passes_dump   # the pl compiler's dumps
+  tileprobe bisect output/output_20260101_120000_123456_4242_host    # CANN PyPTO's graph files
+  tileprobe bisect output/ --inputs x=x.npy --json report.json       # or the stages that a run here saved
 """
 
 
@@ -220,7 +220,8 @@ def _parser() -> tuple[Parser, dict[str, Parser]]:
     _cast_command.add(command)
     bisect = command("bisect", "run a compiler's saved stages, and name the first pass that is wrong", _BISECT_EXAMPLES)
     bisect.set_defaults(command=_bisect)
-    bisect.add_argument("folder", metavar="FOLDER", help="a pl kernel's passes_dump, or the output folder of a run")
+    folder = "a pl kernel's passes_dump, CANN PyPTO's output folder of graph files, or the stages that a run here saved"
+    bisect.add_argument("folder", metavar="FOLDER", help=folder)
     inputs = "other inputs: a folder of PARAMETER.npy files, or PARAMETER=FILE"
     bisect.add_argument("--inputs", action="extend", nargs="+", default=[], metavar="INPUT", help=inputs)
     options.add_report_options(bisect)

@@ -32,6 +32,16 @@ class Bisection {
     }
   }
 
+  void adopt(const EarlyRun& early) {
+    // A fault or an obstacle names lines, which an equal graph need not share.
+    const bool names_lines = !early.run.trace.faults.all().empty() || !early.run.obstacle.empty();
+    if (names_lines && early.run.trace.ending != LaunchEnd::out_of_time) return;
+    for (std::size_t i = 0; i < stages_.size(); ++i) {
+      if (originals_[i] == i && stages_[i].obstacle.empty() && same_graph(*stages_[i].graph, *early.graph))
+        share_memory(runs_[i].emplace(early.run).arguments);
+    }
+  }
+
   std::vector<Outcome> run() {
     run_needed();
     for (std::size_t i = 0; i < stages_.size();) {
@@ -163,7 +173,14 @@ std::string_view name(Result result) {
 }
 
 std::vector<Outcome> bisect(std::span<const Stage> stages, std::span<const Tensor> inputs, const Options& options) {
-  return Bisection(stages, inputs, options).run();
+  return bisect(stages, inputs, options, {});
+}
+
+std::vector<Outcome> bisect(std::span<const Stage> stages, std::span<const Tensor> inputs, const Options& options,
+                            std::span<const EarlyRun> early_runs) {
+  Bisection bisection(stages, inputs, options);
+  for (const EarlyRun& early : early_runs) bisection.adopt(early);
+  return bisection.run();
 }
 
 }  // namespace tileprobe::bisect

@@ -24,6 +24,16 @@ struct Run {
 /// Leaves the inputs as they are. An empty runner stands for the interpreter.
 Run run_on_copies(const ir::Graph& graph, const Runner& runner, const Placement& inputs, const ir::RunOptions& options);
 
+/// One that the caller has made already, with the runner of the stages and the inputs and options of `bisect`.
+struct EarlyRun {
+  std::shared_ptr<const ir::Graph> graph;
+  Run run;
+};
+
+/// A stage with the graph of an early run is not run again.
+std::vector<Outcome> bisect(std::span<const Stage> stages, std::span<const Tensor> inputs, const Options& options,
+                            std::span<const EarlyRun> early_runs);
+
 /// The first fault of a run that is no note, and whose check the other run does not trip. Null if there is none.
 const Fault* new_fault(const Trace& trace, const Trace& other);
 

@@ -2,14 +2,13 @@
 
 #include <climits>
 #include <map>
-#include <random>
 
 #include "base/file.h"
 #include "bisect/run.h"
 #include "bundle/format/field.h"
+#include "driver/generated_input.h"
 #include "formats/wording.h"
 #include "ir/forms/text.h"
-#include "numeric/cast.h"
 
 namespace tileprobe::driver {
 namespace {
@@ -39,18 +38,8 @@ Json stage_entry(const CompiledStage& stage, const std::string& file) {
   return entry;
 }
 
-/// Floats from -2 to 2, and integers that serve as indices into almost anything.
-Tensor generated_input(DType dtype, const Shape& shape, std::mt19937& random) {
-  constexpr std::int64_t kMostElements = std::int64_t{1} << 28;
-  if (count_of(shape) > kMostElements)
-    refuse("no inputs were saved, and one of {} is too large to generate", to_string(shape));
-  std::vector<float> numbers(count_of(shape));
-  for (float& number : numbers)
-    number = is_float(dtype) ? static_cast<float>(random() >> 8) * 0x1p-22F - 2 : static_cast<float>(random() % 4);
-  Tensor input = allocate(dtype, shape);
-  cast(dtype, mutable_data(input), DType::f32, numbers.data(), numbers.size());
-  return input;
-}
+/// Its integers serve as indices into almost anything.
+constexpr InputRange kUnsavedRange{.integers = 4};
 
 class StageReader {
  public:
@@ -85,7 +74,7 @@ class StageReader {
     const Shape shape =
         entry["shape"].list([](const Field& extent) { return static_cast<std::int64_t>(extent.natural()); });
     ir::check_shape(shape);
-    if (!entry.has("memory")) return generated_input(*dtype, shape, random_);
+    if (!entry.has("memory")) return generated_input(*dtype, shape, kUnsavedRange, ++generated_);
     const std::string file = memory_file(entry["memory"].natural());
     const auto [known, is_new] = memories_.try_emplace(file);
     if (is_new) known->second = map_file(plain_file(file));
@@ -119,7 +108,7 @@ class StageReader {
   std::map<std::string, std::shared_ptr<const ir::Graph>> graphs_;
   std::shared_ptr<const ir::Graph> first_;
   std::map<std::string, Bytes> memories_;
-  std::mt19937 random_;
+  std::uint64_t generated_ = 0;
 };
 
 SavedStages read_stages(const fs::path& folder) {

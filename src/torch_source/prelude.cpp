@@ -58,32 +58,6 @@ constexpr std::string_view kHelpers[] = {
             if self.moves == moves:
                 raise RuntimeError("deadlock: every core waits for another")
 )",
-    R"(class _Chip:
-    """The on-chip memories of one task, where a compiler has given its tiles addresses."""
-
-    def __init__(self):
-        self.memories = collections.defaultdict(lambda: torch.zeros(2**20, dtype=torch.uint8))
-        self.writes = collections.defaultdict(list)
-
-    def occupy(self, memory, address, name, x, shape):
-        if x.numel():
-            self.box(memory, address, x, shape).copy_(_bitcast(x, torch.uint8))
-            self.writes[memory].append((address, address + math.prod(shape) * x.itemsize, name))
-
-    def spoil(self, memory, address, name, size):
-        self.occupy(memory, address, name, torch.full([size], 0xFF, dtype=torch.uint8), [size])
-
-    def inspect(self, memory, address, name, x, shape):
-        if x.numel() and not torch.equal(self.box(memory, address, x, shape), _bitcast(x, torch.uint8)):
-            end = address + math.prod(shape) * x.itemsize
-            others = [other for first, last, other in self.writes[memory] if first < end and address < last]
-            held = f"`{others[-1]}` was written there last" if others else "nothing was written there"
-            raise AssertionError(f"`{name}` is no longer at the address {address} of {memory[1]}: {held}")
-
-    def box(self, memory, address, x, shape):
-        rows = self.memories[memory][address : address + math.prod(shape) * x.itemsize].view(*shape[:-1], -1)
-        return _cut(rows, [*x.shape[:-1], x.shape[-1] * x.itemsize])
-)",
     R"(def _rem(a, b):
     return a - _div(a, b) * b
 )",

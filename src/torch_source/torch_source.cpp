@@ -35,7 +35,6 @@ struct Function {
   std::string text;
   int depth = 0;
   bool uses_pipes = false;
-  bool uses_chip = false;
   bool may_yield = false;
   Location last_line;
 };
@@ -77,8 +76,7 @@ class GraphWriter {
       body();
     });
     const Function done = std::exchange(open_, std::move(outer));
-    return fmt::format("\n\ndef {}:\n{}{}{}", head, done.uses_chip ? "    chip = _Chip()\n" : "",
-                       done.uses_pipes ? "    pipes = _Pipes()\n" : "", done.text);
+    return fmt::format("\n\ndef {}:\n{}{}", head, done.uses_pipes ? "    pipes = _Pipes()\n" : "", done.text);
   }
 
   [[nodiscard]] Values variables(Values values) const {
@@ -159,7 +157,7 @@ class GraphWriter {
     }
     if (!node.blocks.empty()) return control(node);
     try {
-      if (!scalar(node) && !exchange(node) && !place(node)) tensors(node);
+      if (!scalar(node) && !exchange(node) && !is_about_addresses(node)) tensors(node);
     } catch (const InputError& cause) {
       refuse("{}:{}: `{}` cannot be written as PyTorch: {}", where.file, where.line, node.operation->name,
              cause.what());
@@ -243,22 +241,8 @@ class GraphWriter {
     return true;
   }
 
-  bool place(const ir::Node& node) {
-    if (!node.is("occupy") && !node.is("inspect")) return false;
-    const std::string where =
-        fmt::format("({}, {}), {}, {}", expr(node, "core"), ir::in_quotes(node.attributes.text("space")),
-                    expr(node, "address"), ir::in_quotes(node.attributes.text("tile")));
-    open_.uses_chip = true;
-    if (node.operands.empty()) {
-      if (node.attributes.text("use") != "pipe") line("chip.spoil({}, {})", where, expr(node, "bytes"));
-      return true;
-    }
-    const ir::Value tile = node.operands.front();
-    // A variable holds int4 in twice its bytes.
-    if (graph_.type(tile).dtype != DType::i4)
-      line("chip.{}({}, {}, {})", node.operation->name, where, words_.of(tile), words_.shape(tile));
-    return true;
-  }
+  /// A variable has no address.
+  static bool is_about_addresses(const ir::Node& node) { return node.is("occupy") || node.is("inspect"); }
 
   bool scalar(const ir::Node& node) {
     const bool is_set = node.is("set_scalar");

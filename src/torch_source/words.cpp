@@ -20,7 +20,7 @@ constexpr const char* kReserved[] = {
     "continue", "def",    "del",   "elif",        "else",      "except",   "finally",   "for",   "from",  "global",
     "if",       "import", "in",    "is",          "lambda",    "nonlocal", "not",       "or",    "pass",  "raise",
     "return",   "try",    "while", "with",        "yield",     "int",      "max",       "min",   "range", "math",
-    "torch",    "pipes",  "chip",  "collections", "itertools", "all",      "any",       "zip",   "slice", "tuple",
+    "torch",    "pipes",  "collections", "itertools", "all",      "any",       "zip",   "slice", "tuple",
     "list",     "map",    "len",   "abs",         "getattr",   "next",     "enumerate",
 };
 

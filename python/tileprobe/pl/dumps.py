@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import gc
 import io
 import os
 import re
@@ -77,6 +78,8 @@ class DumpReader:
 
 
 def _attempt(action: Callable[[], _Result]) -> _Result | Obstacle:
+    was_collecting = gc.isenabled()
+    gc.disable()  # It would search the syntax tree again and again, while all of that is in use.
     try:
         with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -93,6 +96,9 @@ def _attempt(action: Callable[[], _Result]) -> _Result | Obstacle:
         return "it is nested too deeply", 1
     except (ValueError, AttributeError, TypeError, _core.InputError) as error:
         return str(error), 1
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _returns(function: Function) -> list[ast.Return]:

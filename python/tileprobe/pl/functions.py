@@ -109,8 +109,23 @@ def nodes_in(statements: Iterable[ast.AST]) -> list[ast.AST]:
             known = vars(statement)["_nodes"] = []
             for child in ast.iter_child_nodes(statement):
                 if child is not skipped:
-                    known += nodes_in([child]) if isinstance(child, ast.stmt) else ast.walk(child)
+                    known += nodes_in([child]) if isinstance(child, ast.stmt) else _descendants(child)
         found += [statement, *known]
+    return found
+
+
+def _descendants(root: ast.AST) -> list[ast.AST]:
+    """As `ast.walk`, which takes several times as long, but without the `Load` or `Store` of a name."""
+    found = [root]
+    for node in found:
+        if type(node) is ast.Name or type(node) is ast.Constant:
+            continue
+        for field in node._fields:
+            child = getattr(node, field, None)
+            if type(child) is list:
+                found += [each for each in child if isinstance(each, ast.AST)]
+            elif isinstance(child, ast.AST):
+                found.append(child)
     return found
 
 

@@ -65,8 +65,11 @@ Fingerprint KnownProducts::fingerprint_of(const Tensor& tensor) const {
   }
   const Tensor source = tensor.strides.back() == 1 ? tensor : packed(tensor);
   const std::int64_t length = source.shape.back(), width = bits(source.dtype) / 8;
-  for (std::int64_t first = 0, count = source.count(); first < count; first += length)
-    mixer.add(source.data + source.offset_of(first) * width, length * width);
+  const bool is_matrix = source.shape.size() == 2;
+  for (std::int64_t row = 0, count = source.count(); row * length < count; ++row) {
+    const std::int64_t offset = is_matrix ? row * source.strides.front() : source.offset_of(row * length);
+    mixer.add(source.data + offset * width, length * width);
+  }
   return mixer.result();
 }
 
@@ -95,16 +98,24 @@ struct LazyProducts::Pending {
 };
 
 LazyProducts::LazyProducts(KnownProducts& known, ir::State& state)
-    : known_(known), state_(state), scratch_(state.graph, state.usage, state.options) {}
+    : known_(known), state_(state), scratch_(state.graph, state.usage, state.options), lent_(state) {}
 
 bool LazyProducts::takes_over(const ir::Node& node) {
   if (node.is("matmul") && is_worth_putting_off(node)) {
     put_off(node);
     return true;
   }
-  if (only_hands_on(node)) return false;
-  for (const ir::Value operand : node.operands) settle(operand);
-  return false;
+  if (!only_hands_on(node)) {
+    for (const ir::Value operand : node.operands) settle(operand);
+  }
+  return lent_.takes_over(node);
+}
+
+Fingerprint LazyProducts::fingerprint_of(const Tensor& tensor) {
+  std::optional<Fingerprint>* note = lent_.note_on(tensor);
+  if (note == nullptr) return known_.fingerprint_of(tensor);
+  if (!*note) *note = known_.fingerprint_of(tensor);
+  return **note;
 }
 
 bool LazyProducts::is_worth_putting_off(const ir::Node& node) {
@@ -143,7 +154,7 @@ void LazyProducts::put_off(const ir::Node& node) {
     if (state_.cell_of(operand)->awaits_copy ||
         (state_.argument_of(operand) != nullptr && state_.is_ever_written(operand)))
       held.data = held.data.clone();
-    const Fingerprint part = earlier != nullptr ? earlier->key : known_.fingerprint_of(held.data);
+    const Fingerprint part = earlier != nullptr ? earlier->key : fingerprint_of(held.data);
     mixer.add(part[0], part[1]);
     pending.length += earlier != nullptr ? earlier->length : 0;
     pending.bytes += earlier != nullptr ? earlier->bytes : size_of(held.data);

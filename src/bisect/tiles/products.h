@@ -3,17 +3,13 @@
 // Most passes leave the matrix products alone, and these are most of the work. So a product is put off until its
 // numbers are needed, and a chain of them that an earlier stage has made from the same operands is not made again.
 
-#include <array>
 #include <map>
 #include <mutex>
 
 #include "base/ranges.h"
-#include "ir/run/state.h"
+#include "bisect/tiles/lent_memory.h"
 
 namespace tileprobe::bisect {
-
-/// Of every byte of every operand.
-using Fingerprint = std::array<std::uint64_t, 2>;
 
 /// Shared by the stages, on any threads.
 class KnownProducts {
@@ -48,6 +44,7 @@ class LazyProducts {
 
   [[nodiscard]] bool is_worth_putting_off(const ir::Node& node);
   [[nodiscard]] bool only_hands_on(const ir::Node& node) const;
+  Fingerprint fingerprint_of(const Tensor& tensor);
   void put_off(const ir::Node& node);
   void settle(ir::Value value);
   Tensor multiplied(Pending& pending);
@@ -55,6 +52,7 @@ class LazyProducts {
   KnownProducts& known_;
   ir::State& state_;
   ir::State scratch_;
+  LentMemory lent_;
 };
 
 }  // namespace tileprobe::bisect

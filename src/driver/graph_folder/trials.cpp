@@ -2,40 +2,25 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 
 #include "bisect/difference.h"
 #include "bisect/run.h"
 #include "bisect/same_graph.h"
+#include "driver/generated_input.h"
 #include "formats/wording.h"
 #include "graphs/reading/emitter.h"
 #include "graphs/reading/settings.h"
-#include "numeric/cast.h"
-#include "tensor/layout.h"
 
 namespace tileprobe::driver {
 namespace {
 
 namespace reading = graphs::reading;
 
-constexpr std::int64_t kIntegerRange = 16;
-
 /// Even rounds have both signs. Odd ones are positive, for logarithms, roots and integer division.
 Tensor generated(DType dtype, const Shape& shape, std::int64_t slot, std::size_t round, std::int64_t index_limit) {
-  Tensor tensor = allocate(dtype, shape);
-  std::mt19937_64 random(static_cast<std::uint64_t>(slot) * 1000 + round);
-  const bool is_positive = round % 2 == 1;
-  const std::int64_t range = dtype == DType::boolean ? 2 : std::min(index_limit, bits(dtype) < 8 ? 8 : kIntegerRange);
-  const std::int64_t least = is_positive && range > 2 ? 1 : 0;
-  std::vector<double> values(tensor.count());
-  for (double& value : values) {
-    const double unit = static_cast<double>(random() >> 11) * 0x1p-53;
-    value = !is_float(dtype) ? static_cast<double>(least) + std::floor(unit * static_cast<double>(range - least))
-            : is_positive    ? 0.05 + unit
-                             : 4 * unit - 2;
-  }
-  if (!values.empty()) cast(dtype, mutable_data(tensor), DType::f64, values.data(), values.size(), {});
-  return tensor;
+  InputRange range = round % 2 == 0 ? InputRange{} : InputRange{.lowest = 0.05F, .highest = 1.05F, .avoids_zero = true};
+  range.integers = std::min(range.integers, index_limit);
+  return generated_input(dtype, shape, range, static_cast<std::uint64_t>(slot) * 1000 + round);
 }
 
 /// A body may ask for the size or an element of an argument that it does not take.

@@ -2,12 +2,14 @@
 
 #include <chrono>
 #include <cmath>
+#include <map>
 
 #include "bisect/difference.h"
 #include "bisect/run.h"
 #include "bisect/tiles/runner.h"
 #include "device/graph_launch.h"
 #include "device/task_races.h"
+#include "driver/pl_dumps/alongside.h"
 #include "driver/pl_dumps/dump_finding.h"
 #include "driver/pl_dumps/launch.h"
 #include "driver/pl_dumps/listing.h"
@@ -19,6 +21,7 @@ namespace tileprobe::driver {
 namespace {
 
 using GraphPointer = std::shared_ptr<const ir::Graph>;
+using Translated = std::variant<std::shared_ptr<ir::Graph>, DumpFlaw>;
 using Clock = std::chrono::steady_clock;
 
 constexpr auto kLeastPatience = std::chrono::seconds(20);
@@ -107,6 +110,31 @@ Weakness weakness_of(const bisect::Run& run, std::span<const Tensor> inputs) {
           fmt::format("{} of its {} results are not finite", written - finite, written)};
 }
 
+struct Tryout {
+  bisect::Runner runner;
+  Weakness weakness{1, "it cannot be translated"};
+  std::vector<bisect::EarlyRun> runs;
+};
+
+/// Runs the source, and then the last stage: between them, the two make most products that the others need. Either
+/// may be null.
+Tryout try_out(const DumpLaunch& launch, const GraphPointer& source, const GraphPointer& last,
+               const MayGoOn& may_go_on) {
+  const bisect::Runner runner = bisect::tile_runner(launch.tensors, watch_task_races);
+  Tryout tryout{with_patience(runner, {})};
+  if (!source) return tryout;
+  const bisect::Placement inputs(launch.tensors);
+  const ir::RunOptions options{.garbage = poison_word(0), .tracks = false, .may_go_on = may_go_on};
+  const bool may_spin = !launch.assumptions.empty() && has_while(*source);
+  const Clock::time_point start = Clock::now();
+  tryout.runs.push_back({source, bisect::run_on_copies(*source, may_spin ? tryout.runner : runner, inputs, options)});
+  tryout.runner = with_patience(runner, Clock::now() - start);
+  tryout.weakness = weakness_of(tryout.runs.front().run, launch.tensors);
+  if (last && last != source && tryout.weakness.share == 0)
+    tryout.runs.push_back({last, bisect::run_on_copies(*last, tryout.runner, inputs, options)});
+  return tryout;
+}
+
 class DumpBisection {
  public:
   DumpBisection(const std::filesystem::path& folder, const DumpReader& reader)
@@ -121,7 +149,7 @@ class DumpBisection {
                signature_.entry, formats::printable(first_->path), signature_.line);
       }
       outcomes = bisect::bisect(stages(), launch_.tensors,
-                                {.garbage = poison_word(0), .may_go_on = device_may_go_on, .is_strict = true});
+                                {.garbage = poison_word(0), .may_go_on = device_may_go_on, .is_strict = true}, early_runs_);
     }
     for (std::size_t i = 0; i < dumps_.size(); ++i) add_stage(report, outcomes, i);
     for (std::string& sentence : launch_.assumptions) report.assumptions.push_back(std::move(sentence));
@@ -150,25 +178,40 @@ class DumpBisection {
     return false;
   }
 
+  /// Null if it has a flaw. The launches of one folder mostly have the same arguments.
+  GraphPointer graph_of(const Dump& dump, const DumpLaunch& launch) {
+    if (dump.flaw) return nullptr;
+    const auto* graph = std::get_if<0>(&translation_of(dump, launch));
+    return graph != nullptr ? *graph : nullptr;
+  }
+
+  const Translated& translation_of(const Dump& dump, const DumpLaunch& launch) {
+    const Dump* original = &dump;
+    while (original != dumps_.data() && reads_alike(original[-1], *original)) --original;
+    const auto [known, is_new] = translations_.try_emplace({original, launch.arguments});
+    if (is_new) known->second = reader_.translate(*original, launch.arguments);
+    return known->second;
+  }
+
   /// Inputs on which the source gives no numbers would let any pass agree.
   void choose_launch(GivenInputs& given) {
     for (int recipe = 0; recipe < kInputRecipes; ++recipe) {
       DumpLaunch launch = launch_for(signature_, first_->path, given, recipe);
-      const bisect::Runner runner = bisect::tile_runner(launch.tensors, watch_task_races);
-      const auto translated = reader_.translate(*first_, launch.arguments);
-      const Clock::time_point start = Clock::now();
-      Weakness weakness{1, "it cannot be translated"};
-      if (const auto* graph = std::get_if<std::shared_ptr<ir::Graph>>(&translated)) {
-        const ir::RunOptions options{.garbage = poison_word(0), .tracks = false, .may_go_on = device_may_go_on};
-        const bool may_spin = !launch.assumptions.empty() && has_while(**graph);
-        weakness = weakness_of(bisect::run_on_copies(**graph, may_spin ? with_patience(runner, {}) : runner,
-                                                     bisect::Placement(launch.tensors), options),
-                               launch.tensors);
-      }
+      const GraphPointer source = graph_of(*first_, launch);
+      const GraphPointer last = recipe == 0 ? graph_of(dumps_.back(), launch) : nullptr;
+      Tryout tryout;
+      alongside([&](const MayGoOn& may_go_on) { tryout = try_out(launch, source, last, may_go_on); },
+                [&] {
+                  if (recipe > 0) return;
+                  for (const Dump& dump : dumps_) graph_of(dump, launch);
+                },
+                device_may_go_on);
+      Weakness& weakness = tryout.weakness;
       const bool is_settled = weakness.share == 0 || weakness.is_endless || launch.assumptions.empty();
       if (recipe == 0 || weakness.share < weakness_.share) {
         launch_ = std::move(launch);
-        runner_ = with_patience(runner, Clock::now() - start);
+        runner_ = std::move(tryout.runner);
+        early_runs_ = std::move(tryout.runs);
         weakness_ = std::move(weakness);
       }
       if (is_settled) return;
@@ -177,16 +220,9 @@ class DumpBisection {
 
   std::vector<bisect::Stage> stages() {
     std::vector<bisect::Stage> all;
-    for (std::size_t i = 0; i < dumps_.size(); ++i) {
-      Dump& dump = dumps_[i];
-      GraphPointer graph;
-      if (!dump.flaw && i > 0 && reads_alike(dumps_[i - 1], dump)) {
-        graph = all.back().graph;
-      } else if (!dump.flaw) {
-        auto translated = reader_.translate(dump, launch_.arguments);
-        if (auto* flaw = std::get_if<DumpFlaw>(&translated)) dump.flaw = std::move(*flaw);
-        if (!dump.flaw) graph = std::get<0>(translated);
-      }
+    for (Dump& dump : dumps_) {
+      const GraphPointer graph = graph_of(dump, launch_);
+      if (!graph && !dump.flaw) dump.flaw = std::get<DumpFlaw>(translation_of(dump, launch_));
       all.push_back({.name = dump.stem, .graph = graph, .obstacle = dump.flaw ? worded(dump) : "", .run = runner_});
     }
     legalize_casts(all);
@@ -217,6 +253,8 @@ class DumpBisection {
   DumpLaunch launch_;
   bisect::Runner runner_;
   Weakness weakness_;
+  std::vector<bisect::EarlyRun> early_runs_;
+  std::map<std::pair<const Dump*, std::vector<DumpArgument>>, Translated> translations_;
 };
 
 }  // namespace

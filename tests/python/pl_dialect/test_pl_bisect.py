@@ -118,6 +118,28 @@ def test_a_window_is_read_by_the_strides_that_it_declares(tmp_path, stride, resu
     assert results(bisect(write(tmp_path, stages))) == ["reference", result]
 
 
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_a_temporary_that_is_rewritten_between_two_products_is_hashed_again(tmp_path, monkeypatch, threads):
+    monkeypatch.setenv("TILEPROBE_THREADS", threads)
+    source = program(
+        """
+        @Orchestration
+        def twice(self, x: G[96, 32], a: G[32, 32], out: pl.Out[G[96, 32]]) -> G[96, 32]:
+            held: G[96, 32] = pl.tensor.create([96, 32], dtype=pl.FP32)
+            for i in pl.range(3):
+                with pl.at(level=pl.Level.CORE_GROUP):
+                    pl.tile.store(pl.tile.load(x, [i * 1, 0], [32, 32]), [32, 0], held)
+                with pl.at(level=pl.Level.CORE_GROUP):
+                    product: G[32, 32] = pl.tensor.matmul(pl.tensor.slice(held, [32, 32], [32, 0]), a)
+                    out: G[96, 32] = pl.tensor.assemble(out, product, [i * 32, 0])
+            return out
+        """
+    )
+    for number, wrong in enumerate(["i * 1 + (i == 1)", "i * 1 + (i == 2)"]):
+        stages = planted({"frontend": source, "Simplify": source}, "Simplify", "i * 1", wrong)
+        assert " of 3072 elements" in only_finding(tmp_path / str(number), stages)["seen"]
+
+
 def test_a_push_that_is_gone_is_a_deadlock(tmp_path):
     finding = only_finding(tmp_path, planted(MIXED, "AllocateMemoryAddr", "pl.tile.tpush_to_aiv(product, split=1)", ""))
     assert finding["evidence"]["check"] == "deadlock" and "tpop_from_aic" in line_at(finding["location"])

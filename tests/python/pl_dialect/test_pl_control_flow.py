@@ -226,6 +226,40 @@ def test_a_cube_and_two_lanes_pass_tiles_both_ways():
     torch.testing.assert_close(compile(Powers)(a), expected, rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.parametrize("rows", [5, 8, 11, 16])
+def test_each_lane_pops_its_share_of_a_whole_tile_that_is_partly_valid(rows):
+    square, halved = pl.Tensor[[16, 16], pl.FP32], {"split": pl.SplitMode.UP_DOWN}
+    partly_valid = pl.Tile[[16, 16], pl.FP32, pl.Mem.Vec, pl.TileView(valid_shape=[rows, 16])]
+
+    @pl.program
+    class Counts:
+        @pl.function(type=pl.FunctionType.AIC, attrs=halved)
+        def cube(self, a: square):
+            tile = pl.load(a, [0, 0], [16, 16], target_memory=pl.Mem.Mat)
+            left, right = pl.move(tile, target_memory=pl.Mem.Left), pl.move(tile, target_memory=pl.Mem.Right)
+            pl.tpush_to_aiv(pl.matmul(left, right), split=1)
+
+        @pl.function(type=pl.FunctionType.AIV, attrs=halved)
+        def vector(self, out: pl.InOut[square]):
+            got: partly_valid = pl.tpop_from_aic(split=1)
+            pl.store(got, [pl.tile.get_subblock_idx() * 8, 0], out)
+            pl.tfree_to_aic(got)
+
+        @pl.function(type=pl.FunctionType.Group, attrs=halved)
+        def both(self, a: square, out: pl.InOut[square]):
+            self.cube(a)
+            self.vector(out)
+
+        @pl.function(type=pl.FunctionType.Orchestration)
+        def main(self, a: square, out: pl.InOut[square]):
+            self.both(a, out)
+
+    a, out = torch.randn(16, 16), torch.full((16, 16), 7.0)
+    compile(Counts)(a, out)
+    torch.testing.assert_close(out[:rows], (a @ a)[:rows])
+    assert (out[rows:] == 7).all()
+
+
 def test_the_order_of_atomic_adds_changes_from_launch_to_launch():
     @pl.jit
     def kernel(x: pl.Tensor, out: pl.InOut[pl.Tensor]):

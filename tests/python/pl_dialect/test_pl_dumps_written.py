@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 import torch
+from pl_dump_samples import NORM, write
 
 from tileprobe import _core, passes
 from tileprobe.pl import language as pl
@@ -112,6 +113,16 @@ def test_unfit_tensors_are_named(tmp_path, change, error, message):
     tensors = {name: value for name, value in (tensors | change).items() if value is not None}
     with pytest.raises(error, match=message):
         validate_pass_ir_codegen_results(tmp_path / "passes_dump", tensors, expected)
+
+
+@pytest.mark.parametrize("count", [3, len(NORM)])
+def test_addresses_that_were_not_checked_are_mentioned(tmp_path, capsys, count):
+    x, gain = torch.randn(16, 96), torch.randn(1, 32)
+    total = (x * x).view(16, 3, 32).sum(1)
+    golden = total / (total.sum(1, keepdim=True) + 0.001) * gain
+    dumps = write(tmp_path, dict(list(NORM.items())[:count]))
+    validate_pass_ir_codegen_results(dumps, {"x": x, "gain": gain, "out": torch.zeros(16, 32)}, {"out": golden})
+    assert ("addresses were not checked" in capsys.readouterr().out) == (count > 3)
 
 
 def test_nothing_passes_that_was_not_compared(tmp_path):

@@ -75,13 +75,17 @@ def validate_pass_ir_codegen_results(
     """Runs each dump, ours or upstream's, on copies of `tensors`, and raises at the first that misses `expected`."""
     require_sound(tensors, expected, rtol, atol)
     earlier: tuple[bytes, dict[str, Any]] | None = None
+    has_addresses = False
     for file in _dumps_in(Path(ir_dir)):
         print(f"{'=' * 20} {file.stem} {'=' * 20}")
         content = file.read_bytes()
+        has_addresses |= b"tile.alloc(" in content
         if earlier is None or earlier[0] != content:
             earlier = content, _results(file, tensors)
         for name, golden in expected.items():
             _compare(file, name, earlier[1], golden, rtol, atol)
+    if has_addresses:
+        print(f"the tiles' addresses were not checked: `tileprobe bisect {file.parent}` finds two live tiles at one")
 
 
 def require_sound(tensors: Mapping[str, Any], expected: Mapping[str, Any], rtol: float, atol: float) -> None:

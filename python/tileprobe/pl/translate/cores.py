@@ -64,6 +64,11 @@ def is_split(t: Translation, function: Function) -> bool:
     return attribute(t, function, "split") not in (None, 0, SplitMode.NONE)
 
 
+def is_yet_to_be_halved(t: Translation, function: Function) -> bool:
+    """Whether its types are those of whole tiles, of which the compiler gives each lane a half."""
+    return is_split(t, function) and not any(attribute(t, function, key) for key in ("split_aiv", "dual_aiv_dispatch"))
+
+
 def pairs_cores(t: Translation, body: Sequence[ast.stmt]) -> Function | None:
     """The vector function, where the statements call one and a cube function."""
     plain = [statement for statement in body if not hasattr(statement, "body")]

@@ -45,6 +45,10 @@ def evaluate(t: Translation, node: ast.expr) -> Any:
             return value
         case ast.Name(name):
             return _named(t, name)
+        case ast.Attribute():
+            return _attribute(t, node)
+        case ast.Call():
+            return calls.call(t, node)
         case ast.List(items) | ast.Tuple(items):
             values = evaluate_all(t, items)
             return values if isinstance(node, ast.List) else tuple(values)
@@ -55,10 +59,6 @@ def evaluate(t: Translation, node: ast.expr) -> Any:
             return values
         case ast.Dict(keys, items) if all(keys):
             return {evaluate(t, key): evaluate(t, item) for key, item in zip(keys, items, strict=True) if key}
-        case ast.Attribute():
-            return _attribute(t, node)
-        case ast.Call():
-            return calls.call(t, node)
         case ast.Subscript(base, index):
             return _subscript(t, evaluate(t, base), index)
         case ast.Slice(lower, upper, step):
