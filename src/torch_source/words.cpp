@@ -16,12 +16,12 @@ namespace tileprobe::torch_source {
 namespace {
 
 constexpr const char* kReserved[] = {
-    "False",    "None",   "True",  "and",         "as",        "assert",   "async",     "await", "break", "class",
-    "continue", "def",    "del",   "elif",        "else",      "except",   "finally",   "for",   "from",  "global",
-    "if",       "import", "in",    "is",          "lambda",    "nonlocal", "not",       "or",    "pass",  "raise",
-    "return",   "try",    "while", "with",        "yield",     "int",      "max",       "min",   "range", "math",
-    "torch",    "pipes",  "collections", "itertools", "all",      "any",       "zip",   "slice", "tuple",
-    "list",     "map",    "len",   "abs",         "getattr",   "next",     "enumerate",
+    "False",    "None",   "True",        "and",       "as",     "assert",    "async",   "await", "break", "class",
+    "continue", "def",    "del",         "elif",      "else",   "except",    "finally", "for",   "from",  "global",
+    "if",       "import", "in",          "is",        "lambda", "nonlocal",  "not",     "or",    "pass",  "raise",
+    "return",   "try",    "while",       "with",      "yield",  "int",       "max",     "min",   "range", "math",
+    "torch",    "pipes",  "collections", "itertools", "all",    "any",       "zip",     "slice", "tuple", "list",
+    "map",      "len",    "abs",         "getattr",   "next",   "enumerate",
 };
 
 bool is_byte_float(DType dtype) { return is_float(dtype) && bits(dtype) == 8; }

@@ -34,7 +34,8 @@ bool LentMemory::lend(const ir::Node& view) {
 
 std::optional<Fingerprint>* LentMemory::note_on(const Tensor& tensor) {
   for (auto& [value, loan] : loans_) {
-    if (loan.memory == tensor.owner) return &loan.fingerprints[{tensor.data, tensor.dtype, tensor.shape, tensor.strides}];
+    if (loan.memory == tensor.owner)
+      return &loan.fingerprints[{tensor.data, tensor.dtype, tensor.shape, tensor.strides}];
   }
   return nullptr;
 }

@@ -148,8 +148,9 @@ class DumpBisection {
         refuse("the source of `{}` does not end on generated inputs; give its own with --inputs ({}:{})",
                signature_.entry, formats::printable(first_->path), signature_.line);
       }
-      outcomes = bisect::bisect(stages(), launch_.tensors,
-                                {.garbage = poison_word(0), .may_go_on = device_may_go_on, .is_strict = true}, early_runs_);
+      outcomes =
+          bisect::bisect(stages(), launch_.tensors,
+                         {.garbage = poison_word(0), .may_go_on = device_may_go_on, .is_strict = true}, early_runs_);
     }
     for (std::size_t i = 0; i < dumps_.size(); ++i) add_stage(report, outcomes, i);
     for (std::string& sentence : launch_.assumptions) report.assumptions.push_back(std::move(sentence));

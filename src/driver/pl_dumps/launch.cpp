@@ -91,7 +91,8 @@ DumpLaunch launch_for(const DumpSignature& signature, const std::string& file, G
   }
   if (!generated.empty()) {
     launch.assumptions.push_back(fmt::format("generated, with floats from {} to {} and integers from 0 to {}: {}",
-                                             chosen.range.lowest, chosen.range.highest, chosen.range.integers - 1, generated));
+                                             chosen.range.lowest, chosen.range.highest, chosen.range.integers - 1,
+                                             generated));
   }
   return launch;
 }

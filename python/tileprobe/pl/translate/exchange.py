@@ -35,7 +35,9 @@ def _push_to_cube(t: Translation, tile: Shaped, *, split: int, id: Any = None, *
 
 
 @intrinsic("tpop_from_aic")
-def _pop_from_cube(t: Translation, *, shape: Any = None, dtype: Any = None, id: Any = None, split: int = 0, **_: Any) -> Shaped:
+def _pop_from_cube(
+    t: Translation, *, shape: Any = None, dtype: Any = None, id: Any = None, split: int = 0, **_: Any
+) -> Shaped:
     shape, dtype, valid = _expected(t, shape, dtype)
     if valid and split and t.core.lane is not None and cores.is_yet_to_be_halved(t, t.frame.function):
         axis, valid = _axis(split), list(valid)
