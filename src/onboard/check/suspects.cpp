@@ -30,6 +30,26 @@ Ranges witnesses_among(const Ranges& wrong) {
   return chosen;
 }
 
+/// The arguments that the first of some elements is made from.
+std::set<const flow::Event*> arguments_behind(const flow::Tape& tape, const flow::Ids& ids) {
+  const auto is_argument = [](const flow::Event& event) { return event.role == flow::Role::argument; };
+  std::set<const flow::Event*> arguments;
+  for (const Range run : flow::cone_of(tape, flow::set_of(pick(ids, {{0, 1}})), is_argument)) {
+    if (is_argument(tape.event_of(run.begin))) arguments.insert(&tape.event_of(run.begin));
+  }
+  return arguments;
+}
+
+std::set<const flow::Event*> arguments_read_by(const dumps::Entry& task, const Readings& readings,
+                                               const flow::Tape& tape) {
+  std::set<const flow::Event*> arguments;
+  for (const Reading& reading : readings) {
+    if (reading.entry->order == task.order && reading.is_input() && reading.is_placed())
+      arguments.merge(arguments_behind(tape, reading.ids));
+  }
+  return arguments;
+}
+
 /// A few wrong elements with all that they are made from, and the readings that touch it.
 class Hearing {
  public:
@@ -89,15 +109,19 @@ std::optional<std::vector<Outcome>> accuse_earlier(const Rerun& rerun, Tiles& ti
     Reading& suspect = readings[i];
     const bool agrees = suspect.is_placed() && outcomes[i].wrong.empty() && outcomes[i].unjudged == 0;
     if (suspect.is_certain || (agrees && !is_uniform(suspect.values))) continue;
-    std::vector<std::pair<Likeness, flow::Ids>> places;
+    const auto read = arguments_read_by(*suspect.entry, readings, rerun.tape);
+    std::vector<std::pair<double, flow::Ids>> places;
     std::vector<flow::Ids> candidates = tiles.places_in(suspect, hearing.events);
     if (suspect.is_placed()) candidates.insert(candidates.begin(), suspect.ids);
     for (flow::Ids& ids : candidates) {
       const Likeness found = likeness(rerun.tape, ids, suspect.values);
-      if (found.is_alike() || hearing.witnesses() >= kFewestWitnesses) places.emplace_back(found, std::move(ids));
+      if (!found.is_alike() && hearing.witnesses() < kFewestWitnesses) continue;
+      // Zeros explain as much in a factor as in its product, but only one is made from what the task has read.
+      const bool is_from_inputs = arguments_behind(rerun.tape, ids) == read;
+      places.emplace_back(found.score() + (is_from_inputs ? 0.25 : 0), std::move(ids));
     }
-    std::ranges::stable_sort(places, std::greater(), [](const auto& place) { return place.first.score(); });
-    for (auto& [found, ids] : places) {
+    std::ranges::stable_sort(places, std::greater(), [](const auto& place) { return place.first; });
+    for (auto& [score, ids] : places) {
       if (!hearing.is_explained_by(suspect, ids)) continue;
       const Reading before = suspect;
       suspect.ids = std::move(ids);

@@ -31,7 +31,7 @@ def test_an_agent_can_run_the_whole_loop(command, private_cache, squares, tmp_pa
             line = squares("formula")
             (finding,) = (await call("debug", target="test.py"))["findings"]
             assert (finding["cause"], finding["location"]) == ("formula", {"file": "squares.cpp", "line": line})
-            subprocess.run(["patch", "-p1"], input=finding["patch"], text=True, cwd=tmp_path, check=True)
+            subprocess.run(["patch", "-p0"], input=finding["patch"], text=True, cwd=tmp_path, check=True)
             assert (await call("debug", target="test.py"))["verdict"] == "pass"
 
             squares("typo")
