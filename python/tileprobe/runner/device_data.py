@@ -1,7 +1,5 @@
 """Runs the test once more, to hold each launch against what a real device dumped."""
 
-import os
-
 from tileprobe import _core
 from tileprobe.runner.inquiry import Inquiry
 from tileprobe.runner.trial import Trial
@@ -16,9 +14,9 @@ def check(inquiry: Inquiry, path: str) -> None:
     checks: list[_core.onboard.DeviceCheck] = []
     trial = Trial(
         before=lambda: checks.append(_core.onboard.DeviceCheck(path, alone)),
-        after=lambda: checks[0].report().to_json(os.sep),
+        after=lambda: checks[0].report().to_json(folder=""),  # Absolute paths, which the rerunner maps back.
         timeout=_MOST_SECONDS,
     )
     (outcome,) = inquiry.run_all([trial])
     if outcome.answer:
-        inquiry.publish(_core.onboard.with_device_check(alone, _core.Report.from_json(outcome.answer, os.sep)))
+        inquiry.publish(_core.onboard.with_device_check(alone, _core.Report.from_json(outcome.answer)))

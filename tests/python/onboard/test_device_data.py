@@ -81,7 +81,8 @@ def test_worked_case_5(cli, tmp_path):
     play(tmp_path / "dump")
     (finding,) = cli("debug", EXAMPLE / "test.py", "--device-data", "dump").report["findings"]
     assert (finding["cause"], finding["evidence"]["task"]) == ("device-data", f"task0x{2:016x}")
-    assert finding["location"]["line"] == line_of("pl.exp", (EXAMPLE / "test.py").read_text())
+    source = EXAMPLE / "test.py"
+    assert finding["location"] == {"file": str(source), "line": line_of("pl.exp", source.read_text())}
     assert finding["seen"].startswith("8 of 512 elements") and finding["evidence"]["device"] == 0
 
     play(tmp_path / "dump", "none")
