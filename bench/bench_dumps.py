@@ -1,5 +1,7 @@
-"""`dump parse` and `dump convert` against `cp -r` of the same files, and on ten times as many files."""
+"""`dump parse` and `dump convert` against `cp -r` of the same files, and on ten times as many files; and what it costs
+to dump the operands of every task."""
 
+import functools
 import os
 import shutil
 import struct
@@ -7,12 +9,16 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from unittest import mock
 
 import ml_dtypes
 import numpy as np
+import torch
+from bench_pypto import DEPTH, HEADS, LENGTH, ROWS, WIDTH, attention, tiled_softmax
 from harness import Figure, seconds
 
-from tileprobe import _core
+import tileprobe.pypto as pypto
+from tileprobe import _core, passes
 
 SHARDS = 32  # Of each raw tensor.
 
@@ -52,20 +58,19 @@ def copy(source: Path, out: Path) -> None:
 Work = Callable[[Path, Path], None]
 
 
-def timed(write: Callable[[Path], None], *works: Work) -> list[float]:
-    """The best of three for each work, with the files in the page cache and a new folder to write to."""
-    with tempfile.TemporaryDirectory() as scratch:
-        source, out = Path(scratch, "in"), Path(scratch, "out")
-        write(source)
+def timed(source: Path, *works: Work, rounds: int = 3, keeps: bool = False) -> list[float]:
+    """The best time of each work, with the files in the page cache and a new folder to write to."""
 
-        def once(work: Work) -> float:
-            os.sync()
-            taken = seconds(lambda: work(source, out), repeats=1)
+    def once(work: Work) -> float:
+        out = Path(tempfile.mkdtemp(dir=source.parent), "out")
+        os.sync()
+        taken = seconds(lambda: work(source, out), repeats=1)
+        if not keeps:
             shutil.rmtree(out)
-            return taken
+        return taken
 
-        rounds = [[once(work) for work in works] for _ in range(3)]
-        return [min(times) for times in zip(*rounds, strict=True)]
+    times = [[once(work) for work in works] for _ in range(rounds)]
+    return [min(each) for each in zip(*times, strict=True)]
 
 
 def bench_large_files() -> Iterator[Figure]:
@@ -75,14 +80,48 @@ def bench_large_files() -> Iterator[Figure]:
         ("parse, 384 files of 1 MiB", parse, lambda folder: task_dumps(folder, 384, 2048)),
     ]
     for name, work, write in cases:
-        ours, peer = timed(write, work, copy)
+        with tempfile.TemporaryDirectory() as scratch:
+            write(Path(scratch, "in"))
+            ours, peer = timed(Path(scratch, "in"), work, copy)
         yield Figure(f"dump {name}", ours, "cp -r", peer, within_times=2)
 
 
-def bench_small_files() -> Iterator[Figure]:
-    for work, write in ((convert, operator_dumps), (parse, task_dumps)):
-        size = 256 if work is convert else 2
-        few, copied = timed(lambda folder: write(folder, 10_000, size), work, copy)  # noqa: B023
-        (many,) = timed(lambda folder: write(folder, 100_000, size), work)  # noqa: B023
-        yield Figure(f"dump {work.__name__}, 10,000 small files", few, "cp -r", copied, within_times=2)
-        yield Figure(f"dump {work.__name__}, 100,000 small files", many, "10,000 of them", few, within_times=12)
+def small_files(work: Work, write: Callable[[Path, int], None]) -> Iterator[Figure]:
+    """Nothing is deleted until the end, since ext4 may be slow to make files where many have just gone."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write(Path(scratch, "few"), 10_000)
+        write(Path(scratch, "many"), 100_000)
+        few, copied = timed(Path(scratch, "few"), work, copy, keeps=True)
+        (many,) = timed(Path(scratch, "many"), work, rounds=1, keeps=True)
+    yield Figure(f"dump {work.__name__}, 10,000 small files", few, "cp -r", copied, within_times=2)
+    yield Figure(f"dump {work.__name__}, 100,000 small files", many, "10,000 of them", few, within_times=12)
+
+
+def bench_small_operator_dumps() -> Iterator[Figure]:
+    return small_files(convert, lambda folder, count: operator_dumps(folder, count, 256))
+
+
+def bench_small_task_dumps() -> Iterator[Figure]:
+    return small_files(parse, lambda folder, count: task_dumps(folder, count, 2))
+
+
+def bench_dumping_operands() -> Iterator[Figure]:
+    """The kernel is compiled beforehand, so that its launch alone is the measure."""
+    _core.configure_device(soc="", auto_sync=True, seed=0, timeout=0, keep_history=False)
+    cases = [
+        ("attention", attention, torch.randn(4, HEADS * LENGTH, DEPTH)),
+        ("softmax", tiled_softmax, torch.randn(2, ROWS, WIDTH)),
+    ]
+    for name, kernel, tensors in cases:
+        with tempfile.TemporaryDirectory() as scratch, passes.options(full=True):
+            launch = functools.partial(pypto.frontend.jit(kernel.__wrapped__), *tensors)
+            with mock.patch.dict(os.environ, TILE_FWK_OUTPUT_DIR=scratch):
+                launch()
+                plain = seconds(launch, repeats=3)
+                with mock.patch.dict(os.environ, PYPTO_DATADUMP_ENABLE="true"):
+                    dumping = seconds(launch, repeats=3)
+            dumped = min(Path(scratch).glob("*/dump_tensor_*"))
+            count = len(list(dumped.glob("*/*.tdump")))
+            (copied,) = timed(dumped, copy, keeps=True)
+        work = f"{name}, dumping {count:,} operands, less cp -r"
+        yield Figure(work, dumping - copied, "a --full launch", plain, within_times=2)

@@ -20,6 +20,32 @@ namespace {
 
 constexpr std::size_t kSmallPiece = 16 << 10;
 
+/// Calls `create` with hidden names beside `path` until one is new. Empty if it fails for another reason.
+std::string created_beside(const std::string& path, const auto& create) {
+  static std::atomic<unsigned> serial = 0;
+  do {  // Another machine's process may have our number.
+    std::string name = fmt::format("{}.tileprobe-{}-{}.tmp", folder_of(path), ::getpid(), serial++);
+    if (create(name.c_str())) return name;
+  } while (errno == EEXIST);
+  return "";
+}
+
+/// A file with no name is made without its folder's lock, needs no renaming, and leaves nothing after a kill.
+/// Some file systems, such as NFS, have none.
+int open_unnamed(const std::string& path) {
+  static const bool can_be_named = ::access("/proc/self/fd", X_OK) == 0;
+  if (!can_be_named) return -1;
+  return ::open(fmt::format("{}.", folder_of(path)).c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+}
+
+bool give_name(int descriptor, const char* path) {
+  if (::linkat(descriptor, "", AT_FDCWD, path, AT_EMPTY_PATH) == 0) return true;
+  if (errno == EEXIST) return false;
+  // Before Linux 6.10, that takes a privilege.
+  return ::linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", descriptor).c_str(), AT_FDCWD, path, AT_SYMLINK_FOLLOW) ==
+         0;
+}
+
 }  // namespace
 
 void make_folder(const std::string& path) {
@@ -29,13 +55,13 @@ void make_folder(const std::string& path) {
   if (error) refuse("cannot write to the folder {}: {}", formats::printable(path), error.message());
 }
 
-NewFile::NewFile(std::string path) : path_(std::move(path)) {
-  static std::atomic<unsigned> serial = 0;
-  do {  // Another machine's process may have our number.
-    scratch_ = fmt::format("{}.tileprobe-{}-{}.tmp", folder_of(path_), ::getpid(), serial++);
-    descriptor_ = ::open(scratch_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  } while (descriptor_ < 0 && errno == EEXIST);
-  if (descriptor_ < 0) fail();
+NewFile::NewFile(std::string path) : path_(std::move(path)), descriptor_(open_unnamed(path_)) {
+  if (descriptor_ >= 0) return;
+  scratch_ = created_beside(path_, [&](const char* name) {
+    descriptor_ = ::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return descriptor_ >= 0;
+  });
+  if (scratch_.empty()) fail();
 }
 
 NewFile::~NewFile() {
@@ -86,7 +112,12 @@ NewFile& NewFile::skip(std::size_t size) {
 
 void NewFile::commit() {
   flush();
-  if (::close(std::exchange(descriptor_, -1)) != 0 || ::rename(scratch_.c_str(), path_.c_str()) != 0) fail();
+  if (scratch_.empty()) {
+    const auto link = [&](const char* name) { return give_name(descriptor_, name); };
+    scratch_ = link(path_.c_str()) ? path_ : created_beside(path_, link);  // A link replaces nothing.
+  }
+  if (scratch_.empty() || ::close(std::exchange(descriptor_, -1)) != 0) fail();
+  if (scratch_ != path_ && ::rename(scratch_.c_str(), path_.c_str()) != 0) fail();
   scratch_.clear();
 }
 

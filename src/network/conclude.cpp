@@ -33,6 +33,22 @@ std::string_view step_folder(std::string_view part) {
   return part.starts_with("step") ? part.substr(0, part.find('/')) : "";
 }
 
+bool are_too_few(std::int64_t pairs, const Course& course) {
+  return 2 * pairs < std::min(std::ssize(course.steps), std::ssize(*course.golden));
+}
+
+/// Where few operators pair, those may pair by chance, and the others may have made any difference. Only identical
+/// inputs still count as evidence.
+void doubt_chance_pairs(const Course& course, std::vector<Ruling>& rulings) {
+  const auto is_pair = [](const Ruling& ruling) { return ruling.grade.result != Result::unpaired; };
+  if (!are_too_few(std::ranges::count_if(rulings, is_pair), course)) return;
+  for (Ruling& ruling : rulings) {
+    const Result result = ruling.grade.result;
+    if (result == Result::wrong_input || (result == Result::wrong && !ruling.has_exact_inputs))
+      ruling.grade = {Result::diverged, 0, "too few operators pair to tell why"};
+  }
+}
+
 class Concluder {
  public:
   Concluder(Network& network, const CompareOptions& options) : network_(network), options_(options) {
@@ -67,6 +83,7 @@ class Concluder {
   }
 
   void add_rows(const Course& course, std::vector<Ruling> rulings) {
+    doubt_chance_pairs(course, rulings);
     const Operators& golden = *course.golden;
     std::vector<bool> is_paired(golden.size());
     for (const Step& step : course.steps) {
@@ -114,7 +131,7 @@ class Concluder {
     const std::int64_t pairs = std::ranges::count_if(rows, is_pair);
     const std::int64_t trailing = std::find_if(rows.rbegin(), rows.rend(), is_pair) - rows.rbegin();
     const std::string where = course.name.empty() ? "" : " in " + course.name;
-    if (2 * pairs < std::min(std::ssize(course.steps), std::ssize(*course.golden))) {
+    if (are_too_few(pairs, course)) {
       obstruct("unpaired", fmt::format("only {} of {}{} found a partner: are these runs of one network?", pairs,
                                        counted(std::ssize(course.steps), "operator"), where));
     } else if (trailing > 0) {
@@ -266,6 +283,7 @@ class Concluder {
                       standard.name(), counted(unjudged, "operator")));
     std::string summary = fmt::format("{} of {} {} the standard {}.", failed > 0 ? failed : judged,
                                       counted(judged, "operator"), failed > 0 ? "fail" : "meet", standard.name());
+    if (judged == 0) summary = fmt::format("No operator could be held to the standard {}.", standard.name());
     if (unmet != nullptr)
       summary += fmt::format(" The first whose inputs meet it and whose output does not is {}.", title(*unmet));
     if (failed > 0 || report.verdict > Verdict::acceptable || aligned_.first_nan)
@@ -281,7 +299,7 @@ class Concluder {
     const auto& rows = aligned_.operators;
     if (const auto count = std::ranges::count(rows, "unpaired", &Aligned::Row::result); count > 0)
       report.assumptions.push_back(
-          fmt::format("{} without a partner matter only through those that follow", counted(count, "operator")));
+          fmt::format("{} without a partner can matter only through those that follow", counted(count, "operator")));
     if (const auto count = std::ranges::count_if(rows, &Aligned::Row::from_statistics); count > 0) {
       report.assumptions.push_back(fmt::format(
           "statistics stand for the tensors of {}; they show neither a few wrong elements nor a wrong order, which "

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "base/error.h"
@@ -5,9 +7,21 @@
 #include "diagnose/dumped/reports.h"
 #include "dumps/commands/pairing.h"
 #include "dumps/pypto/task_files.h"
+#include "numeric/cast.h"
 
 namespace tileprobe {
 namespace {
+
+/// Whether the standard could be met by values that a log prints as these. A standard has no atol to widen.
+bool may_meet(const dumps::LoadedPair& pair, const Tensor* peer, const Standard& standard) {
+  const Tensor nearest = allocate(pair.actual.dtype, pair.actual.shape);
+  for (std::int64_t i = 0; i < nearest.count(); ++i) {
+    const double printed = pair.actual.at(i), gap = pair.golden.at(i) - printed;
+    const double step = std::isfinite(gap) ? std::clamp(gap, -pair.text_error, pair.text_error) : 0;
+    store(nearest.dtype, mutable_data(nearest), i, printed + step);
+  }
+  return standard.judge(nearest, pair.golden, peer).passed;
+}
 
 Report compare_pair(const dumps::Pairing& pairing, std::size_t number, const Tensor* peer, CompareOptions options) {
   const dumps::LoadedPair pair = pairing.load(number);
@@ -16,6 +30,12 @@ Report compare_pair(const dumps::Pairing& pairing, std::size_t number, const Ten
            to_string(pair.golden.shape));
   options.tolerance.atol = options.tolerance.resolve(pair.actual.dtype, pair.golden.dtype).atol + pair.text_error;
   Report part{.comparisons = {analyse(pair.actual, pair.golden, peer, options)}};
+  if (options.standard && pair.text_error > 0 && !part.comparisons[0].passed() &&
+      may_meet(pair, peer, *options.standard)) {
+    return {.obstacles = {{"unsupported", fmt::format("a log's six decimals are too few to hold `{}` to the standard "
+                                                      "{}: dump it in binary",
+                                                      pairing.name(number), options.standard->name())}}};
+  }
   part.comparisons[0].comparison.name = pairing.name(number);
   if (!pair.partial.empty()) part.obstacles.push_back({"unpaired", pair.partial});
   if (!pair.assumption.empty()) part.assumptions.push_back(pair.assumption);

@@ -141,6 +141,7 @@ class FileConverter {
   void save(const Entry& entry, std::string stem, std::string_view extension, const auto& fill) {
     std::ranges::replace_if(stem, [](unsigned char c) { return c < ' ' || c == '/'; }, '_');
     if (stem.starts_with('.')) stem[0] = '_';
+    if (const int earlier = uses_[stem + std::string(extension)]++; earlier > 0) stem += fmt::format("~{}", earlier);
     const std::string name = stem + std::string(extension), kept = short_name(name, extension);
     const std::string path = fmt::format("{}/{}", outcome_.job.folder, kept);
     if (!entry.data_file.empty() && is_same_file(path, entry.data_file)) return;  // It is an input.
@@ -155,6 +156,7 @@ class FileConverter {
   const ConvertOptions& options_;
   Folders& folders_;
   Bytes content_;
+  std::map<std::string, int> uses_;  ///< Two labels may become one name.
   ConvertOutcome outcome_;
 };
 

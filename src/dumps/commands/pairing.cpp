@@ -11,6 +11,7 @@
 #include "dumps/layouts.h"
 #include "dumps/listing.h"
 #include "dumps/pypto/task_files.h"
+#include "formats/pypto/description.h"
 #include "formats/wording.h"
 #include "tensor/layout.h"
 
@@ -63,6 +64,20 @@ Tensor load_plain(const Entry& plain, const Entry& partner, RawLayout layout) {
   const std::vector<NamedTensor> tensors = read_tensors(plain.file, layout);
   if (tensors.size() > 1) refuse("{} holds several tensors", printable(plain.file));
   return tensors[0].tensor;
+}
+
+std::vector<Entry> tensor_files(const std::string& folder, std::vector<Skipped>& skipped) {
+  constexpr Kind kBesideArrays{.companions = "*mapping.csv *.space.*.bin *.l1buffer.*.bin"};  // From a conversion.
+  std::vector<Entry> entries;
+  for (const std::string& file : list_files(folder, skipped)) {
+    if (kBesideArrays.is_companion(file) || formats::is_description(file)) continue;
+    if (looks_like_tensor_file(file)) {
+      entries.push_back({.file = file, .run = file_stem(file)});
+    } else {
+      skipped.push_back({file, "it is no kind of tensor file that tileprobe knows"});
+    }
+  }
+  return entries;
 }
 
 /// In the layout whose shape the other side has. Padding holds anything, so it is dropped wherever it can be.
@@ -153,9 +168,7 @@ Pairing::Side Pairing::open(const std::string& side) {
     opened.entries = std::move(catalog.entries);
     skipped.insert(skipped.end(), catalog.skipped.begin(), catalog.skipped.end());
   } else if (is_folder(path)) {
-    for (const std::string& file : list_files(path, skipped)) {
-      if (looks_like_tensor_file(file)) opened.entries.push_back({.file = file, .run = file_stem(file)});
-    }
+    opened.entries = tensor_files(path, skipped);
   } else if (is_raw(path)) {
     opened.entries.push_back({.file = path, .run = file_stem(path)});
   } else {

@@ -79,6 +79,17 @@ def test_compare_allows_for_the_decimals_and_does_not_pass_a_part(tmp_path, capf
         assert tileprobe(capfd, "compare", tmp_path / "log", tmp_path / "g.npy", "--rtol", 0, "--atol", 0)[0] == status
 
 
+def test_a_standard_does_not_blame_the_device_for_the_decimals(tmp_path, capfd):
+    for scale, factor, status in ((100, 1, 0), (1e-5, 1, 3), (1e-5, 2, 1)):
+        golden = (np.abs(sample(8)) + 1) * np.float32(scale)
+        text = ", ".join(f"{value:.6f}" for value in golden * factor)
+        (tmp_path / "log").write_text(f"DumpTensor: desc=0, addr=0, data_type=float32, position=UB\n[{text}]\n")
+        np.save(tmp_path / "g.npy", golden)
+        for sides in (("log", "g.npy"), ("g.npy", "log")):
+            paths = [tmp_path / side for side in sides]
+            assert tileprobe(capfd, "compare", *paths, "--standard", "mere-mare")[0] == status
+
+
 def test_the_vendors_logs(shared):
     flat = dumps.read(shared / "data/device-dumps/dumptensor-flat.txt")
     (entry,) = flat.entries

@@ -1,5 +1,6 @@
 """CANN's operator dumps: reading, writing, undoing layouts, and `dump convert`."""
 
+import json
 import os
 import pickle
 import random
@@ -203,6 +204,27 @@ def test_compare_takes_a_dump_on_either_side(tmp_path, capfd, monkeypatch):
     status, report = tileprobe(capfd, "compare", "other", f"in/{NAME}")
     assert (status, [each["mismatches"] for each in report["comparisons"]]) == (1, [0, 32])
     tileprobe(capfd, "dump", "convert", "in", "--out", "npy")
-    Path("npy", NAME + ".space.0.bin").unlink()
     assert tileprobe(capfd, "compare", "in", "npy")[1]["summary"] == "All 2 tensors match."
+    assert tileprobe(capfd, "compare", "npy", "in", "--standard", "mere-mare")[0] == 0
+    assert tileprobe(capfd, "compare", "other::output.0", "out.bin", "--standard", "mere-mare")[0] == 1
+    Path("npy/picture.png").write_bytes(b"\x89PNG")
+    status, report = tileprobe(capfd, "compare", "in", "npy")
+    assert (status, len(report["comparisons"]), "picture.png" in report["obstacles"][0]["message"]) == (3, 2, True)
     assert "other.input.0" in tileprobe(capfd, "compare", "other::input.5", "x.npy")[1]
+
+
+def test_names_in_a_dump_stay_inside_out_and_apart(tmp_path, capfd):
+    keys = ["../../up", f"{tmp_path}/root", "a/b", "a_b", "=" + "x" * 300]
+    (tmp_path / "in/dump_tensor_data").mkdir(parents=True)
+    data = {}
+    for number, key in enumerate(keys):
+        np.save(tmp_path / f"in/dump_tensor_data/{number}.npy", np.float32([number]))
+        data[f"{key}.0.forward"] = {"output": [{"dtype": "torch.float32", "shape": [1], "data_name": f"{number}.npy"}]}
+    (tmp_path / "in/dump.json").write_text(json.dumps({"task": "tensor", "level": "L1", "data": data}))
+    out = tmp_path / "a/b/out"
+    for _ in range(2):  # The second run replaces the files.
+        assert tileprobe(capfd, "dump", "convert", tmp_path / "in", "--out", out)[0] == 0
+        written = [path for path in tmp_path.rglob("*") if path.is_file() and tmp_path / "in" not in path.parents]
+        assert ({path.parent for path in written}, len(written)) == ({out}, len(keys) + 1)
+        assert sorted(np.load(path)[0] for path in out.glob("*.npy")) == list(range(len(keys)))
+        assert ",'=x" in (out / "mapping.csv").read_text()

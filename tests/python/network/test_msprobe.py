@@ -32,6 +32,11 @@ def test_the_real_dumps_are_read_as_pythons_json_reads_them(shared):
         assert compare(folder, folder)["verdict"] == "pass"
 
 
+def test_the_two_real_dumps_are_not_taken_for_one_network(shared):
+    folder = shared / "data" / "device-dumps"
+    assert compare(folder / "msprobe-npu-pytorch", folder / "msprobe-gpu-resnet")["verdict"] == "inconclusive"
+
+
 def test_a_fault_planted_in_the_real_resnet_is_found_from_its_statistics(shared, tmp_path):
     golden = shared / "data" / "device-dumps" / "msprobe-gpu-resnet"
     dump = json.loads((golden / "dump.json").read_text())

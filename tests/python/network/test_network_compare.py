@@ -203,6 +203,17 @@ def test_a_run_that_stops_early_does_not_pass(judge):
     assert "the last 6 operators" in report["obstacles"][0]["message"]
 
 
+def test_two_different_networks_accuse_no_operator(judge):
+    def network(api, size):
+        x = drawn(8, seed=size) * size
+        others = [Op(f"Torch.{api}.{i}.forward", [drawn(size, i + 2)], [drawn(size, i + 2)]) for i in range(5)]
+        return [Op("Torch.neg.0.forward", [x], [-x]), *others]
+
+    report = judge(network("sort", 3), network("conv2d", 70))
+    assert (report["verdict"], report["findings"]) == ("inconclusive", [])
+    assert report["network"]["operators"][0]["result"] == "diverged"
+
+
 def test_steps_and_ranks(tmp_path):
     for part in ("step0/rank0", "step0/rank1", "step2/rank0", "step10/rank0"):
         write_msprobe(tmp_path / "a", mlp(spoil={FAULTY: zero_tail} if part != "step0/rank0" else None), part=part)
