@@ -8,6 +8,7 @@
 #include "dumps/commands/pairing.h"
 #include "dumps/pypto/task_files.h"
 #include "numeric/cast.h"
+#include "tensor/layout.h"
 
 namespace tileprobe {
 namespace {
@@ -44,6 +45,32 @@ Report compare_pair(const dumps::Pairing& pairing, std::size_t number, const Ten
   return part;
 }
 
+/// The peer pairs with the golden, unless neither is a dump: then with the actual.
+class Peers {
+ public:
+  Peers(const std::string& actual, const std::string& golden, const std::string& peer, const RawLayout& layout)
+      : by_actual_(dumps::kind_of_side(golden).empty() && dumps::kind_of_side(peer).empty()),
+        own_(by_actual_ ? actual : peer, by_actual_ ? peer : golden, layout) {
+    for (std::size_t i = 0; i < own_.size(); ++i) numbers_[shared_number(own_, i)] = i;
+  }
+
+  [[nodiscard]] Tensor load(const dumps::Pairing& pairing, std::size_t pair) const {
+    const auto found = numbers_.find(shared_number(pairing, pair));
+    if (found == numbers_.end()) refuse("`{}` has no partner in the peer", pairing.name(pair));
+    const dumps::LoadedPair loaded = own_.load(found->second);
+    return by_actual_ ? loaded.golden : loaded.actual;
+  }
+
+ private:
+  [[nodiscard]] std::size_t shared_number(const dumps::Pairing& pairing, std::size_t pair) const {
+    return by_actual_ ? pairing.actual_number(pair) : pairing.golden_number(pair);
+  }
+
+  bool by_actual_;
+  dumps::Pairing own_;
+  std::map<std::size_t, std::size_t> numbers_;
+};
+
 }  // namespace
 
 std::optional<Report> check_tasks(const std::string& actual, const std::string& golden, const CompareOptions& options) {
@@ -62,15 +89,12 @@ std::optional<std::vector<Report>> compare_dumps(const std::string& actual, cons
                                                  const CompareOptions& options, const RawLayout& layout) {
   if (dumps::kind_of_side(actual).empty() && dumps::kind_of_side(golden).empty()) return std::nullopt;
   const dumps::Pairing pairing(actual, golden, layout);
-  const auto peers = options.peer ? std::make_unique<dumps::Pairing>(*options.peer, golden, layout) : nullptr;
-  std::map<std::size_t, std::size_t> peer_of;
-  for (std::size_t i = 0; peers && i < peers->size(); ++i) peer_of[peers->golden_number(i)] = i;
+  std::optional<Peers> peers;
+  if (options.peer) peers.emplace(actual, golden, *options.peer, layout);
   std::vector<Report> parts(pairing.size());
   parallel_tasks(std::ssize(parts), [&](std::int64_t i) {
     try {
-      if (peers && !peer_of.contains(pairing.golden_number(i)))
-        refuse("`{}` has no partner in the peer", pairing.name(i));
-      const Tensor peer = peers ? peers->load(peer_of.at(pairing.golden_number(i))).actual : Tensor();
+      const Tensor peer = peers ? peers->load(pairing, i) : Tensor();
       parts[i] = compare_pair(pairing, i, peers ? &peer : nullptr, options);
     } catch (const InputError& cause) {
       if (parts.size() == 1) throw;

@@ -26,7 +26,8 @@ class Pairing {
 
   [[nodiscard]] std::size_t size() const { return pairs_.size(); }
   [[nodiscard]] std::string name(std::size_t pair) const;
-  /// The same in each pairing that has this golden.
+  /// The same in each pairing that has this side.
+  [[nodiscard]] std::size_t actual_number(std::size_t pair) const { return pairs_[pair].first; }
   [[nodiscard]] std::size_t golden_number(std::size_t pair) const { return pairs_[pair].second; }
   /// On any thread. Refuses with a whole sentence.
   [[nodiscard]] LoadedPair load(std::size_t pair) const;

@@ -228,3 +228,14 @@ def test_names_in_a_dump_stay_inside_out_and_apart(tmp_path, capfd):
         assert ({path.parent for path in written}, len(written)) == ({out}, len(keys) + 1)
         assert sorted(np.load(path)[0] for path in out.glob("*.npy")) == list(range(len(keys)))
         assert ",'=x" in (out / "mapping.csv").read_text()
+
+
+def test_a_dump_against_a_golden_and_a_peer_that_are_plain_files(tmp_path, capfd, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    golden = np.abs(sample((4, 8))) + 1
+    Path("dump").write_bytes(operator_dump("add_1", [golden], [golden * np.float32(1.01)]))
+    np.save("golden.npy", golden)
+    for factor, status in ((1.01, 0), (1.001, 1)):
+        np.save("peer.npy", golden * np.float32(factor))
+        flags = ("--standard", "three-way-l1", "--peer", "peer.npy")
+        assert tileprobe(capfd, "compare", "dump", "golden.npy", *flags)[0] == status
