@@ -63,7 +63,6 @@ def timed(source: Path, *works: Work, rounds: int = 3, keeps: bool = False) -> l
 
     def once(work: Work) -> float:
         out = Path(tempfile.mkdtemp(dir=source.parent), "out")
-        os.sync()
         taken = seconds(lambda: work(source, out), repeats=1)
         if not keeps:
             shutil.rmtree(out)
@@ -119,9 +118,9 @@ def bench_dumping_operands() -> Iterator[Figure]:
                 launch()
                 plain = seconds(launch, repeats=3)
                 with mock.patch.dict(os.environ, PYPTO_DATADUMP_ENABLE="true"):
-                    dumping = seconds(launch, repeats=3)
-            dumped = min(Path(scratch).glob("*/dump_tensor_*"))
+                    dumping = seconds(launch, repeats=1)
+            (dumped,) = Path(scratch).glob("*/dump_tensor_*")
             count = len(list(dumped.glob("*/*.tdump")))
-            (copied,) = timed(dumped, copy, keeps=True)
+            (copied,) = timed(dumped, copy, rounds=1)
         work = f"{name}, dumping {count:,} operands, less cp -r"
         yield Figure(work, dumping - copied, "a --full launch", plain, within_times=2)
