@@ -32,6 +32,8 @@ lint: develop
 	ruff format --check .
 	ruff check .
 	mypy
+	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/page
+	tidy -quiet -errors src/view/page/page.html
 	scripts/tidy
 
 format:

@@ -30,6 +30,7 @@ void init_repair(nb::module_& module);
 void init_session(nb::module_& module);
 void init_tape(nb::module_& module);
 void init_verify(nb::module_& module);
+void init_view(nb::module_& module);
 }  // namespace tileprobe
 
 NB_MODULE(_core, module) {
@@ -53,6 +54,7 @@ NB_MODULE(_core, module) {
   tileprobe::init_session(module);
   tileprobe::init_tape(module);
   tileprobe::init_verify(module);
+  tileprobe::init_view(module);
   tileprobe::init_guide(module);
   tileprobe::init_bundle(module);
   tileprobe::init_onboard(module);

@@ -89,6 +89,7 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", metavar="FILE", help="also write the report as JSON; - prints it and no text")
     parser.add_argument("--markdown", metavar="FILE", help="also write the report as a document")
     parser.add_argument("--sarif", metavar="FILE", help="also write the findings as SARIF 2.1.0, for code scanning")
+    parser.add_argument("--html", metavar="FILE", help="also write the report as a page, with pictures of the error")
     parser.add_argument("--strict", action="store_true", help="exit with 1 when the verdict is acceptable")
 
 

@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 
-from tileprobe import _cast_command, _dump_command, _reproducing_commands, _setup_commands
+from tileprobe import _cast_command, _dump_command, _reproducing_commands, _setup_commands, _view_command
 from tileprobe import _options as options
 from tileprobe._parser import WRONG_CALL, Parser
 
@@ -106,7 +106,7 @@ def _run(arguments: argparse.Namespace) -> int:
             experiments=not arguments.no_experiments,
             all_experiments=arguments.all_experiments,
             vary=[rewrite.parse(option) for option in arguments.vary],
-            save=bundle_path(arguments.save, [arguments.json, arguments.markdown, arguments.sarif]),
+            save=bundle_path(arguments.save, [arguments.json, arguments.markdown, arguments.sarif, arguments.html]),
         )
         if arguments.device_data is not None:
             _core.onboard.require_device_data(arguments.device_data)
@@ -227,6 +227,7 @@ def _parser() -> tuple[Parser, dict[str, Parser]]:
     options.add_report_options(bisect)
 
     _dump_command.add(command)
+    _view_command.add(command)
     _reproducing_commands.add(command)
 
     explain = command(

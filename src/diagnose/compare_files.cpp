@@ -12,6 +12,7 @@
 #include "compare/wording.h"
 #include "diagnose/dumped/reports.h"
 #include "diagnose/pair_files.h"
+#include "diagnose/spectator.h"
 #include "diagnose/suspects.h"
 #include "formats/read.h"
 #include "formats/wording.h"
@@ -234,6 +235,7 @@ void give_verdict(Report& report) {
 ComparisonResult analyse(const Tensor& actual, const Tensor& golden, const ToleranceRequest& tolerance) {
   ComparisonResult result{.comparison = compare(actual, golden, tolerance.resolve(actual.dtype, golden.dtype))};
   result.suspects = suspects_of(result.comparison);
+  if (spectator()) spectator()({actual, golden, result.comparison});
   return result;
 }
 

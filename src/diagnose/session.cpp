@@ -12,6 +12,7 @@
 #include "diagnose/nonfinite.h"
 #include "diagnose/provenance.h"
 #include "diagnose/retrial/retrial.h"
+#include "diagnose/spectator.h"
 #include "diagnose/suspects.h"
 #include "diagnose/unwritten.h"
 #include "diagnose/verdict.h"
@@ -87,6 +88,7 @@ struct Session::State {
                   observation.is_final,
                   Device::instance().history().size()};
     if (map && listener) listener(observation, *map, judged.result.comparison);
+    if (spectator()) spectator()({observation.actual, observation.golden, judged.result.comparison, map ? &*map : nullptr});
     Ranges wrong;
     if (judged.result.comparison.mismatches > 0 && observation.passed != true) {
       for_each_mismatch_run(observation.actual, observation.golden, observation.tolerance,

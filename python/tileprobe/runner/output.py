@@ -20,7 +20,7 @@ def _sarif(report: _core.Report, folder: str | None) -> str:
     return report.to_sarif(version("tileprobe"), folder)
 
 
-_WRITERS = {"json": _core.Report.to_json, "markdown": _core.Report.to_markdown, "sarif": _sarif}
+_WRITERS = {"json": _core.Report.to_json, "markdown": _core.Report.to_markdown, "sarif": _sarif, "html": _core.report_page}
 
 
 class ReportOutput:
@@ -38,6 +38,8 @@ class ReportOutput:
             _refuse_input(f"--{form}", path, inputs)
             if (other := forms.setdefault(os.path.realpath(path), form)) != form:
                 raise _core.InputError(f"--{other} and --{form} name the same file")
+        if "html" in self.files:
+            _core.keep_pictures()
 
     def deliver(self, report: _core.Report) -> int:
         """Shows and saves the report, and gives the command's exit status."""
