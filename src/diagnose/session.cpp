@@ -88,7 +88,8 @@ struct Session::State {
                   observation.is_final,
                   Device::instance().history().size()};
     if (map && listener) listener(observation, *map, judged.result.comparison);
-    if (spectator()) spectator()({observation.actual, observation.golden, judged.result.comparison, map ? &*map : nullptr});
+    if (spectator())
+      spectator()({observation.actual, observation.golden, judged.result.comparison, map ? &*map : nullptr});
     Ranges wrong;
     if (judged.result.comparison.mismatches > 0 && observation.passed != true) {
       for_each_mismatch_run(observation.actual, observation.golden, observation.tolerance,

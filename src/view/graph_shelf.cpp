@@ -108,8 +108,12 @@ Json function_json(const model::Function& function, Sources& sources) {
                           places_of(operation.outputs), texts(source.file), source.line, texts(facts_of(operation)),
                           texts(operation.call ? operation.call->callee : "")});
   }
-  return {{"name", readable(function.name)}, {"kind", kind_of(function)}, {"hash", function.hash},
-          {"texts", texts.all()},            {"tensors", tensors},        {"operations", operations}};
+  return {{"name", readable(function.name)},
+          {"kind", kind_of(function)},
+          {"hash", function.hash},
+          {"texts", texts.all()},
+          {"tensors", tensors},
+          {"operations", operations}};
 }
 
 std::filesystem::path identity_of(const std::filesystem::path& path) {
@@ -139,7 +143,8 @@ std::size_t GraphShelf::shelve(const Json& function) {
 void GraphShelf::read_into(Json& step, const char* side, const std::filesystem::path& path) {
   const model::File file = model::read_graph_file(path);
   const std::size_t first = step[side].size();
-  for (const model::Function& function : file.functions) step[side].push_back(shelve(function_json(function, sources_)));
+  for (const model::Function& function : file.functions)
+    step[side].push_back(shelve(function_json(function, sources_)));
   places_[identity_of(path)] = {{"step", steps_.size()}, {"side", side}, {"function", step[side][first]}};
 }
 

@@ -8,7 +8,8 @@
 
 namespace tileprobe::view {
 
-/// The graphs of a page. A function that many files repeat is held once, as a text that the page parses when it is shown.
+/// The graphs of a page. A function that many files repeat is held once, as a text that the page parses when it is
+/// shown.
 class GraphShelf {
  public:
   explicit GraphShelf(Sources& sources) : sources_(sources) {}

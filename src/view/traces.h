@@ -2,7 +2,8 @@
 
 // Task timings as the page draws them:
 //
-//     {"name", "unit", "note", "texts", "lanes": [name], "tasks": [[lane, start, duration, name, facts]], "links": [[from, to]]}
+//     {"name", "unit", "note", "texts", "lanes": [name], "tasks": [[lane, start, duration, name, facts]], "links":
+//     [[from, to]]}
 //
 // Each reader refuses, with the line, a file that breaks its form.
 

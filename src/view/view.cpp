@@ -27,7 +27,8 @@ constexpr int kDeepestFile = 2;
 
 ir::JsonValue parse_within_limits(std::string_view text) {
   if (text.size() > kMostFileMiB << 20) refuse("it is larger than the limit of {} MiB", kMostFileMiB);
-  if (std::ranges::count(text, ',') > kMostJsonValues) refuse("it has more than the limit of {} values", kMostJsonValues);
+  if (std::ranges::count(text, ',') > kMostJsonValues)
+    refuse("it has more than the limit of {} values", kMostJsonValues);
   return ir::parse_json(text, kMostJsonLevels);
 }
 

@@ -62,7 +62,9 @@ class WriterList {
     }
   }
 
-  [[nodiscard]] Json json() const { return is_full() ? Json() : Json{{"texts", texts_.all()}, {"tiles", tiles_}, {"strips", strips_}}; }
+  [[nodiscard]] Json json() const {
+    return is_full() ? Json() : Json{{"texts", texts_.all()}, {"tiles", tiles_}, {"strips", strips_}};
+  }
 
  private:
   [[nodiscard]] bool is_full() const { return std::ssize(strips_) > most_strips_; }

@@ -20,7 +20,12 @@ def _sarif(report: _core.Report, folder: str | None) -> str:
     return report.to_sarif(version("tileprobe"), folder)
 
 
-_WRITERS = {"json": _core.Report.to_json, "markdown": _core.Report.to_markdown, "sarif": _sarif, "html": _core.report_page}
+_WRITERS = {
+    "json": _core.Report.to_json,
+    "markdown": _core.Report.to_markdown,
+    "sarif": _sarif,
+    "html": _core.report_page,
+}
 
 
 class ReportOutput:
