@@ -2,26 +2,17 @@
 
 #include <filesystem>
 
-#include "base/error.h"
-#include "base/file.h"
+#include "base/source.h"
 
 namespace tileprobe::view {
 namespace {
 
 constexpr int kLinesAround = 40;
 constexpr std::size_t kWidestLine = 400;
-constexpr std::uintmax_t kLargestSource = std::uintmax_t{64} << 20;
 
 std::string source_text(const std::string& file, const std::vector<std::string>& folders) {
   for (const std::string& folder : folders) {
-    const std::filesystem::path path = std::filesystem::path(folder) / file;
-    // The size of what is no ordinary file, such as a pipe, is an error.
-    if (std::error_code error; std::filesystem::file_size(path, error) > kLargestSource) continue;
-    try {
-      return read_file(path);
-    } catch (const InputError&) {
-      continue;
-    }
+    if (std::string text = source_of(std::filesystem::path(folder) / file); !text.empty()) return text;
   }
   return {};
 }
