@@ -10,6 +10,7 @@
 #include "onboard/check/findings.h"
 #include "onboard/check/placing.h"
 #include "onboard/check/suspects.h"
+#include "onboard/check/witnesses.h"
 
 namespace tileprobe::onboard {
 namespace {
@@ -114,6 +115,13 @@ struct DeviceCheck::State {
           wrong ? accuse_earlier(rerun, *placing.tiles, readings, outcomes, *wrong, placing.unknown) : std::nullopt;
       if (!again) break;
       outcomes = std::move(*again);
+    }
+    const bool is_settled = scope != Scope::boxes || first_wrong(readings, outcomes);
+    if (const std::optional<std::size_t> odd = is_settled ? std::nullopt : odd_one_out(readings, outcomes)) {
+      readings[*odd].is_certain = readings[*odd].is_placed();
+      if (!readings[*odd].is_placed())
+        obstruct(fmt::format("{} is like nothing that the kernel computes, unlike that of its function's other tasks",
+                             formats::printable(readings[*odd].entry->label())));
     }
     const Judged judged{rerun, readings, outcomes, scope};
     count(judged);

@@ -3,6 +3,7 @@
 #include "device/graph_launch.h"
 #include "flow/cone.h"
 #include "onboard/check/tasks.h"
+#include "onboard/check/witnesses.h"
 
 namespace tileprobe::onboard {
 namespace {
@@ -82,6 +83,7 @@ void Placing::place(Readings dumped, Scope scope, const Occurrences& earlier) {
     for (Reading& reading : readings) {
       if (scope == Scope::boxes && !reading.is_placed()) tiles->place(reading);
     }
+    if (scope == Scope::boxes) place_conflicting_boxes(rerun->tape, readings);
     return share_of_outputs();
   };
   std::size_t best = 0, last = 0;

@@ -84,6 +84,18 @@ def test_a_partial_sum_that_the_source_lacks_is_named_beside_the_task_that_reads
     assert finding["evidence"]["unchecked_tasks"].startswith(f"task{device.tasks['partial', 8, 0][0]}_")
 
 
+@pytest.mark.parametrize(("step", "role"), [("product", "output0"), ("scores", "input1")])
+def test_a_box_that_changes_between_its_writer_and_its_reader_is_found(tmp_path, step, role):
+    device = Device(tmp_path, 0)
+    device.run(*inputs(0))
+    task, _ = device.tasks[step, 16, 24]
+    (path,) = tmp_path.glob(f"{task}_*_{role}.tdump")
+    data = path.read_bytes()
+    path.write_bytes(data[:816] + (np.frombuffer(data, np.float32, offset=816) + 1).tobytes())
+    (finding,) = check(tmp_path)["findings"]
+    assert finding["evidence"]["dump"].endswith(path.name)
+
+
 def test_the_tests_own_tensors_are_left_as_they_were(tmp_path):
     Device(tmp_path, 1).run(*inputs(1))
     passed = _core.Report.from_json(json.dumps({"schema": 1, "verdict": "pass", "summary": ""}))
