@@ -58,7 +58,7 @@ Replay::Replay(Bundle bundle, const Workshop& workshop, std::vector<ir::Observer
     std::ranges::copy(contents, reinterpret_cast<char*>(memories_.back()->data()));
     for (const Range range : memory.unwritten) device.poison(memories_.back()->data() + range.begin, range.size());
   }
-  submit(bundle_.graph ? graph_launch(std::move(observers)) : native_launch(workshop.own_headers));
+  submit(bundle_.graph ? graph_launch(observers) : native_launch(workshop.own_headers));
   record_ = device.history().back();
 }
 

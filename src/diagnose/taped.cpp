@@ -223,7 +223,10 @@ void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures) {
                            result->location,
                            has_time,
                            inquiry->is_tolerance_guessed};
-    if (inquiry->doubts_checks && convicts(failure, *inquiry)) continue;
+    if (inquiry->doubts_checks && convicts(failure, *inquiry)) {
+      inquiry->cleared = cause::judge_cast_chains(failure, inquiry->findings);
+      continue;
+    }
     if ((failure.wrong = inquiry->open).empty()) continue;
     if (std::optional<Finding> seen = inquiry->observed.empty() ? taped::fault_behind(tape, *inquiry) : std::nullopt) {
       inquiry->observed = {std::move(*seen)};

@@ -8,6 +8,7 @@
 #include "driver/pl_dumps/bisect_dumps.h"
 #include "driver/saved_stages.h"
 #include "formats/wording.h"
+#include "passes/legalize_tile_cast.h"
 
 namespace tileprobe::driver {
 namespace {
@@ -25,6 +26,20 @@ void find_saved_stages(const std::filesystem::path& folder, int depth, std::set<
   }
 }
 
+/// A cast means the chain that the platform takes for it, also in the stages before the one that spells it out.
+void chain_early_casts(Compilation& compilation) {
+  const auto legalized = std::ranges::find(compilation.stages, "LegalizeTileCast", &CompiledStage::name);
+  if (legalized == compilation.stages.end() || !legalized->graph) return;
+  for (CompiledStage& stage : std::span(compilation.stages.begin(), legalized)) {
+    try {
+      if (stage.graph)
+        stage.graph = std::make_shared<ir::Graph>(passes::legalize_tile_cast(*stage.graph, compilation.chip));
+    } catch (const InputError&) {
+      continue;  // It has a cast without a chain, which a pass in between removes.
+    }
+  }
+}
+
 std::optional<Report> bisect_saved_stages(const std::string& folder, GivenInputs& given) {
   std::set<std::filesystem::path> found;
   find_saved_stages(folder, 0, found);
@@ -32,6 +47,7 @@ std::optional<Report> bisect_saved_stages(const std::string& folder, GivenInputs
   std::vector<SavedStages> kernels;
   for (const std::filesystem::path& path : found) {
     SavedStages& saved = kernels.emplace_back(load_stages(path));
+    chain_early_casts(saved.compilation);
     given.apply(*saved.compilation.stages.front().graph, saved.inputs);
   }
   given.require_all_used();

@@ -18,16 +18,22 @@ bool resembles(const ComparisonResult& one, const ComparisonResult& other) {
   return one.location == other.location && one.comparison.shape == other.comparison.shape && more <= 2 * fewer + kSlack;
 }
 
-Report as_seen_without_tape(Report recorded) {
-  std::erase_if(recorded.comparisons,
-                [](const ComparisonResult& result) { return result.golden_source == kGoldenFromTape; });
+/// The first run lacks a comparison whose golden came from the tape, unless it found the same golden in a variable.
+Report as_seen_without_tape(const Report& first, Report recorded) {
+  std::erase_if(recorded.comparisons, [&](const ComparisonResult& result) {
+    const auto is_same = [&](const ComparisonResult& earlier) {
+      return earlier.comparison.count == result.comparison.count &&
+             earlier.comparison.mismatches == result.comparison.mismatches;
+    };
+    return result.golden_source == kGoldenFromTape && std::ranges::none_of(first.comparisons, is_same);
+  });
   return recorded;
 }
 
 /// Whether the recorded run shows a fault, in failures like the first run's.
 bool is_conviction(const Report& first, const Report& recorded) {
   const auto before = failed_comparisons(first);
-  const Report seen = as_seen_without_tape(recorded);
+  const Report seen = as_seen_without_tape(first, recorded);
   const auto after = failed_comparisons(seen);
   return recorded.verdict == Verdict::bug && !after.empty() && std::ranges::all_of(after, [&](const auto* result) {
            return std::ranges::any_of(before, [&](const auto* earlier) { return resembles(*result, *earlier); });
@@ -35,7 +41,7 @@ bool is_conviction(const Report& first, const Report& recorded) {
 }
 
 bool repeats(const Report& first, const Report& recorded) {
-  return has_same_numbers(first, as_seen_without_tape(recorded)) &&
+  return has_same_numbers(first, as_seen_without_tape(first, recorded)) &&
          recorded.obstacles.size() == first.obstacles.size() && recorded.verdict != Verdict::pass;
 }
 

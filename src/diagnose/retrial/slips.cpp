@@ -160,7 +160,7 @@ class SlipFinder {
       return maker != nullptr && std::ranges::count(spelling_.lines_of(*maker), line) > 0;
     });
     if (outside == lines.begin()) return;
-    const Location caller = outside[-1];
+    const Location& caller = outside[-1];
     const std::string key = fmt::format("{}:{} {}", caller.file, caller.line, spelling_.name_of(used));
     const bool is_helper = outside - lines.begin() > 1;
     if (++uses_by_call_[key] != (is_helper ? 1 : 2)) return;
