@@ -82,6 +82,7 @@ void consolidate(Report& report) {
     return earlier.location == later.location && earlier.cause == later.cause && earlier.label == later.label;
   });
   std::erase_if(report.notes, [&](const Finding& note) {
+    if (std::ranges::count(note.evidence, "cleared", &Evidence::value_type::first) > 0) return false;
     return note.location && std::ranges::any_of(report.findings, [&](const Finding& finding) {
              // A wrap may yet turn out to be that finding's cause.
              if (guide::is_wrap(note)) return finding.cause == note.cause && finding.location == note.location;
