@@ -1,4 +1,6 @@
-// Most kernels include this and use nothing of it: the vendor keeps the tiling structs of its high-level API here.
+// The tiling structs of the high-level API, as kernels see them.
 #pragma once
 
 #include <cstdint>
+
+#include "tileprobe/matmul/cube_tiling.h"
