@@ -7,6 +7,7 @@
 #include "device/device.h"
 #include "machine/chip.h"
 #include "numeric/cast.h"
+#include "tileprobe/platform.h"
 
 using tileprobe::DType;
 using tileprobe::host;
@@ -53,12 +54,7 @@ aclError aclrtGetDeviceInfo(uint32_t /*device*/, aclrtDevAttr attribute, int64_t
   return give<int64_t>(value, chip().vector_cores / (attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? 1 : 2));
 }
 
-const char* aclrtGetSocName() {
-  // Programs know chips by names like "Ascend910B3", never by that of a product line.
-  thread_local std::string name;
-  name = chip().name.starts_with("Ascend") ? chip().name : "Ascend910B1";
-  return name.c_str();
-}
+const char* aclrtGetSocName() { return tileprobe::abi::tileprobe_platform_fact(0, "version", "SoC_version"); }
 
 aclError aclrtSynchronizeDevice() {
   const std::lock_guard lock(host().mutex);

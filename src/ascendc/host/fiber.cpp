@@ -129,8 +129,8 @@ void on_signal(int number, siginfo_t* signal, void* context) {
   if (!program_is_running()) std::abort();
   std::string failure = "the host program called std::terminate";
   const CallStack stack = stack_through_libraries();
-  if (const std::type_info* type = abi::__cxa_current_exception_type()) {
-    char* name = abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr);
+  if (const std::type_info* type = __cxxabiv1::__cxa_current_exception_type()) {
+    char* name = __cxxabiv1::__cxa_demangle(type->name(), nullptr, nullptr, nullptr);
     failure = fmt::format("uncaught {}", name != nullptr ? name : type->name());
     std::free(name);
     try {
@@ -139,7 +139,7 @@ void on_signal(int number, siginfo_t* signal, void* context) {
       failure += fmt::format(": {}", error.what());
     } catch (...) {  // Its type is all that can be said of it.
     }
-    abi::__cxa_end_catch();  // The runtime began one, and would take the exception to be in hand for ever.
+    __cxxabiv1::__cxa_end_catch();  // The runtime began one, and would take the exception to be in hand for ever.
   }
   end_program({kSignalled + SIGABRT, failure, stack});
 }

@@ -52,6 +52,10 @@ bool has_same_numbers(const Report& first, const Report& again) {
   return std::ranges::equal(failed_comparisons(first), failed_comparisons(again), has_same_errors);
 }
 
+bool has_comparison_like(const Report& report, const ComparisonResult& result) {
+  return is_among(&result, failed_comparisons(report), has_same_errors);
+}
+
 bool has_finding(const Report& report, Cause cause) {
   return std::ranges::count(report.findings, cause, &Finding::cause) > 0;
 }

@@ -21,6 +21,9 @@ Likeness likeness(const Report& first, const Report& again);
 /// Whether the same comparisons fail, by the same errors.
 bool has_same_numbers(const Report& first, const Report& again);
 
+/// Whether one of the report's comparisons fails in the same place, by the same errors.
+bool has_comparison_like(const Report& report, const ComparisonResult& result);
+
 bool has_finding(const Report& report, Cause cause);
 
 std::vector<const ComparisonResult*> failed_comparisons(const Report& report);

@@ -21,11 +21,7 @@ bool resembles(const ComparisonResult& one, const ComparisonResult& other) {
 /// The first run lacks a comparison whose golden came from the tape, unless it found the same golden in a variable.
 Report as_seen_without_tape(const Report& first, Report recorded) {
   std::erase_if(recorded.comparisons, [&](const ComparisonResult& result) {
-    const auto is_same = [&](const ComparisonResult& earlier) {
-      return earlier.comparison.count == result.comparison.count &&
-             earlier.comparison.mismatches == result.comparison.mismatches;
-    };
-    return result.golden_source == kGoldenFromTape && std::ranges::none_of(first.comparisons, is_same);
+    return result.golden_source == kGoldenFromTape && !has_comparison_like(first, result);
   });
   return recorded;
 }

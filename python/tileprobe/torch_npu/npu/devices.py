@@ -18,7 +18,11 @@ __all__ = [
     "set_device", "set_device_limit", "set_option", "set_rng_state", "set_stream_limit", "synchronize",
 ]  # fmt: skip
 
-_SOC_VERSIONS = {"Ascend910B2": 221, "Ascend910B3": 223, "Ascend910B4": 224}
+_SOC_VERSIONS = {
+    "Ascend910B2": 221, "Ascend910B2C": 222, "Ascend910B3": 223, "Ascend910B4": 224, "Ascend910B4-1": 225,
+    "Ascend910_9391": 250, "Ascend910_9392": 251, "Ascend910_9381": 252, "Ascend910_9382": 253,
+    "Ascend910_9372": 254, "Ascend910_9362": 255,
+}  # fmt: skip
 _ARCHITECTURE_VERSIONS = {"DAV_2201": 220, "DAV_3510": 260}
 
 config = types.SimpleNamespace(allow_internal_format=False)
