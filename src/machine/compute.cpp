@@ -11,25 +11,6 @@ namespace {
 
 using Kind = Origin::Kind;
 
-/// The origin of a result that is not finite and inherits none: this instruction, unless it only passes on what the
-/// kernel was given.
-Taint birth(Instruction& instruction, std::span<const double> operands, double result, DType dtype) {
-  const auto any = [&](auto test) { return std::ranges::any_of(operands, test); };
-  if (any([](double x) { return std::isnan(x); })) return kClean;
-  if (std::isinf(result) && any([](double x) { return std::isinf(x); })) return kClean;
-  if (instruction.core.scalar_consequence != kClean) return instruction.core.scalar_consequence;
-  const bool is_pole = operands.size() <= 2 && !operands.empty() && operands.back() == 0;
-  Origin origin{.kind = Kind::nonfinite,
-                .maker = instruction.site,
-                .core = instruction.core.id,
-                .cause = std::isnan(result) || is_pole ? Cause::domain : Cause::overflow,
-                .operand_count = static_cast<std::uint8_t>(operands.size()),
-                .result = result,
-                .largest = largest(dtype)};
-  std::ranges::copy(operands, origin.operands.begin());
-  return instruction.origins().add(origin);
-}
-
 void propagate(Instruction& instruction, std::span<const Values> operands, Values& result) {
   const bool is_finite = !is_float(result.dtype()) || all_finite(result.dtype(), result.data(), result.count());
   if (is_finite && std::ranges::all_of(operands, &Values::is_clean)) return;
@@ -100,6 +81,23 @@ Values map_op(Instruction& instruction, Op op, std::span<const Values> operands,
 }
 
 }  // namespace
+
+Taint birth(Instruction& instruction, std::span<const double> operands, double result, DType dtype) {
+  const auto any = [&](auto test) { return std::ranges::any_of(operands, test); };
+  if (any([](double x) { return std::isnan(x); })) return kClean;
+  if (std::isinf(result) && any([](double x) { return std::isinf(x); })) return kClean;
+  if (instruction.core.scalar_consequence != kClean) return instruction.core.scalar_consequence;
+  const bool is_pole = operands.size() <= 2 && !operands.empty() && operands.back() == 0;
+  Origin origin{.kind = Kind::nonfinite,
+                .maker = instruction.site,
+                .core = instruction.core.id,
+                .cause = std::isnan(result) || is_pole ? Cause::domain : Cause::overflow,
+                .operand_count = static_cast<std::uint8_t>(operands.size()),
+                .result = result,
+                .largest = largest(dtype)};
+  std::ranges::copy(operands, origin.operands.begin());
+  return instruction.origins().add(origin);
+}
 
 // The saturation mode holds for the 16-bit floats alone.
 Overflow overflow_for(const Instruction& instruction, DType dtype) {

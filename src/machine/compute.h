@@ -29,6 +29,10 @@ Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t patte
 std::int64_t fold(Instruction& instruction, Reduction reduction, Order order, const Values& values, Range range,
                   Values& result, std::int64_t index);
 
+/// The origin of a result that is not finite and inherits none: this instruction, unless it only passes on what the
+/// kernel was given.
+Taint birth(Instruction& instruction, std::span<const double> operands, double result, DType dtype);
+
 /// What an instruction does with a result that is too large for this type.
 Overflow overflow_for(const Instruction& instruction, DType dtype);
 
