@@ -19,7 +19,11 @@ using ::KernelMode;
 
 inline void* GmAlloc(size_t bytes) { return tileprobe_gm_alloc(bytes); }
 inline void GmFree(void* memory) { tileprobe_gm_free(memory); }
-inline void SetKernelMode(KernelMode mode) { tileprobe_set_vector_mode(mode == KernelMode::AIV_MODE); }
+
+inline void SetKernelMode(KernelMode mode) {
+  constexpr int kTypes[] = {-1, KERNEL_TYPE_AIC_ONLY, KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_MIX_AIC_1_1};
+  tileprobe_set_kernel_mode(kTypes[static_cast<int>(mode)]);
+}
 
 }  // namespace AscendC
 

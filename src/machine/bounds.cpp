@@ -109,9 +109,9 @@ void report_overrun(Instruction& instruction, const Region& region, const Global
   const std::int64_t share = operand.share - region.data;
   Fault& fault = instruction.core.machine.trace.faults[index];
   if (!region.all().contains(share) && fault.suspect.site == kNoSite) {
-    fault.suspect = {operand.share_site,
-                     fmt::format("starts the share of core {} at element {}, outside `{}`", instruction.core.id,
-                                 element_count(operand.dtype, share), region.name)};
+    fault.suspect = {operand.share_site, fmt::format("starts the share of {} at element {}, outside `{}`",
+                                                     instruction.core.machine.name_of(instruction.core.id),
+                                                     element_count(operand.dtype, share), region.name)};
   }
   count_stray_access(instruction.core);
 }
@@ -158,16 +158,16 @@ bool Instruction::admit(const Local& operand, Range bytes, Access access, std::i
     fault(check::kMisaligned, holder.subject(), [&] {
       const std::int64_t offset = operand.address - holder.range.begin;
       return Wording{
-          .message =
-              fmt::format("{} {} UB at an address that is not a multiple of {} bytes", call(), verb(access), alignment),
+          .message = fmt::format("{} {} {} at an address that is not a multiple of {} bytes", call(), verb(access),
+                                 facts(holder.space).name, alignment),
           .label = fmt::format("starts at element {} of its buffer, which is byte {}",
                                element_count(operand.dtype, offset), offset),
-          .fix = fmt::format("start every tensor in UB at a multiple of {} elements of {}; pad each row to that",
-                             element_count(operand.dtype, alignment), name(operand.dtype))};
+          .fix = fmt::format("start every tensor in {} at a multiple of {} elements of {}; pad each row to that",
+                             facts(holder.space).name, element_count(operand.dtype, alignment), name(operand.dtype))};
     });
   }
   if (bytes.empty()) return true;
-  const bool within_ub = core.ub.all().contains(bytes);
+  const bool within_ub = core.extent_of(holder.space).contains(bytes);
   if (!within_ub || !holder.range.contains(bytes)) report_overrun(*this, operand, bytes, access, within_ub);
   return within_ub;
 }

@@ -49,7 +49,7 @@ Range take(Core& core, Site site, Pool& pool, std::int64_t bytes) {
   const Range range{pool.next, pool.next + bytes};
   if (range.end > pool.range.end) {
     const std::int32_t fault = core.raise(check::kCapacity, site, {Subject::Kind::buffer, pool.site}, [&] {
-      const std::string_view holder = pool.is_root ? "UB" : "their pool";
+      const std::string_view holder = pool.is_root ? facts(pool.space).name : "their pool";
       return Wording{.message = fmt::format("the buffers up to here need {} bytes, and {} has {}",
                                             range.end - pool.range.begin, holder, pool.range.size()),
                      .label = fmt::format("asks for {} bytes when {} are left", bytes,
@@ -57,7 +57,7 @@ Range take(Core& core, Site site, Pool& pool, std::int64_t bytes) {
                      .fix = "use shorter tiles or fewer buffers; InitBuffer takes bytes for each buffer, not for all",
                      .related = largest_tenants(core, pool)};
     });
-    core.grow_ub(range.end, fault);
+    core.grow(pool.space, range.end, fault);
   }
   pool.next = range.end;
   return range;
@@ -66,9 +66,10 @@ Range take(Core& core, Site site, Pool& pool, std::int64_t bytes) {
 void check_sole_root(Core& core, Site site, const Pool& pool) {
   if (!pool.is_root) return;
   for (const Pool& other : core.layout.pools) {
-    if (&other == &pool || !other.is_root || !other.is_open || other.buffers.empty()) continue;
+    if (&other == &pool || !other.is_root || !other.is_open || other.buffers.empty() || other.space != pool.space)
+      continue;
     core.raise(check::kPrecondition, site, {Subject::Kind::buffer, other.site}, [&] {
-      return Wording{.message = "two TPipe objects hand out the same UB",
+      return Wording{.message = fmt::format("two TPipe objects hand out the same {}", facts(pool.space).name),
                      .label = "allocates from a second TPipe",
                      .fix = "share one TPipe, or call Destroy on the first before making the second",
                      .related = {{other.site, "makes the first TPipe"}}};
@@ -109,14 +110,24 @@ PoolId open_root_pool(Core& core, Site site) {
   return add_pool(core, {.range = {0, kUbBytes}, .is_root = true, .site = site});
 }
 
+PoolId pool_in(Core& core, PoolId pool, Space space) {
+  std::vector<Pool>& pools = core.layout.pools;
+  if (!pools[pool].is_root || pools[pool].space == space) return pool;
+  if (!pools[pool].parts.contains(space)) {
+    const PoolId part =
+        add_pool(core, {.range = facts(space).range(), .space = space, .is_root = true, .site = pools[pool].site});
+    pools[pool].parts[space] = part;
+  }
+  return pools[pool].parts[space];
+}
+
 PoolId open_pool(Core& core, Site site, PoolId parent, std::int64_t bytes, PoolId shared) {
   if (!require_pool(core, site, parent)) return kNoPool;
   bytes = round_up(bytes, kBlockBytes);
-  if (shared == kNoPool)
-    return add_pool(core, {.range = take(core, site, core.layout.pools[parent], bytes), .site = site});
-  const Pool& host = core.layout.pools[shared];
-  Pool whole{.range = host.range, .next = host.range.begin, .site = host.site};
-  return add_pool(core, {.range = take(core, site, whole, bytes), .site = site});
+  const Pool& host = core.layout.pools[shared == kNoPool ? parent : shared];
+  Pool whole{.range = host.range, .space = host.space, .next = host.range.begin, .site = host.site};
+  const Range range = take(core, site, shared == kNoPool ? core.layout.pools[parent] : whole, bytes);
+  return add_pool(core, {.range = range, .space = whole.space, .site = site});
 }
 
 void reset_pool(Core& core, PoolId id) {
@@ -124,6 +135,7 @@ void reset_pool(Core& core, PoolId id) {
   for (const BufferId buffer : pool.buffers) retire(core, buffer);
   pool.buffers.clear();
   pool.next = pool.range.begin;
+  for (const auto& part : pool.parts) reset_pool(core, part.second);
 }
 
 void close_pool(Core& core, PoolId pool) {
@@ -149,21 +161,22 @@ std::vector<BufferId> allocate_buffers(Core& core, Site site, PoolId id, std::in
   const Range all = take(core, site, pool, count * bytes);
   std::vector<BufferId> made;
   for (std::int64_t i = 0; i < count; ++i) {
-    made.push_back(add_buffer(core, {.range = {all.begin + i * bytes, all.begin + (i + 1) * bytes}, .site = site}));
+    made.push_back(add_buffer(
+        core, {.range = {all.begin + i * bytes, all.begin + (i + 1) * bytes}, .space = pool.space, .site = site}));
   }
   pool.buffers.insert(pool.buffers.end(), made.begin(), made.end());
   return made;
 }
 
-BufferId place_buffer(Core& core, Site site, Range range, Buffer::State state) {
+BufferId place_buffer(Core& core, Site site, Range range, Buffer::State state, Space space) {
   range.end = round_up(range.end, kBlockBytes);
   BufferId& id = core.layout.statics[{range.begin, range.end}];
   if (id != kNoBuffer) return id;
   if (state != Buffer::State::declared) {
-    Pool ub{.range = {0, kUbBytes}, .next = range.begin, .is_root = true};
-    take(core, site, ub, range.size());
+    Pool whole{.range = facts(space).range(), .space = space, .next = range.begin, .is_root = true};
+    take(core, site, whole, range.size());
   }
-  return id = add_buffer(core, {.range = range, .site = site, .state = state});
+  return id = add_buffer(core, {.range = range, .space = space, .site = site, .state = state});
 }
 
 Local view_buffer(Core& core, Site site, BufferId id, std::int64_t offset, std::int64_t bytes) {
@@ -191,7 +204,7 @@ Local view_buffer(Core& core, Site site, BufferId id, std::int64_t offset, std::
 Range unallocated(const Core& core) {
   Range rest{0, kUbBytes};
   for (const Pool& pool : core.layout.pools) {
-    if (pool.is_root && pool.is_open) rest.begin = std::max(rest.begin, pool.next);
+    if (pool.is_root && pool.is_open && pool.space == Space::ub) rest.begin = std::max(rest.begin, pool.next);
   }
   return rest;
 }

@@ -9,6 +9,7 @@
 #include "base/ranges.h"
 #include "machine/flags.h"
 #include "machine/operand.h"
+#include "machine/spaces.h"
 #include "trace/fault.h"
 #include "trace/origin.h"
 
@@ -21,7 +22,7 @@ using QueueId = std::uint32_t;
 inline constexpr PoolId kNoPool = 0;
 inline constexpr QueueId kNoQueue = 0;
 
-/// A stretch of UB that the kernel has been given.
+/// A stretch of a core's memory that the kernel has been given.
 struct Buffer {
   enum class State : std::uint8_t {
     plain,     ///< A TBuf or an allocated static tensor: always usable.
@@ -32,7 +33,9 @@ struct Buffer {
   };
 
   Range range;
-  Site site = kNoSite;  ///< The call that made it.
+  Space space = Space::ub;
+  bool is_shared = false;  ///< In L1, yet filled by a vector core: TSCM.
+  Site site = kNoSite;     ///< The call that made it.
   State state = State::plain;
   QueueId queue = kNoQueue;
   Site last_change = kNoSite;  ///< The queue call that put it in this state.
@@ -74,14 +77,16 @@ struct Queue {
 /// A TPipe or a TBufPool.
 struct Pool {
   Range range;
+  Space space = Space::ub;
   std::int64_t next = 0;
   bool is_root = false;
   bool is_open = true;
   std::vector<BufferId> buffers;
+  std::map<Space, PoolId> parts;  ///< Of a TPipe: its pools in the other memories.
   Site site = kNoSite;
 };
 
-/// How one core's UB is divided. Index 0 of each table stands for "none".
+/// How one core's memories are divided. Index 0 of each table stands for "none".
 struct UbLayout {
   std::vector<Buffer> buffers{2};
   std::vector<Queue> queues{1};
@@ -91,6 +96,9 @@ struct UbLayout {
 
 /// `new TPipe`: a pool over the whole UB.
 PoolId open_root_pool(Core& core, Site site);
+
+/// The part of a TPipe that lies in this memory. Any other pool is given back as it is.
+PoolId pool_in(Core& core, PoolId pool, Space space);
 
 /// A pool inside another; with `shared`, over the same bytes as that one.
 PoolId open_pool(Core& core, Site site, PoolId parent, std::int64_t bytes, PoolId shared);
@@ -103,7 +111,7 @@ void close_pool(Core& core, PoolId pool);
 std::vector<BufferId> allocate_buffers(Core& core, Site site, PoolId pool, std::int64_t count, std::int64_t bytes);
 
 /// The buffer of a static tensor.
-BufferId place_buffer(Core& core, Site site, Range range, Buffer::State state);
+BufferId place_buffer(Core& core, Site site, Range range, Buffer::State state, Space space = Space::ub);
 
 /// The bytes of a TBuf that Get or GetWithOffset asks for must lie inside it.
 Local view_buffer(Core& core, Site site, BufferId buffer, std::int64_t offset, std::int64_t bytes);

@@ -10,13 +10,6 @@
 namespace tileprobe {
 namespace {
 
-void add_unwritten(Core& core, std::int64_t size) {
-  const Range added{core.ub.size, size};
-  fill_with_word(core.ub.data + added.begin, added.size(), core.machine.garbage_word());
-  core.ub.taint.assign(added, core.machine.trace.origins.add({.kind = Origin::Kind::unwritten}));
-  core.ub.size = size;
-}
-
 void note_state_left(Core& core, Site site, std::string_view state, std::string_view remedy) {
   if (site == kNoSite) return;
   core.raise(check::kStateLeft, site, {}, [&] {
@@ -29,9 +22,15 @@ void note_state_left(Core& core, Site site, std::string_view state, std::string_
 }  // namespace
 
 Core::Core(Machine& machine, std::uint32_t id, GuardedMemory& ub_storage)
-    : Pipes(id, machine.orders[id], machine.trace.faults), machine(machine), ub_storage(ub_storage) {
+    : Pipes(id, machine.orders[id], machine.trace.faults),
+      machine(machine),
+      is_cube(machine.cube_cores().contains(id)),
+      block(is_cube ? id - machine.cube_cores().begin : id / machine.options.mix.vectors),
+      sub_block(is_cube ? 0 : id % machine.options.mix.vectors),
+      ub_storage(ub_storage) {
   ub.data = ub_storage.data();
-  add_unwritten(*this, kUbBytes);
+  ub.size = kLocalAddresses;
+  if (!is_cube) extent_of(Space::ub);
   if (!machine.habits) return;
   scalars = std::make_unique<ScalarFlow>(*this);
   raw = std::make_unique<RawFlow>(*this);
@@ -59,12 +58,27 @@ void Core::mark_leftovers(Site site, Range bytes) {
   });
 }
 
-void Core::grow_ub(std::int64_t bytes, std::int32_t fault) {
-  if (bytes > kLargestUb) {
+void Core::add_unwritten(Space space, std::int64_t bytes) {
+  std::int64_t& size = sizes_[static_cast<std::size_t>(space)];
+  if (bytes <= size) return;
+  const Range added{facts(space).base + size, facts(space).base + bytes};
+  fill_with_word(ub.data + added.begin, added.size(), machine.garbage_word());
+  ub.taint.assign(added, machine.trace.origins.add({.kind = Origin::Kind::unwritten}));
+  size = bytes;
+}
+
+Range Core::extent_of(Space space) {
+  add_unwritten(space, facts(space).bytes);
+  return {facts(space).base, facts(space).base + sizes_[static_cast<std::size_t>(space)]};
+}
+
+void Core::grow(Space space, std::int64_t end, std::int32_t fault) {
+  const std::int64_t bytes = end - facts(space).base;
+  if (bytes > facts(space).most_bytes) {
     machine.trace.faults[fault].wording.seen = "the core was stopped here";
     stop();
   }
-  if (bytes > ub.size) add_unwritten(*this, bytes);
+  add_unwritten(space, bytes);
 }
 
 void Core::stop() {

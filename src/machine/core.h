@@ -17,6 +17,7 @@
 
 namespace tileprobe {
 
+struct CubeRegisters;
 class RawFlow;
 class ScalarFlow;
 
@@ -47,10 +48,10 @@ struct PollWatch {
   std::vector<const std::byte*> places;  ///< What it has read since the core last got anywhere.
 };
 
-/// One vector core while it runs one block.
+/// One core, of either kind, while it runs one block.
 class Core final : public Pipes {
  public:
-  /// `ub` is the physical core's memory, whatever it holds.
+  /// `ub` is the physical core's memory, of all spaces, whatever it holds.
   Core(Machine& machine, std::uint32_t id, GuardedMemory& ub);
   ~Core() override;
 
@@ -62,21 +63,31 @@ class Core final : public Pipes {
   /// Says that these bytes of UB, unless they are undefined anyway, hold what was meant for something else.
   void mark_leftovers(Site site, Range bytes);
 
-  /// Pretends that UB is larger, after `fault` has said that it is not. Ends the core if that is hopeless.
-  void grow_ub(std::int64_t bytes, std::int32_t fault);
+  /// The addresses that a memory has. It holds garbage from the first time that this is asked.
+  Range extent_of(Space space);
+  /// Pretends that a memory reaches this address, after `fault` has said that it does not. Ends the core if that is
+  /// hopeless.
+  void grow(Space space, std::int64_t end, std::int32_t fault);
+
+  [[nodiscard]] bool has_pipe(Pipe pipe) const {
+    return pipe == Pipe::v ? !is_cube : is_cube || (pipe != Pipe::m && pipe != Pipe::mte1 && pipe != Pipe::fix);
+  }
 
   /// Ends this core's run here, since hardware would not go on either.
   [[noreturn]] void stop();
   [[noreturn]] void unsupported(Site site, std::string what);
 
-  /// The most UB that `grow_ub` gives.
-  static constexpr std::int64_t kLargestUb = 64 * kUbBytes;
+  static constexpr std::int64_t kLargestUb = facts(Space::ub).most_bytes;
 
   Machine& machine;
+  const bool is_cube;
+  const std::uint32_t block;
+  const std::uint32_t sub_block;  ///< Which of its block's vector cores it is.
   GuardedMemory& ub_storage;
-  Memory ub;
+  Memory ub;  ///< With the other spaces behind it.
   UbLayout layout;
   Registers registers;
+  std::shared_ptr<CubeRegisters> cube_registers;  ///< Null until a cube instruction needs them.
   std::vector<PollWatch> poll_watches;
   std::vector<std::pair<Region*, std::int64_t>> cached_lines;
   /// Where the last NaN or infinity that scalar code got hold of was born.
@@ -94,6 +105,11 @@ class Core final : public Pipes {
   std::unique_ptr<RawFlow> raw;
   std::vector<std::int64_t> executions;  ///< By site, while the launch is taped.
   void* user_data = nullptr;             ///< The front end's: for Ascend C, the TPipe.
+
+ private:
+  void add_unwritten(Space space, std::int64_t bytes);
+
+  std::array<std::int64_t, kSpaceCount> sizes_{};
 };
 
 }  // namespace tileprobe

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t kCounterLimit = 15;
 
 /// "cores 0 to 3 and 6"
-std::string describe_cores(const Ranges& cores) {
+std::string list_cores(const Ranges& cores) {
   std::string text = total_size(cores) == 1 ? "core " : "cores ";
   const std::size_t shown = std::min<std::size_t>(cores.size(), 4);
   for (std::size_t i = 0; i < shown; ++i) {
@@ -21,10 +21,20 @@ std::string describe_cores(const Ranges& cores) {
   return shown < cores.size() ? text + " and others" : text;
 }
 
+std::string describe_cores(const Machine& machine, const Ranges& cores) {
+  if (!machine.options.mix.is_mixed()) return list_cores(cores);
+  const Ranges vectors = subtract(cores, {machine.cube_cores()});
+  Ranges cubes = subtract(cores, {machine.vector_cores()});
+  const std::int64_t first = machine.cube_cores().begin;
+  for (Range& run : cubes) run = {run.begin - first, run.end - first};
+  if (cubes.empty()) return "vector " + list_cores(vectors);
+  return "cube " + list_cores(cubes) + (vectors.empty() ? "" : ", and vector " + list_cores(vectors));
+}
+
 }  // namespace
 
 void CrossCore::signal(Core& core, Site site, std::int64_t channel, Pipe pipe, Range senders, Range receivers) {
-  Meeting& meeting = meetings_[{channel, senders.begin}];
+  Meeting& meeting = meetings_[{channel, senders.begin, senders.end, receivers.begin}];
   const std::int64_t number = meeting.signals[core.id]++;
   Round& round = meeting.rounds[number];
   join(round.frontier, core.order.signal_to_cores(pipe));
@@ -57,7 +67,7 @@ void CrossCore::finish(Machine& machine, std::span<const std::uint32_t> waiting)
   if (waiting.empty() || machine.trace.ending != LaunchEnd::completed) return;
   machine.end_as(LaunchEnd::broken);
   std::map<Site, Ranges> cores_by_site;
-  Ranges absent{{0, machine.options.blocks}};
+  Ranges absent{machine.all_cores()};
   for (const std::uint32_t core : waiting) {
     Ranges& cores = cores_by_site[last_wait_[core]];
     cores = unite(cores, {{core, core + 1}});
@@ -66,17 +76,22 @@ void CrossCore::finish(Machine& machine, std::span<const std::uint32_t> waiting)
   const Site first = last_wait_[waiting.front()];
   machine.trace.faults.raise(check::kDeadlock, first, {}, waiting.front(), [&] {
     Wording wording{.message = fmt::format("deadlock: {} never returns", machine.trace.sites.call(first)),
-                    .label = fmt::format("holds {}", describe_cores(cores_by_site[first])),
+                    .label = fmt::format("holds {}", describe_cores(machine, cores_by_site[first])),
                     .fix = "make every core reach each barrier equally often, also a core that has no data"};
-    if (waiting.size() == machine.options.chip.vector_cores && !absent.empty()) {
-      wording.seen = fmt::format("{} blocks were launched on {} vector cores, so {} cannot start until another ends",
-                                 machine.options.blocks, waiting.size(), describe_cores(absent));
-      wording.fix = fmt::format("launch at most {} blocks", waiting.size());
+    const CoreMix mix = machine.options.mix;
+    if (mix.is_mixed())
+      wording.fix += "; a flag of mode 2 that the cube core waits for must be set by each of its vector cores";
+    if (waiting.size() == machine.resident_blocks() * (mix.cubes + mix.vectors) && !absent.empty()) {
+      wording.seen = fmt::format("{} blocks were launched on {} {} cores, so {} cannot start until another ends",
+                                 machine.options.blocks, machine.resident_blocks(), mix.cubes > 0 ? "cube" : "vector",
+                                 describe_cores(machine, absent));
+      wording.fix = fmt::format("launch at most {} blocks", machine.resident_blocks());
     } else {
-      wording.seen =
-          absent.empty() ? "every core waits" : fmt::format("{} ended without signalling", describe_cores(absent));
+      wording.seen = absent.empty() ? "every core waits"
+                                    : fmt::format("{} ended without signalling", describe_cores(machine, absent));
     }
-    for (const auto& [site, cores] : cores_by_site) wording.related.push_back({site, "holds " + describe_cores(cores)});
+    for (const auto& [site, cores] : cores_by_site)
+      wording.related.push_back({site, "holds " + describe_cores(machine, cores)});
     return wording;
   });
 }

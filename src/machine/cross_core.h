@@ -38,7 +38,7 @@ class CrossCore {
     std::map<std::int64_t, Round> rounds;
   };
 
-  std::map<std::pair<std::int64_t, std::int64_t>, Meeting> meetings_;  // By channel and first sender.
+  std::map<std::array<std::int64_t, 4>, Meeting> meetings_;  // By channel, senders and first receiver.
   std::map<std::pair<std::int64_t, std::uint32_t>, std::deque<std::shared_ptr<const Frontier>>> counters_;
   std::map<std::uint32_t, Site> last_wait_;
 };

@@ -51,7 +51,8 @@ void Instruction::spoil_results(std::int32_t fault) {
 }
 
 void Instruction::skip(const Local& destination) {
-  core.ub.taint.assign(Range{destination.address, buffer(destination).range.end} & core.ub.all(), spoiled_);
+  const Buffer& target = buffer(destination);
+  core.ub.taint.assign(Range{destination.address, target.range.end} & core.extent_of(target.space), spoiled_);
 }
 
 void Instruction::skip(const Global& destination) {

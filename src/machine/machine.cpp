@@ -1,5 +1,7 @@
 #include "machine/machine.h"
 
+#include <fmt/core.h>
+
 #include <numeric>
 #include <random>
 
@@ -13,8 +15,8 @@ Machine::Machine(MachineOptions machine_options, std::vector<Region> gm, Sites s
       poison(poison_word(options.seed)),
       regions(std::move(gm)),
       trace{.sites = std::move(sites)},
-      seats_(options.chip.vector_cores) {
-  for (std::uint32_t block = 0; block < options.blocks; ++block) orders.emplace_back(block);
+      seats_(std::size_t{resident_blocks()} * (options.mix.cubes + options.mix.vectors)) {
+  for (std::uint32_t core = 0; core < all_cores().end; ++core) orders.emplace_back(core);
 }
 
 Machine::~Machine() = default;
@@ -22,6 +24,12 @@ Machine::~Machine() = default;
 std::uint32_t Machine::garbage_word() const {
   const Intervention& intervention = options.intervention;
   return intervention.disturbed_read == kNoSite ? intervention.garbage.value_or(poison) : poison;
+}
+
+std::string Machine::name_of(std::uint32_t core) const {
+  if (!options.mix.is_mixed()) return fmt::format("core {}", core);
+  return vector_cores().contains(core) ? fmt::format("vector core {}", core)
+                                       : fmt::format("cube core {}", core - cube_cores().begin);
 }
 
 Region* Machine::region_at(const void* address) {
@@ -38,20 +46,26 @@ std::vector<std::uint32_t> Machine::start_order() const {
   // std::shuffle differs between standard libraries, and a seed must mean the same everywhere.
   std::mt19937_64 random(options.seed);
   for (std::size_t i = blocks.size(); options.seed != 0 && i > 1; --i) std::swap(blocks[i - 1], blocks[random() % i]);
-  if (options.intervention.reverse_cores) std::ranges::reverse(blocks);
-  return blocks;
+  // The cores of a block start together, since they may wait for each other.
+  std::vector<std::uint32_t> cores;
+  for (const std::uint32_t block : blocks) {
+    if (options.mix.cubes > 0) cores.push_back(cube_cores().begin + block);
+    for (std::uint32_t i = 0; i < options.mix.vectors; ++i) cores.push_back(block * options.mix.vectors + i);
+  }
+  if (options.intervention.reverse_cores) std::ranges::reverse(cores);
+  return cores;
 }
 
 void Machine::run(const std::function<void(Core&)>& kernel) {
-  const auto run_block = [&](std::uint32_t block, std::uint32_t index) {
+  const auto run_core = [&](std::uint32_t id, std::uint32_t index) {
     Seat& seat = seats_[index];
-    if (!seat.ub) seat.ub = std::make_unique<GuardedMemory>(Core::kLargestUb);
-    seat.core = std::make_unique<Core>(*this, block, *seat.ub);
+    if (!seat.ub) seat.ub = std::make_unique<GuardedMemory>(kLocalAddresses);
+    seat.core = std::make_unique<Core>(*this, id, *seat.ub);
     ++progress;
     kernel(*seat.core);
     seat.core->finish();
   };
-  const std::vector<std::uint32_t> waiting = scheduler.run(start_order(), options.chip.vector_cores, run_block);
+  const std::vector<std::uint32_t> waiting = scheduler.run(start_order(), seats_.size(), run_core);
   cross_core.finish(*this, waiting);
   summarise_regions();
 }

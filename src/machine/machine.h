@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "machine/chip.h"
+#include "machine/core_mix.h"
 #include "machine/cross_core.h"
 #include "machine/memory.h"
 #include "machine/scalar_habits.h"
@@ -23,7 +24,8 @@ struct Taping;
 struct MachineOptions {
   Chip chip;
   std::uint32_t blocks = 1;
-  /// Whether the compiler orders V with V, and S with every pipe.
+  CoreMix mix;
+  /// Whether the compiler orders V with V, and S with every pipe of a vector core.
   bool auto_sync = true;
   std::uint64_t seed = 0;
   Intervention intervention;
@@ -36,11 +38,24 @@ class Machine {
   Machine(MachineOptions options, std::vector<Region> regions, Sites sites = {});
   ~Machine();
 
-  /// Runs `kernel` once for each block, and completes the trace.
+  /// Runs `kernel` once for each core of each block, and completes the trace.
   void run(const std::function<void(Core&)>& kernel);
 
   /// The core that is running, if any.
   [[nodiscard]] Core* core() const { return scheduler.seat() < 0 ? nullptr : seats_[scheduler.seat()].core.get(); }
+
+  /// Cores are numbered as GetBlockIdx numbers the vector cores, and the cube cores come after those.
+  [[nodiscard]] Range vector_cores() const { return {0, std::int64_t{options.blocks} * options.mix.vectors}; }
+  [[nodiscard]] Range cube_cores() const { return {vector_cores().end, all_cores().end}; }
+  [[nodiscard]] Range all_cores() const {
+    return {0, std::int64_t{options.blocks} * (options.mix.cubes + options.mix.vectors)};
+  }
+  /// How many blocks the chip runs at once.
+  [[nodiscard]] std::uint32_t resident_blocks() const {
+    return options.mix.cubes > 0 ? options.chip.cube_cores() : options.chip.vector_cores;
+  }
+  /// "core 3"; in a mixed launch, "vector core 3" or "cube core 1".
+  [[nodiscard]] std::string name_of(std::uint32_t core) const;
 
   /// The tensor that an address lies in or near.
   Region* region_at(const void* address);
@@ -56,7 +71,7 @@ class Machine {
   const MachineOptions options;
   const std::uint32_t poison;
   std::vector<Region> regions;
-  std::vector<Ordering> orders;  ///< By block; they outlast their cores.
+  std::vector<Ordering> orders;  ///< By core; they outlast their cores.
   Trace trace;
   Scheduler scheduler;
   CrossCore cross_core;

@@ -39,7 +39,8 @@ struct Touch {
   }
 };
 
-bool compiler_orders(Pipe earlier, Pipe later) {
+bool compiler_orders(const Core& core, Pipe earlier, Pipe later) {
+  if (core.is_cube || !core.machine.options.auto_sync) return false;
   return earlier == Pipe::s || later == Pipe::s || (earlier == Pipe::v && later == Pipe::v);
 }
 
@@ -87,16 +88,22 @@ void report_core_race(const Touch& touch, Range run, const Stamp& earlier) {
   const Stamp& writer = touch.access == Access::read ? earlier : current;
   const Stamp& other = touch.access == Access::read ? current : earlier;
   const std::int32_t index = core.raise(check::kCoreRace, writer.site, touch.subject(), [&] {
+    const std::string first = core.machine.name_of(writer.core), second = core.machine.name_of(other.core);
+    const bool are_partners =
+        core.machine.cube_cores().contains(writer.core) != core.machine.cube_cores().contains(other.core);
     const bool mixed = (writer.access == Access::atomic) != (other.access == Access::atomic);
     return Wording{
-        .message = fmt::format("core {} {} a part of `{}` that core {} {}, and nothing orders them", writer.core,
-                               verb(writer.access), touch.region->name, other.core, verb(other.access)),
-        .label = fmt::format("{} {} on core {}", verb(writer.access), touch.describe(run), writer.core),
+        .message = fmt::format("{} {} a part of `{}` that {} {}, and nothing orders them", first, verb(writer.access),
+                               touch.region->name, second, verb(other.access)),
+        .label = fmt::format("{} {} on {}", verb(writer.access), touch.describe(run), first),
         .seen = "cores run in no defined order",
-        .fix = mixed ? "put SyncAll between the plain access and the atomic writes"
-                     : "give each core a share of its own; put SyncAll between the two if one core hands data to "
-                       "another, or use SetAtomicAdd if they add up",
-        .related = {{other.site, fmt::format("{} the same elements on core {}", verb(other.access), other.core)}}};
+        .fix = are_partners ? fmt::format("put CrossCoreSetFlag<2, PIPE_{}> after the first access, and "
+                                          "CrossCoreWaitFlag before the second",
+                                          name(earlier.pipe))
+               : mixed      ? "put SyncAll between the plain access and the atomic writes"
+                       : "give each core a share of its own; put SyncAll between the two if one core hands data to "
+                         "another, or use SetAtomicAdd if they add up",
+        .related = {{other.site, fmt::format("{} the same elements on {}", verb(other.access), second)}}};
   });
   Fault& fault = core.machine.trace.faults[index];
   if (other.access == Access::read && fault.count == 1) fault.suspect = fault.wording.related.front();
@@ -131,7 +138,7 @@ void check_against(const Touch& touch, Range run, const Stamp& earlier, const St
     return touch.changes_nothing(run) ? note_same_values(touch, run, earlier) : report_core_race(touch, run, earlier);
   }
   if (earlier.instruction == current.instruction) return;
-  if (!(instruction.core.machine.options.auto_sync && compiler_orders(earlier.pipe, current.pipe))) {
+  if (!compiler_orders(instruction.core, earlier.pipe, current.pipe)) {
     if (earlier.pipe == current.pipe && current.pipe != Pipe::v && touch.changes_nothing(run)) {
       return note_same_values(touch, run, earlier);
     }

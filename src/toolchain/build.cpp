@@ -82,6 +82,13 @@ std::string linker_script() {
       kFirstInitializer, kEndOfInitializers);
 }
 
+/// Cube calls may hide behind an `#if` on one of the macros that only cube cores have.
+bool tests_for_cubes(const SourceFiles& files) {
+  return std::ranges::any_of(files.texts, [](const auto& file) {
+    return file.second.find("_CUBE__") != std::string::npos || file.second.find("SPLIT_CORE_CUBE") != std::string::npos;
+  });
+}
+
 /// One attempt, with one compiler.
 class Build {
  public:
@@ -100,17 +107,34 @@ class Build {
 
  private:
   Binary attempt(bool watches) {
-    Binary binary{.own_headers = own_headers_};
     SourceFiles files{.defines = request_.defines};
-    for (const fs::path& source : request_.sources) {
-      std::string text = preprocess(source);
+    const auto text_of = [&](const fs::path& source, const Words& flags) {
+      std::string text = preprocess(source, flags);
       files.add(source, request_.include_dirs, text, own_headers_);
+      if (!flags.empty()) files.sources.pop_back();
       text = outside_mirror(std::move(text));
       const std::string watched = watches ? with_watched_scalars(text, own_headers_, request_.wide_lines) : text;
       has_watches_ |= watched != text;
-      binary.texts.push_back(rewrite(watched));
+      return rewrite(watched, own_headers_);
+    };
+    Words texts;
+    Words cube_texts;
+    for (const fs::path& source : request_.sources) {
+      const std::string& text = texts.emplace_back(text_of(source, {}));
+      const bool has_twin = may_use_cubes(text) || (has_kernels(text) && tests_for_cubes(files));
+      cube_texts.push_back(has_twin ? text_of(source, {"-DTILEPROBE_FOR_CUBES"}) : text);
     }
-    binary.files = std::make_shared<const SourceFiles>(std::move(files));
+    const bool needs_twin = cube_texts != texts && std::ranges::any_of(cube_texts, may_use_cubes);
+    const auto shared_files = std::make_shared<const SourceFiles>(std::move(files));
+    Binary binary = binary_of(std::move(texts), shared_files);
+    if (!needs_twin) return binary;
+    binary.for_cubes = std::make_shared<const Binary>(binary_of(std::move(cube_texts), shared_files));
+    binary.key += binary.for_cubes->key;
+    return binary;
+  }
+
+  Binary binary_of(Words texts, std::shared_ptr<const SourceFiles> files) {
+    Binary binary{.own_headers = own_headers_, .texts = std::move(texts), .files = std::move(files)};
     // The texts hold every header, ours too, and every define that matters.
     Digest digest;
     const Words recipe = {compiler_.identity, renamings(request_.routed), linker_script(), with_probes(kProbeSample)};
@@ -144,13 +168,13 @@ class Build {
     return file;
   }
 
-  [[nodiscard]] std::string preprocess(const fs::path& source) const {
+  [[nodiscard]] std::string preprocess(const fs::path& source, const Words& more) const {
     const std::string output = scratch_ / "preprocessed.ii";
     // Our folder comes first, so that it wins even where the include_dirs lead to an installed CANN.
     Words flags = {"-std=c++17", "-E", "-I" + own_headers_, "-include", own_headers_ + "/tileprobe/language.h"};
     for (const fs::path& folder : request_.include_dirs) flags.push_back("-I" + full_path(folder / ""));
     for (const std::string& define : request_.defines) flags.push_back("-D" + define);
-    run_tool(compiler_.command + compiler_.message_flags() + flags +
+    run_tool(compiler_.command + compiler_.message_flags() + flags + more +
              Words{"-x", "c++", full_path(source), "-o", output});
     if (std::error_code error; fs::file_size(output, error) > kLargestText && !error) {
       refuse("cannot compile {}: with its headers it is larger than {} MiB", source.string(), kLargestText >> 20);

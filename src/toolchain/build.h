@@ -31,6 +31,8 @@ struct Binary {
   std::string own_headers;
   std::vector<std::string> texts;  ///< What was compiled, for each source.
   std::shared_ptr<const SourceFiles> files;
+  /// The same sources as the vendor compiles them a second time, for cube cores. Null if that changes nothing.
+  std::shared_ptr<const Binary> for_cubes;
 };
 
 /// The bounds of the table of a Binary's static initialisers. The loader does not run them, so that we can.

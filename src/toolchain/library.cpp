@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include "base/error.h"
 #include "toolchain/diagnostics.h"
 #include "toolchain/lexer.h"
+#include "toolchain/symbols.h"
 #include "trace/call_stack.h"
 #include "trace/user_code.h"
 
@@ -22,6 +24,37 @@ namespace {
 
 std::mutex loaded_files_mutex;
 std::map<std::string, std::shared_ptr<const SourceFiles>> loaded_files;  // By the name of the shared object.
+
+/// Where the symbols of a library lie in the one that was compiled for cube cores.
+struct Twin {
+  struct Variable {
+    const void* own;
+    void* twin;
+    std::size_t bytes;
+  };
+  std::map<const void*, void*> functions;
+  std::vector<Variable> variables;
+};
+std::map<std::string, Twin> twins;
+
+std::byte* base_of(void* handle) {
+  link_map* object = nullptr;
+  dlinfo(handle, RTLD_DI_LINKMAP, &object);
+  return reinterpret_cast<std::byte*>(object->l_addr);  // NOLINT(performance-no-int-to-ptr)
+}
+
+Twin pair_symbols(const Binary& binary, std::byte* base, std::byte* twin_base) {
+  Twin twin;
+  const Symbols others = read_symbols(binary.for_cubes->image);
+  for (const auto& [name, own] : read_symbols(binary.image)) {
+    const auto other = others.find(name);
+    if (other == others.end()) continue;
+    if (!own.is_zeroed_variable) twin.functions[base + own.offset] = twin_base + other->second.offset;
+    if (own.is_zeroed_variable && other->second.is_zeroed_variable && own.bytes == other->second.bytes)
+      twin.variables.push_back({base + own.offset, twin_base + other->second.offset, own.bytes});
+  }
+  return twin;
+}
 
 // Python loads extensions privately, but the user's code must see our `tileprobe_*` functions.
 void publish_own_symbols() {
@@ -78,8 +111,10 @@ Library::Library(const Binary& binary) {
     refuse_to_load(binary, reason);
   }
   register_user_code(handle_, binary.own_headers);
+  void* const twin = binary.for_cubes ? Library(*binary.for_cubes).handle_ : nullptr;
   const std::lock_guard lock(loaded_files_mutex);
   loaded_files[file] = binary.files;
+  if (twin != nullptr) twins[file] = pair_symbols(binary, base_of(handle_), base_of(twin));
 }
 
 void Library::initialize() const {
@@ -94,6 +129,18 @@ std::shared_ptr<const SourceFiles> source_files_at(const void* code) {
   Dl_info place{};
   const std::lock_guard lock(loaded_files_mutex);
   return dladdr(code, &place) != 0 ? loaded_files[place.dli_fname] : nullptr;
+}
+
+void* compiled_for_cubes(void* function) {
+  Dl_info place{};
+  const std::lock_guard lock(loaded_files_mutex);
+  const auto twin = dladdr(function, &place) != 0 ? twins.find(place.dli_fname) : twins.end();
+  if (twin == twins.end()) return function;
+  // The twin's initialisers never run, as they would register the host's operators and tests a second time.
+  for (const Twin::Variable& variable : twin->second.variables)
+    std::memcpy(variable.twin, variable.own, variable.bytes);
+  const auto found = twin->second.functions.find(function);
+  return found == twin->second.functions.end() ? nullptr : found->second;
 }
 
 std::string symbol_at(const void* code) {

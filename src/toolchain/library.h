@@ -21,6 +21,9 @@ class Library {
   void* handle_ = nullptr;
 };
 
+/// The same function as it was compiled for cube cores, which may be itself; null if they have none such.
+void* compiled_for_cubes(void* function);
+
 /// Those of the Library that holds this code; null for any other.
 std::shared_ptr<const SourceFiles> source_files_at(const void* code);
 

@@ -62,10 +62,10 @@ std::size_t start_of_name(const Tokens& tokens, std::size_t last) {
   return Tokens::kNone;
 }
 
-std::string rewrite(std::string_view preprocessed) {
+std::string rewrite(std::string_view preprocessed, std::string_view own_headers) {
   const Tokens tokens(preprocessed);
   Edits edits(tokens);
-  rewrite_kernels(tokens, edits);
+  rewrite_kernels(tokens, own_headers, edits);
   rewrite_launches(tokens, edits);
   return edits.apply();
 }

@@ -5,10 +5,13 @@
 #include <fmt/core.h>
 
 #include "toolchain/compile_error.h"
+#include "toolchain/kernel_cores.h"
 #include "toolchain/rewrite.h"
 
 namespace tileprobe {
 namespace {
+
+constexpr std::string_view kCubeMark = "enum { tileprobe_may_use_cubes };";
 
 template <std::size_t N>
 bool is_among(std::string_view word, const std::array<std::string_view, N>& words) {
@@ -113,31 +116,8 @@ Parameters parse_parameters(const Tokens& tokens, std::size_t open, Edits& edits
   return list;
 }
 
-// What at this token asks for cube cores, if anything does.
-std::optional<std::string> cube_request(const Tokens& tokens, std::size_t at) {
-  if (tokens[at] == "__cube__") return "__cube__";
-  if (tokens[at] == "__mix__" && tokens[at + 1] == "(" && tokens[at + 2] != "0") {
-    return tokens.spell(at, tokens.step_over(at + 1));
-  }
-  if (tokens[at] != "tileprobe_task_type" || tokens[at + 1] != "(") return std::nullopt;
-  const std::string_view type = tokens[tokens.step_over(at + 1) - 2];
-  if (type.starts_with("KERNEL_TYPE_") && type.find("_AIC_") != type.npos) return std::string(type);
-  return std::nullopt;
-}
-
-void refuse_cube_cores(const Tokens& tokens, const Declaration& kernel) {
-  for (std::size_t at = kernel.first; at < tokens.partner(kernel.body); ++at) {
-    if (const auto request = cube_request(tokens, at)) {
-      throw CompileError({CompileProblem::Kind::unsupported,
-                          fmt::format("{} runs on cube cores ({}), which tileprobe does not support yet",
-                                      tokens.spell(kernel.name, kernel.parameters), *request),
-                          tokens.location(at)});
-    }
-  }
-}
-
-void rewrite_definition(const Tokens& tokens, const Declaration& kernel, const std::string& scope, Edits& edits) {
-  refuse_cube_cores(tokens, kernel);
+void rewrite_definition(const Tokens& tokens, const Declaration& kernel, const std::string& scope,
+                        const KernelCores& cores, Edits& edits) {
   bool is_template = false;
   for (std::size_t at = kernel.first; at < kernel.name; ++at) {
     is_template = is_template || tokens[at] == "template";
@@ -147,10 +127,11 @@ void rewrite_definition(const Tokens& tokens, const Declaration& kernel, const s
   const std::string own_name = tokens.spell(kernel.name, kernel.parameters);
   const std::string name = scope + own_name.substr(0, own_name.find('<'));
   const Parameters list = parse_parameters(tokens, kernel.parameters, edits);
-  edits.insert_after(kernel.body,
-                     fmt::format(R"( if (::tileprobe_on_host()) return ::tileprobe::glue::Entry<void({})>::launch()"
-                                 R"("{}", "{}"{});)",
-                                 list.types, name, list.names, list.values));
+  edits.insert_after(
+      kernel.body,
+      fmt::format(R"( if (::tileprobe_on_host()) return ::tileprobe::glue::Entry<void({})>::launch()"
+                  R"("{}", "{}"{}); if (auto* asked = ::tileprobe_core_question()) {{ {}{} return; }})",
+                  list.types, name, list.names, list.values, cores.may_use_cubes ? kCubeMark : "", cores.answer));
 
   // The cast chooses among overloads. It is left out after a qualified name, whose parameters have another scope.
   const bool is_qualified = kernel.name + 1 != kernel.parameters;
@@ -176,7 +157,12 @@ std::string scope_opened_by(const Tokens& tokens, std::size_t brace) {
 
 }  // namespace
 
-void rewrite_kernels(const Tokens& tokens, Edits& edits) {
+bool has_kernels(std::string_view rewritten) { return rewritten.find("::tileprobe_core_question") != rewritten.npos; }
+
+bool may_use_cubes(std::string_view rewritten) { return rewritten.find(kCubeMark) != rewritten.npos; }
+
+void rewrite_kernels(const Tokens& tokens, std::string_view own_headers, Edits& edits) {
+  std::optional<DeclarationIndex> index;
   std::string scope;
   std::vector<std::size_t> outer_scope_lengths;
   std::size_t parsed = 0;
@@ -190,15 +176,18 @@ void rewrite_kernels(const Tokens& tokens, Edits& edits) {
       outer_scope_lengths.pop_back();
     } else if (token == "__global__" || token == "__vector__" || token == "__cube__") {
       edits.erase(at, at + 1);
-    } else if (token == "__mix__" && tokens[at + 1] == "(" && tokens.partner(at + 1) != Tokens::kNone) {
-      edits.erase(at, tokens.step_over(at + 1));
+    } else if (token == "__mix__") {
+      edits.erase(at,
+                  tokens[at + 1] == "(" && tokens.partner(at + 1) != Tokens::kNone ? tokens.step_over(at + 1) : at + 1);
     }
     if (token != "__global__" || at < parsed) continue;
     const std::optional<Declaration> kernel = parse_declaration(tokens, at);
     if (!kernel) throw CompileError({.message = "__global__ must mark a function", .location = tokens.location(at)});
     parsed = tokens.step_over(kernel->body);
     // The compiler says best what is wrong with a body that is never closed.
-    if (tokens.partner(kernel->body) != Tokens::kNone) rewrite_definition(tokens, *kernel, scope, edits);
+    if (tokens.partner(kernel->body) == Tokens::kNone) continue;
+    if (!index) index.emplace(tokens, own_headers);
+    rewrite_definition(tokens, *kernel, scope, index->cores_of(kernel->first, parsed), edits);
   }
 }
 

@@ -57,7 +57,6 @@ def obstacles_of(source):
         ("namespace AscendC { struct Q {}; }\nvoid f(AscendC::Q q) {\n  q.Peek();\n}", "unsupported", "Q::Peek"),
         ("namespace AscendC {}\nusing namespace AscendC;\nvoid f() { Novel(1); }", "unsupported", "Novel"),
         ('#include "acl/acl.h"\nvoid f() {\n  aclrtMapMem(0);\n}', "unsupported", "aclrtMapMem"),
-        ("__global__ void k() {\n\n  KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIC_ONLY);\n}", "unsupported", "cube"),
     ],
 )
 def test_an_error_is_one_obstacle_at_line_3(write, monkeypatch, compiler, text, kind, words):

@@ -96,7 +96,16 @@ struct BlockLists {
 enum class QueueCall : uint8_t { alloc, enqueue, dequeue, free, free_events, count, vacant, idle };
 enum class PoolCall : uint8_t { open, reset, close, close_without_barrier, current };
 enum class FlagCall : uint8_t { set, wait, fetch_id, allocate_id, release_id };
-enum class CoreCall : uint8_t { sync_all, set_flag, wait_flag, block_set, block_wait, notify_next, wait_previous };
+enum class CoreCall : uint8_t {
+  sync_all,
+  sync_both_kinds,
+  set_flag,
+  wait_flag,
+  block_set,
+  block_wait,
+  notify_next,
+  wait_previous
+};
 enum class Register : uint8_t {
   mask,
   mask_counts,
@@ -149,13 +158,14 @@ TILEPROBE_API void tileprobe_drop_cache(const void* address);
 
 /// `pipe` is the TPipe, which PoolCall::current gives back.
 TILEPROBE_API uint64_t tileprobe_pool(const char* call, PoolCall what, uint32_t pool, void* pipe);
-TILEPROBE_API uint32_t tileprobe_open_pool(uint32_t parent, int64_t bytes, uint32_t shared);
+TILEPROBE_API uint32_t tileprobe_open_pool(uint32_t parent, Position position, int64_t bytes, uint32_t shared);
 TILEPROBE_API uint32_t tileprobe_make_queue(uint32_t pool, Position from, Position to, int64_t depth, int64_t count,
                                             int64_t bytes);
 TILEPROBE_API uint32_t tileprobe_make_buffer(uint32_t pool, Position position, int64_t bytes);
 /// The calls that give a tensor return its length in bytes. A negative `bytes` takes the rest of the buffer.
 TILEPROBE_API int64_t tileprobe_view_buffer(const char* call, uint32_t buffer, int64_t offset, int64_t bytes,
                                             Local& tensor);
+/// Takes an address within the memory at that position.
 TILEPROBE_API void tileprobe_place(const char* call, Position position, int64_t bytes, bool allocated, Local& tensor);
 TILEPROBE_API int64_t tileprobe_rest_of_ub(Local& tensor);
 /// Position::MAX leaves the queue's own event.

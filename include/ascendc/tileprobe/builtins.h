@@ -14,6 +14,13 @@ enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5,
 
 TILEPROBE_API const int64_t block_idx __asm__("tileprobe_block_idx");
 TILEPROBE_API const int64_t block_num __asm__("tileprobe_block_num");
+TILEPROBE_API const int64_t tileprobe_sub_block_idx;
+TILEPROBE_API const int64_t tileprobe_sub_block_num;
+
+inline int64_t get_block_idx() { return block_idx; }
+inline int64_t get_block_num() { return block_num; }
+inline int64_t get_subblockid() { return tileprobe_sub_block_idx; }
+inline int64_t get_subblockdim() { return tileprobe_sub_block_num; }
 
 namespace tileprobe {
 template <typename A, typename B>

@@ -9,5 +9,6 @@
 TILEPROBE_API void* tileprobe_gm_alloc(size_t bytes);
 TILEPROBE_API void tileprobe_gm_free(void* memory);
 TILEPROBE_API void tileprobe_set_tiling_key(uint64_t key);
-TILEPROBE_API void tileprobe_set_vector_mode(bool vector_cores_only);
+/// A KernelMetaType, or -1 for the kernel's own.
+TILEPROBE_API void tileprobe_set_kernel_mode(int type);
 TILEPROBE_API void tileprobe_enter_cpu_mode();

@@ -9,11 +9,18 @@
 #include "tileprobe/narrow.h"
 #include "tileprobe/qualifiers.h"
 
-// The vector core of an Atlas A2.
+// An Atlas A2. A source with cube kernels is compiled once for each kind of core.
 #define __CCE_AICORE__ 220
 #define __NPU_ARCH__ 2201
-#define __DAV_C220_VEC__
-#define __DAV_VEC__
+#ifdef TILEPROBE_FOR_CUBES
+#define __DAV_C220_CUBE__ 1
+#define __DAV_CUBE__ 1
+#define SPLIT_CORE_CUBE
+#else
+#define __DAV_C220_VEC__ 1
+#define __DAV_VEC__ 1
+#define SPLIT_CORE_VEC
+#endif
 
 #define __aicore__
 #define __host__
@@ -26,4 +33,6 @@
 #define __ca__
 #define __cb__
 #define __cc__
+#define __fbuf__
+#define __schedmode__(mode)
 #define GM_ADDR __gm__ uint8_t*

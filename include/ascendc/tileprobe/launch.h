@@ -32,12 +32,21 @@ struct Kernel {
   void (*call)(Function entry, void* const* arguments);
 };
 
+/// A kernel that finds one of these fills it in, and returns.
+struct CoreQuestion {
+  uint64_t tiling_key = 0;
+  int type = -1;  ///< The KernelMetaType that it states, if any.
+  bool uses_cubes = false;
+  bool uses_vectors = false;
+};
+
 }  // namespace tileprobe::glue
 
 TILEPROBE_API void tileprobe_register_kernel(const tileprobe::glue::Kernel* kernel);
 
 /// False while a kernel runs.
 TILEPROBE_API bool tileprobe_on_host();
+TILEPROBE_API tileprobe::glue::CoreQuestion* tileprobe_core_question();
 
 /// The three steps of `kernel<<<blocks, l2, stream>>>(arguments)`. The kernel itself takes the second: `inside` is an
 /// address in its code, which stands in for `kernel->entry`.

@@ -21,8 +21,14 @@ enum KernelMetaType : unsigned char {
   KERNEL_TYPE_MAX,
 };
 
-// The rewriter reads the argument of this call.
+constexpr KernelMetaType tileprobe_mix(int cubes, int vectors) {
+  if (cubes == 0) return KERNEL_TYPE_MIX_AIV_1_0;
+  return vectors == 0 ? KERNEL_TYPE_MIX_AIC_1_0 : vectors == 1 ? KERNEL_TYPE_MIX_AIC_1_1 : KERNEL_TYPE_MIX_AIC_1_2;
+}
+
+// The rewriter reads the arguments of these calls.
 constexpr bool tileprobe_task_type(KernelMetaType) { return true; }
+constexpr bool tileprobe_task_type(unsigned long long /*tiling_key*/, KernelMetaType) { return true; }
 
 #define KERNEL_TASK_TYPE_DEFAULT(type) static_assert(::tileprobe_task_type(type))
-#define KERNEL_TASK_TYPE(tiling_key, type) KERNEL_TASK_TYPE_DEFAULT(type)
+#define KERNEL_TASK_TYPE(tiling_key, type) static_assert(::tileprobe_task_type(tiling_key, type))

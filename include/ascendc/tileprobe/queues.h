@@ -71,7 +71,7 @@ class QueueHandle {
   LocalHandle take(const char* call, Call what, abi::Local place) const {
     LocalHandle tensor;
     tensor.place = place;
-    tensor.position = from_ == abi::Position::GM ? to_ : from_;
+    tensor.position = from_ == abi::Position::GM || to_ == abi::Position::TSCM ? to_ : from_;
     tensor.bytes = abi::tileprobe_queue(call, what, id_, tensor.place, abi::Position::MAX, abi::Position::MAX);
     return tensor;
   }
@@ -150,18 +150,19 @@ class PoolHandle {
   }
 
   bool InitBufPool(PoolHandle& pool, uint32_t bytes) {
-    pool.id_ = abi::tileprobe_open_pool(id_, bytes, 0);
+    pool.id_ = abi::tileprobe_open_pool(id_, pool.position_, bytes, 0);
     return true;
   }
 
   bool InitBufPool(PoolHandle& pool, uint32_t bytes, PoolHandle& shared) {
-    pool.id_ = abi::tileprobe_open_pool(id_, bytes, shared.id_);
+    pool.id_ = abi::tileprobe_open_pool(id_, pool.position_, bytes, shared.id_);
     return true;
   }
 
   void Reset() { abi::tileprobe_pool("Reset", abi::PoolCall::reset, id_, nullptr); }
 
  protected:
+  abi::Position position_ = abi::Position::VECCALC;
   uint32_t id_ = 0;
 };
 
@@ -178,13 +179,18 @@ template <TPosition kPosition, int32_t kDepth, auto kConfig = 0>
 struct TQue : TQueBind<kPosition == TPosition::VECIN ? TPosition::GM : kPosition,
                        kPosition == TPosition::VECOUT ? TPosition::GM : kPosition, kDepth, kConfig> {};
 
+template <TPosition kFrom, int32_t kDepth = 1, auto kConfig = 0>
+using TSCM = TQueBind<kFrom, TPosition::TSCM, kDepth, kConfig>;
+
 template <TPosition kPosition = TPosition::LCM>
 struct TBuf : tileprobe::BufferHandle {
   TBuf() : BufferHandle(kPosition) {}
 };
 
 template <TPosition kPosition, uint32_t kBufferCount = 4>
-struct TBufPool : tileprobe::PoolHandle {};
+struct TBufPool : tileprobe::PoolHandle {
+  TBufPool() { position_ = kPosition; }
+};
 
 class TPipe : public tileprobe::PoolHandle {
   using FlagCall = tileprobe::abi::FlagCall;
@@ -234,7 +240,13 @@ class TPipe : public tileprobe::PoolHandle {
 
 template <Hardware kMemory = Hardware::UB>
 class LocalMemAllocator {
-  static constexpr TPosition kDefault = kMemory == Hardware::UB ? TPosition::VECCALC : TPosition::A1;
+  static constexpr TPosition kDefault = kMemory == Hardware::UB       ? TPosition::VECCALC
+                                        : kMemory == Hardware::L0A    ? TPosition::A2
+                                        : kMemory == Hardware::L0B    ? TPosition::B2
+                                        : kMemory == Hardware::L0C    ? TPosition::CO1
+                                        : kMemory == Hardware::BIAS   ? TPosition::C2
+                                        : kMemory == Hardware::FIXBUF ? TPosition::C2PIPE2GM
+                                                                      : TPosition::A1;
 
  public:
   template <TPosition kPosition, typename T>

@@ -64,7 +64,9 @@ void DataSyncBarrier() {
 
 template <bool kVectorCoresOnly = true>
 void SyncAll() {
-  tileprobe::abi::tileprobe_cores("SyncAll", tileprobe::abi::CoreCall::sync_all, PIPE_ALL, 0, 0, nullptr);
+  using tileprobe::abi::CoreCall;
+  tileprobe::abi::tileprobe_cores("SyncAll", kVectorCoresOnly ? CoreCall::sync_all : CoreCall::sync_both_kinds,
+                                  PIPE_ALL, 0, 0, nullptr);
 }
 
 template <bool kVectorCoresOnly = true>

@@ -20,13 +20,12 @@ constexpr int32_t MIX = 0;
 constexpr int32_t AIC = 1;
 constexpr int32_t AIV = 2;
 
-inline int64_t GetBlockIdx() { return block_idx; }
+inline int64_t GetBlockIdx() { return block_idx * tileprobe_sub_block_num + tileprobe_sub_block_idx; }
 inline int64_t GetBlockNum() { return block_num; }
-// Only vector cores are started, one for each block.
-inline int64_t GetSubBlockIdx() { return 0; }
-inline int64_t GetSubBlockNum() { return 1; }
-inline int64_t GetTaskRatio() { return 1; }
-inline int64_t GetTaskRation() { return 1; }
+inline int64_t GetSubBlockIdx() { return tileprobe_sub_block_idx; }
+inline int64_t GetSubBlockNum() { return tileprobe_sub_block_num; }
+inline int64_t GetTaskRatio() { return tileprobe_sub_block_num; }
+inline int64_t GetTaskRation() { return tileprobe_sub_block_num; }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 
 /// Counts instructions. It only grows; it says nothing about time on hardware.
@@ -105,7 +104,14 @@ inline void WaitPreTaskEnd() {}
 
 }  // namespace AscendC
 
-constexpr int32_t g_coreType = AscendC::AIV;
+// A macro, so that a source which never asks has the same text for both kinds of core, and is compiled only once.
+constexpr int32_t tileprobe_cube_core = AscendC::AIC;
+constexpr int32_t tileprobe_vector_core = AscendC::AIV;
+#ifdef TILEPROBE_FOR_CUBES
+#define g_coreType tileprobe_cube_core
+#else
+#define g_coreType tileprobe_vector_core
+#endif
 #define ASCEND_IS_AIV constexpr(g_coreType == AscendC::AIV)
 #define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)
 #define ASCEND_IS_NOT_AIV ASCEND_IS_AIC

@@ -7,20 +7,65 @@ namespace {
 
 using abi::Position;
 
-bool is_in_ub(Position position) {
-  return position == Position::VECIN || position == Position::VECOUT || position == Position::VECCALC;
+/// Empty for GM.
+std::optional<Space> memory_at(const Call& call, Position position) {
+  switch (position) {
+    case Position::GM:
+    case Position::CO2:
+      return std::nullopt;
+    case Position::VECIN:
+    case Position::VECOUT:
+    case Position::VECCALC:
+      return Space::ub;
+    case Position::A1:
+    case Position::B1:
+    case Position::C1:
+    case Position::TSCM:
+      return Space::l1;
+    case Position::A2:
+      return Space::l0a;
+    case Position::B2:
+      return Space::l0b;
+    case Position::CO1:
+      return Space::l0c;
+    case Position::C2:
+      return Space::bias;
+    case Position::C2PIPE2GM:
+      return Space::fixpipe;
+    default:
+      call.core.unsupported(call.site, "a buffer at the position SPM or C2PIPE2LOCAL");
+  }
 }
 
-void require_ub(const Call& call, Position position) {
-  if (!is_in_ub(position)) call.core.unsupported(call.site, "a buffer of the cube core (L1, L0A, L0B or L0C)");
+Space space_at(const Call& call, Position position) {
+  if (const std::optional<Space> space = memory_at(call, position)) return *space;
+  call.core.unsupported(call.site, "a buffer at the position GM or CO2, which on this chip are no memory of a core");
 }
 
-/// The event from EnQue to DeQue.
+/// A queue's buffers lie where its data goes, unless that is GM.
+Space space_between(const Call& call, Position from, Position to) {
+  return space_at(call, memory_at(call, to) ? to : from);
+}
+
+/// The event from EnQue to DeQue. A TQue of the cube core has the same position twice.
 Event event_between(const Call& call, Position from, Position to) {
-  require_ub(call, from == Position::GM ? to : from);
-  if (from == Position::GM) return {Pipe::mte2, Pipe::v};
-  if (to == Position::GM) return {Pipe::v, Pipe::mte3};
-  require_ub(call, to);
+  const std::optional<Space> source = memory_at(call, from);
+  switch (space_between(call, from, to)) {
+    case Space::l1:
+      return {source == Space::ub ? Pipe::mte3 : Pipe::mte2, Pipe::mte1};
+    case Space::l0a:
+    case Space::l0b:
+    case Space::bias:
+      return {source ? Pipe::mte1 : Pipe::mte2, Pipe::m};
+    case Space::l0c:
+      return {Pipe::m, Pipe::fix};
+    case Space::fixpipe:
+      return {Pipe::mte1, Pipe::fix};
+    case Space::ub:
+      break;
+  }
+  if (!source) return {Pipe::mte2, Pipe::v};
+  if (!memory_at(call, to)) return {Pipe::v, Pipe::mte3};
   if (from != to && (from == Position::VECCALC || to == Position::VECCALC)) return {Pipe::v, Pipe::v};
   return {Pipe::mte2, Pipe::mte3};
 }
@@ -63,24 +108,31 @@ std::uint64_t abi::tileprobe_pool(const char* name, PoolCall what, std::uint32_t
   return 0;
 }
 
-std::uint32_t abi::tileprobe_open_pool(std::uint32_t parent, std::int64_t bytes, std::uint32_t shared) {
+std::uint32_t abi::tileprobe_open_pool(std::uint32_t parent, Position position, std::int64_t bytes,
+                                       std::uint32_t shared) {
   const Call call("InitBufPool");
   const auto& pools = call.core.layout.pools;
-  return open_pool(call.core, call.site, known(pools, parent), bytes, known(pools, shared));
+  parent = pool_in(call.core, known(pools, parent), space_at(call, position));
+  return open_pool(call.core, call.site, parent, bytes, known(pools, shared));
 }
 
 std::uint32_t abi::tileprobe_make_queue(std::uint32_t pool, Position from, Position to, std::int64_t depth,
                                         std::int64_t count, std::int64_t bytes) {
   const Call call("InitBuffer");
-  return make_queue(call.core, call.site, known(call.core.layout.pools, pool), event_between(call, from, to), depth,
-                    count, bytes);
+  UbLayout& layout = call.core.layout;
+  pool = pool_in(call.core, known(layout.pools, pool), space_between(call, from, to));
+  const QueueId queue = make_queue(call.core, call.site, pool, event_between(call, from, to), depth, count, bytes);
+  for (const BufferId buffer : layout.queues[queue].buffers) layout.buffers[buffer].is_shared = to == Position::TSCM;
+  return queue;
 }
 
 std::uint32_t abi::tileprobe_make_buffer(std::uint32_t pool, Position position, std::int64_t bytes) {
   const Call call("InitBuffer");
-  require_ub(call, position);
-  const auto buffers = allocate_buffers(call.core, call.site, known(call.core.layout.pools, pool), 1, bytes);
-  return buffers.empty() ? kVoidBuffer : buffers.front();
+  pool = pool_in(call.core, known(call.core.layout.pools, pool), space_at(call, position));
+  const auto buffers = allocate_buffers(call.core, call.site, pool, 1, bytes);
+  if (buffers.empty()) return kVoidBuffer;
+  call.core.layout.buffers[buffers.front()].is_shared = position == Position::TSCM;
+  return buffers.front();
 }
 
 std::int64_t abi::tileprobe_view_buffer(const char* name, std::uint32_t buffer, std::int64_t offset, std::int64_t bytes,
@@ -95,9 +147,10 @@ std::int64_t abi::tileprobe_view_buffer(const char* name, std::uint32_t buffer, 
 
 void abi::tileprobe_place(const char* name, Position position, std::int64_t bytes, bool allocated, Local& tensor) {
   const Call call(name);
-  require_ub(call, position);
+  const Space space = space_at(call, position);
+  tensor.address += facts(space).base;
   tensor.buffer = place_buffer(call.core, call.site, {tensor.address, tensor.address + bytes},
-                               allocated ? Buffer::State::plain : Buffer::State::declared);
+                               allocated ? Buffer::State::plain : Buffer::State::declared, space);
 }
 
 std::int64_t abi::tileprobe_rest_of_ub(Local& tensor) {

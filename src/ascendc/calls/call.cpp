@@ -10,6 +10,8 @@
 extern "C" {
 std::int64_t tileprobe_block_idx = 0;
 std::int64_t tileprobe_block_num = 1;
+std::int64_t tileprobe_sub_block_idx = 0;
+std::int64_t tileprobe_sub_block_num = 1;
 }
 #pragma GCC visibility pop
 
@@ -28,7 +30,9 @@ Core& enter_simulator(std::string_view name) {
 Running running;
 
 void enter_kernel(const Core& core) {
-  tileprobe_block_idx = core.id;
+  tileprobe_block_idx = core.block;
+  tileprobe_sub_block_idx = core.sub_block;
+  tileprobe_sub_block_num = core.is_cube ? 1 : core.machine.options.mix.vectors;
   tileprobe_block_num = core.machine.options.blocks;
   running.in_simulator = 0;
 }
@@ -58,6 +62,11 @@ Local operand_of(const abi::Local& local) {
 Global operand_of(const abi::Global& global) {
   return {reinterpret_cast<std::byte*>(global.address), reinterpret_cast<std::byte*>(global.share), global.share_bytes,
           running.machine->trace.sites.has(global.share_site) ? global.share_site : kNoSite, dtype_of(global.type)};
+}
+
+bool is_foreign(const Core& core, const Local& operand) {
+  const Buffer& buffer = core.layout.buffers[operand.buffer];
+  return !buffer.is_shared && (buffer.space == Space::ub) == core.is_cube;
 }
 
 std::int64_t fit(Instruction& instruction, std::string_view what, std::int64_t value, std::int64_t largest) {

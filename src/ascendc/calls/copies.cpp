@@ -94,6 +94,7 @@ std::optional<Padding> padding_of(Instruction& instruction, const abi::Copy& cop
 void abi::tileprobe_copy_in(const char* name, const Local& target, const Global& source, const Copy& copy) {
   const Call call(name);
   const auto ub = operand_of(target);
+  if (is_foreign(call.core, ub)) return;
   Instruction instruction(call.core, call.site, Pipe::mte2);
   const auto rows = rows_of(instruction, copy, ub.dtype, Side::gm, Side::ub);
   const auto padding = rows ? padding_of(instruction, copy, ub.dtype) : std::nullopt;
@@ -104,6 +105,7 @@ void abi::tileprobe_copy_in(const char* name, const Local& target, const Global&
 void abi::tileprobe_copy_out(const char* name, const Global& target, const Local& source, const Copy& copy) {
   const Call call(name);
   const auto ub = operand_of(source);
+  if (is_foreign(call.core, ub)) return;
   Instruction instruction(call.core, call.site, Pipe::mte3, {ub});
   const auto rows = rows_of(instruction, copy, ub.dtype, Side::ub, Side::gm);
   if (!rows) return instruction.skip(operand_of(target));
@@ -113,6 +115,7 @@ void abi::tileprobe_copy_out(const char* name, const Global& target, const Local
 void abi::tileprobe_copy_within(const char* name, const Local& target, const Local& source, const Copy& copy) {
   const Call call(name);
   const auto from = operand_of(source);
+  if (is_foreign(call.core, from)) return;
   Instruction instruction(call.core, call.site, Pipe::v, {from});
   const auto rows = rows_of(instruction, copy, from.dtype, Side::ub, Side::ub);
   if (!rows) return instruction.skip(operand_of(target));
@@ -121,6 +124,7 @@ void abi::tileprobe_copy_within(const char* name, const Local& target, const Loc
 
 void abi::tileprobe_fill_global(const char* name, const Global& target, std::int64_t count, std::uint64_t value) {
   const Call call(name);
+  if (call.core.is_cube) return;
   Instruction instruction(call.core, call.site, Pipe::mte3);
   if (count < 0 || count > INT32_MAX) return report_impossible_length(instruction, count, "elements");
   call.core.order.drain();

@@ -132,6 +132,7 @@ void abi::tileprobe_dump(const Local* local, const Global* global, std::uint32_t
   const Call call("DumpTensor");
   note_debug_output(call);
   Core& core = call.core;
+  if (local != nullptr && is_foreign(core, operand_of(*local))) return;
   const DType dtype = dtype_of(local != nullptr ? local->type : global->type);
   const Memory* memory = local != nullptr ? &core.ub : core.machine.region_at(global->address);
   if (memory == nullptr || byte_size(dtype, count) > kMaxDumpBytes) {
@@ -152,11 +153,12 @@ void abi::tileprobe_dump(const Local* local, const Global* global, std::uint32_t
   }
   const std::string text =
       rank == 0 ? flat_text(values) : shaped_text(values, {shape, static_cast<std::size_t>(std::min(rank, 8))});
-  std::fputs(
-      fmt::format("[AIV Block {}] DumpTensor: desc={}, addr={:#x}, data_type={}, position={}, dump_size={}\n{}\n",
-                  core.id, desc, address, dump_name(dtype), local != nullptr ? "UB" : "GM", count, text)
-          .c_str(),
-      stdout);
+  const SpaceFacts& space = facts(local != nullptr ? space_of(address) : Space::ub);
+  std::fputs(fmt::format("[{} Block {}] DumpTensor: desc={}, addr={:#x}, data_type={}, position={}, dump_size={}\n{}\n",
+                         core.is_cube ? "AIC" : "AIV", core.is_cube ? core.block : core.id, desc, address - space.base,
+                         dump_name(dtype), local != nullptr ? space.name : "GM", count, text)
+                 .c_str(),
+             stdout);
 }
 
 }  // namespace tileprobe

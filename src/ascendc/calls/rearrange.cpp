@@ -101,6 +101,7 @@ std::span<const VectorFunction> rearrange_functions() { return kRearrangeFunctio
 
 void abi::tileprobe_transpose_blocks(const BlockLists& lists) {
   const Call call("TransDataTo5HD");
+  if (call.core.is_cube) return;
   const auto first = operand_of(lists.sources[0]);
   Instruction instruction(call.core, call.site, Pipe::v, {first});
   if (bits(first.dtype) < 8 || bits(first.dtype) > 32) {

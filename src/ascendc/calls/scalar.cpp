@@ -70,12 +70,12 @@ void abi::tileprobe_trap(const char* name, const char* condition) {
 
 std::uint64_t abi::tileprobe_get_local(const Local& source) {
   const Call call("GetValue");
-  return read_scalar(call.core, call.site, operand_of(source));
+  return is_foreign(call.core, operand_of(source)) ? 0 : read_scalar(call.core, call.site, operand_of(source));
 }
 
 void abi::tileprobe_set_local(const Local& target, std::uint64_t value) {
   const Call call("SetValue");
-  write_scalar(call.core, call.site, operand_of(target), value);
+  if (!is_foreign(call.core, operand_of(target))) write_scalar(call.core, call.site, operand_of(target), value);
 }
 
 std::uint64_t abi::tileprobe_get_global(const char* name, const Global& source, bool cached) {
@@ -94,7 +94,7 @@ void* abi::tileprobe_local_pointer(const Local& place, bool checked) {
   const auto element = operand_of(place);
   Instruction instruction(call.core, call.site, Pipe::s, {element});
   const Range bytes{element.address, element.address + byte_size(element.dtype)};
-  if (checked && !instruction.admit(element, bytes, Access::read, 1)) return &spare;
+  if (checked && (is_foreign(call.core, element) || !instruction.admit(element, bytes, Access::read, 1))) return &spare;
   if (call.core.raw) call.core.raw->point_at(element);
   return call.core.ub.data + element.address;
 }
@@ -103,8 +103,9 @@ void abi::tileprobe_locate(std::uint32_t pointer, Local& place) {
   const Call call("GetPhyAddr");
   const auto start = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(call.core.ub.data));
   place.address = static_cast<std::int32_t>(pointer - start);
-  // A bare address may be anywhere in UB, and knows no buffer that it could overrun.
-  place.buffer = place_buffer(call.core, call.site, {0, kUbBytes}, Buffer::State::declared);
+  // A bare address may be anywhere in its memory, and knows no buffer that it could overrun.
+  const Space space = space_of(place.address);
+  place.buffer = place_buffer(call.core, call.site, facts(space).range(), Buffer::State::declared, space);
 }
 
 void abi::tileprobe_drop_cache(const void* address) {

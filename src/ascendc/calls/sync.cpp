@@ -10,6 +10,7 @@ constexpr int kAllPipes = kPipeCount;
 constexpr std::int64_t kCrossCoreIds = 16;
 
 // The channels of CrossCore. The hardware flags take the first, by their id.
+constexpr std::int64_t kBothKindsChannel = 13;
 constexpr std::int64_t kSyncAllChannel = 14;
 constexpr std::int64_t kSoftwareBarrierChannel = -1;
 constexpr std::int64_t kTurnChannel = -2;
@@ -41,15 +42,26 @@ void check_zeroed(const Call& call, const abi::Global& workspace, std::int64_t s
   });
 }
 
+Range cores_of_its_kind(const Core& core) {
+  return core.is_cube ? core.machine.cube_cores() : core.machine.vector_cores();
+}
+
 void set_cross_core_flag(const Call& call, Pipe pipe, std::int64_t mode, std::int64_t id) {
   Core& core = call.core;
-  const Range all{0, core.machine.options.blocks};
-  if (mode > 1) core.unsupported(call.site, "a cross-core flag of mode 2, which needs the cube core");
+  Machine& machine = core.machine;
+  if (mode > 2) core.unsupported(call.site, fmt::format("a cross-core flag of mode {}, which this chip lacks", mode));
+  if (mode == 2 && !machine.options.mix.is_mixed())
+    core.unsupported(call.site, "a cross-core flag of mode 2 in a launch that starts only one kind of core");
   if (id >= kCrossCoreIds)
     break_precondition(call, fmt::format("CrossCoreSetFlag is given the id {}", id), "ids run from 0 to 15");
-  const std::int64_t pair = std::int64_t{core.id} / 2 * 2;
-  const Range group = mode == 0 ? all : Range{pair, pair + 2} & all;
-  core.machine.cross_core.signal(core, call.site, id, pipe, group, group);
+  // Without cube cores, each two blocks share an AI core.
+  const std::int64_t width = machine.options.mix.is_mixed() ? machine.options.mix.vectors : 2;
+  const std::int64_t first = core.is_cube ? core.block * width : core.id / width * width;
+  const Range vectors = Range{first, first + width} & machine.vector_cores();
+  const Range cube{machine.cube_cores().begin + core.block, machine.cube_cores().begin + core.block + 1};
+  const Range senders = mode == 0 ? cores_of_its_kind(core) : core.is_cube ? cube : vectors;
+  const Range receivers = mode < 2 ? senders : core.is_cube ? vectors : cube;
+  machine.cross_core.signal(core, call.site, id % kCrossCoreIds, pipe, senders, receivers);
 }
 
 }  // namespace
@@ -58,12 +70,14 @@ int abi::tileprobe_flag(const char* name, FlagCall what, int code, std::int64_t 
   const Call call(name);
   Flags& flags = call.core.flags;
   const Event event{pipe_of(code / 8), pipe_of(code % 8)};
+  // Code that both kinds of core run names the pipes of both.
+  const bool exists = call.core.has_pipe(event.from) && call.core.has_pipe(event.to);
   switch (what) {
     case FlagCall::set:
-      flags.set(call.site, event, id);
+      if (exists) flags.set(call.site, event, id);
       break;
     case FlagCall::wait:
-      flags.wait(call.site, event, id);
+      if (exists) flags.wait(call.site, event, id);
       break;
     case FlagCall::fetch_id:
       return flags.fetch_id(call.site, event);
@@ -99,7 +113,10 @@ void abi::tileprobe_cores(const char* name, CoreCall what, int pipe, std::int64_
   Core& core = call.core;
   CrossCore& cores = core.machine.cross_core;
   const Range self{core.id, core.id + 1};
-  const Range all{0, core.machine.options.blocks};
+  const Range all = cores_of_its_kind(core);
+  // The software forms work through UB.
+  if (core.is_cube && (workspace != nullptr || what == CoreCall::notify_next || what == CoreCall::wait_previous))
+    return;
   if (pipe == kAllPipes) core.order.drain();
   switch (what) {
     case CoreCall::sync_all: {
@@ -109,10 +126,13 @@ void abi::tileprobe_cores(const char* name, CoreCall what, int pipe, std::int64_
       cores.signal(core, call.site, channel, Pipe::s, group, group);
       return cores.wait(core, call.site, channel);
     }
+    case CoreCall::sync_both_kinds:
+      cores.signal(core, call.site, kBothKindsChannel, Pipe::s, core.machine.all_cores(), core.machine.all_cores());
+      return cores.wait(core, call.site, kBothKindsChannel);
     case CoreCall::set_flag:
       return set_cross_core_flag(call, pipe_of(pipe), number, id);
     case CoreCall::wait_flag:
-      return cores.wait(core, call.site, id);
+      return cores.wait(core, call.site, id % kCrossCoreIds);
     case CoreCall::block_set:
       check_zeroed(call, *workspace, id * all.size() + number);
       return cores.signal(core, call.site, block_channel(number, id), Pipe::s, self, all);

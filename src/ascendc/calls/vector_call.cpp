@@ -97,6 +97,7 @@ void VectorCall::report_missing(std::string_view what, std::string_view remedy) 
 std::uint64_t abi::tileprobe_vector(const char* name, const Selection& selection, const Operand* operands, int count,
                                     std::int64_t option) {
   const Call call(name);
+  if (call.core.is_cube) return 0;
   std::array<Source, 4> sources;
   for (int i = 0; i < count; ++i) {
     sources.at(i).operand = {operand_of(operands[i].place), operands[i].block_stride, operands[i].repeat_stride};

@@ -1,7 +1,7 @@
 #include "tileprobe/cpu_mode.h"
 
 #include "ascendc/host/host.h"
-#include "device/device.h"
+#include "ascendc/process/kernel_type.h"
 
 namespace tileprobe {
 
@@ -14,11 +14,11 @@ TILEPROBE_API void tileprobe_gm_free(void* memory) {
 }
 
 TILEPROBE_API void tileprobe_set_tiling_key(uint64_t key) { host().tiling_key = key; }
-TILEPROBE_API void tileprobe_set_vector_mode(bool vector_cores_only) { host().vector_mode = vector_cores_only; }
 
-TILEPROBE_API void tileprobe_enter_cpu_mode() {
-  if (host().vector_mode) return;
-  Device::instance().add_assumption("CPU mode is not set to AIV_MODE, but its kernels ran on vector cores only");
+TILEPROBE_API void tileprobe_set_kernel_mode(int type) {
+  host().kernel_mode = type < 0 ? std::nullopt : std::optional(mix_of(static_cast<KernelMetaType>(type)));
 }
+
+TILEPROBE_API void tileprobe_enter_cpu_mode() { host().is_cpu_mode = true; }
 
 }  // namespace tileprobe

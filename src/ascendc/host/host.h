@@ -13,6 +13,7 @@
 
 #include "ascendc/host/allocations.h"
 #include "ascendc/host/heap.h"
+#include "machine/core_mix.h"
 #include "trace/call_stack.h"
 
 namespace tileprobe {
@@ -28,7 +29,8 @@ struct Configuration {
 struct Host {
   bool auto_sync = true;
   std::uint64_t tiling_key = 0;
-  bool vector_mode = false;  ///< CPU mode was set to AIV_MODE.
+  std::optional<CoreMix> kernel_mode;  ///< What SetKernelMode asks for; empty for MIX_MODE.
+  bool is_cpu_mode = false;
 
   Allocations allocations;
   Heap heap;

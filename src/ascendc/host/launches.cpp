@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstring>
 #include <iostream>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -12,7 +13,9 @@
 #include "ascendc/host/fiber.h"
 #include "ascendc/host/host.h"
 #include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel_type.h"
 #include "ascendc/process/native_kernel.h"
+#include "device/device.h"
 #include "device/submit.h"
 
 namespace tileprobe {
@@ -33,6 +36,15 @@ GmArgument as_argument(const Allocation& allocation) {
           .data = allocation.memory->data(),
           .bytes = allocation.memory->size(),
           .resident = allocation.memory};
+}
+
+void apply_kernel_mode(NativeKernel& kernel) {
+  const std::optional<CoreMix> mode = host().kernel_mode;
+  if (find_mix(kernel).cubes > 0) {
+    kernel.mix = mode;
+  } else if (!mode || mode->cubes > 0) {
+    Device::instance().add_assumption("CPU mode is not set to AIV_MODE, but its kernels ran on vector cores only");
+  }
 }
 
 /// Puts one launch together from the values that the kernel was called with.
@@ -59,11 +71,13 @@ class Launcher {
     for (const Allocation& allocation : host().allocations.live()) {
       if (allocation.place != Place::host && index_of(allocation) == memories_.size()) add_unnamed(allocation);
     }
+    const auto native = std::make_shared<NativeKernel>(body_, host().tiling_key);
+    if (std::exchange(host().is_cpu_mode, false)) apply_kernel_mode(*native);
     return {.kernel = kernel_.name,
             .blocks = blocks,
             .auto_sync = host().auto_sync,
             .arguments = memories_,
-            .executable = std::make_shared<NativeKernel>(body_, host().tiling_key),
+            .executable = native,
             .stack = call_.stack};
   }
 

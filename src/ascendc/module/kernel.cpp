@@ -6,11 +6,20 @@
 
 #include <fmt/core.h>
 
+#include "ascendc/calls/call.h"
+#include "toolchain/library.h"
+
 namespace tileprobe {
 namespace {
 
 // Cores take turns, so this counts the kernel calls that have begun and not ended.
 std::atomic<int> running_kernels = 0;
+
+thread_local glue::CoreQuestion* core_question = nullptr;
+
+glue::Function entry_on_cubes(glue::Function entry) {
+  return reinterpret_cast<glue::Function>(compiled_for_cubes(reinterpret_cast<void*>(entry)));
+}
 
 struct RunningKernel {
   RunningKernel() { ++running_kernels; }
@@ -21,7 +30,9 @@ struct RunningKernel {
 
 }  // namespace
 
-TILEPROBE_API bool tileprobe_on_host() { return running_kernels == 0; }
+TILEPROBE_API bool tileprobe_on_host() { return running_kernels == 0 && core_question == nullptr; }
+
+TILEPROBE_API glue::CoreQuestion* tileprobe_core_question() { return core_question; }
 
 std::optional<DType> KernelParameter::dtype() const {
   const std::size_t width = size * 8;
@@ -62,16 +73,30 @@ void KernelCall::add_pointer(std::size_t memory, std::ptrdiff_t offset) {
 }
 
 void KernelCall::operator()(std::span<void* const> memories) const {
+  const RunningKernel counted;
+  call(in_kernel() && running.machine->core()->is_cube ? entry_on_cubes(kernel_.entry) : kernel_.entry, memories);
+}
+
+glue::CoreQuestion KernelCall::ask(std::uint64_t tiling_key) const {
+  glue::CoreQuestion question{tiling_key};
+  core_question = &question;
+  for (const glue::Function entry : {entry_on_cubes(kernel_.entry), kernel_.entry}) call(entry, {});
+  core_question = nullptr;
+  return question;
+}
+
+void KernelCall::call(glue::Function entry, std::span<void* const> memories) const {
+  if (entry == nullptr) return;
   // Each core gets its own copy, which a reference parameter could change.
   std::vector<Argument> own = arguments_;
   std::vector<void*> pointers(own.size());
   std::vector<void*> addresses(own.size());
   for (std::size_t i = 0; i < own.size(); ++i) {
-    if (own[i].value.empty()) pointers[i] = static_cast<std::byte*>(memories[own[i].memory]) + own[i].offset;
+    if (own[i].value.empty() && !memories.empty())
+      pointers[i] = static_cast<std::byte*>(memories[own[i].memory]) + own[i].offset;
     addresses[i] = own[i].value.empty() ? static_cast<void*>(&pointers[i]) : own[i].value.data();
   }
-  const RunningKernel running;
-  kernel_.call(kernel_.entry, addresses.data());
+  kernel_.call(entry, addresses.data());
 }
 
 }  // namespace tileprobe

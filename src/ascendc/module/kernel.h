@@ -51,12 +51,18 @@ class KernelCall {
 
   void swap_arguments(std::size_t one, std::size_t other) { std::swap(arguments_[one], arguments_[other]); }
 
+  /// Runs it as it was compiled for the kind of core that is running.
   void operator()(std::span<void* const> memories) const;
+
+  /// What the kernel says about its cores. None of its own code runs.
+  [[nodiscard]] glue::CoreQuestion ask(std::uint64_t tiling_key) const;
 
   [[nodiscard]] const Kernel& kernel() const { return kernel_; }
   [[nodiscard]] const std::vector<Argument>& arguments() const { return arguments_; }
 
  private:
+  void call(glue::Function entry, std::span<void* const> memories) const;
+
   Kernel kernel_;
   std::vector<Argument> arguments_;
 };

@@ -1,6 +1,7 @@
 #include "ascendc/process/native_kernel.h"
 
 #include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel_type.h"
 #include "ascendc/process/launch_process.h"
 #include "base/error.h"
 #include "device/device.h"
@@ -56,6 +57,7 @@ std::vector<Site> sites_on(const std::vector<Location>& lines, const Sites& site
 void NativeKernel::run(LaunchRecord& record) {
   Device& device = Device::instance();
   Intervention& intervention = record.options.intervention;
+  record.options.mix = find_mix(*this);
   std::optional<LaunchProcess> process;
   const auto run_as = [&](Purpose purpose) {
     record.trace = process.emplace(*this, record, intervention, purpose).receive_trace();

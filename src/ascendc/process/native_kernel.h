@@ -4,6 +4,7 @@
 #include <span>
 
 #include "device/launch.h"
+#include "machine/core_mix.h"
 
 namespace tileprobe {
 
@@ -23,6 +24,7 @@ class NativeKernel : public Executable {
 
   const Body body;
   const std::uint64_t tiling_key;
+  std::optional<CoreMix> mix;           ///< Set by a launch that overrules what the kernel says about its cores.
   std::vector<double> exact_arguments;  ///< Its float arguments before they were rounded, where that is known.
 };
 

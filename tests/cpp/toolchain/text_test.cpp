@@ -113,12 +113,6 @@ TEST(Rewriter, NamesKernelsAndParameters) {
 }
 
 TEST(Rewriter, NamesWhatItCannotTake) {
-  for (const char* text :
-       {"\n__global__ __cube__ void k() {}", "\n__mix__(1, 2) __global__ void k() {}",
-        "__global__ void k() {\n static_assert(::tileprobe_task_type(KERNEL_TYPE_MIX_AIC_1_2)); }"}) {
-    EXPECT_EQ(problem_of(text).kind, CompileProblem::Kind::unsupported);
-    EXPECT_EQ(problem_of(text).location->line, 2);
-  }
   for (const char* text : {"\nk<<<8>>(x);", "\nk<<<>>>(x);", "\n<<<8>>>(x);", "\nk<<<8>>>(x;", "\n__global__ int x;"}) {
     EXPECT_EQ(problem_of(text).kind, CompileProblem::Kind::compile_error);
     EXPECT_EQ(problem_of(text).location->line, 2);
