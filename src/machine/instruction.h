@@ -23,6 +23,8 @@ class Instruction {
   /// Makes this instruction's results, and its own faults of the memory family, consequences of that fault.
   void spoil_results(std::int32_t fault);
   [[nodiscard]] bool is_spoiled() const { return spoiled_ != kClean; }
+  /// The taint of its results, for those that another instruction stores.
+  [[nodiscard]] Taint spoilage() const { return spoiled_; }
 
   /// Reports a fault of this instruction, whose results are then mere consequences. A fault of the memory family is
   /// folded into the one that spoiled an operand, if there is one.

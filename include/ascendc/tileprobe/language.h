@@ -27,6 +27,7 @@
 #define __forceinline__ inline
 #define __BLOCK_LOCAL__
 #define __tiling_data_ptr__
+#define __kfc_workspace__
 #define __gm__
 #define __ubuf__
 #define __cbuf__

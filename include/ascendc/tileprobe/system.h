@@ -14,6 +14,9 @@ constexpr abi::Register saturation_register(AscendC::SaturationMode mode) {
 }
 }  // namespace tileprobe
 
+TILEPROBE_API uint8_t* tileprobe_system_workspace();
+inline uint8_t* GetSysWorkSpacePtr() { return tileprobe_system_workspace(); }
+
 namespace AscendC {
 
 constexpr int32_t MIX = 0;
@@ -43,6 +46,8 @@ inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
 
 inline void SetSysWorkspace(uint8_t* /*workspace*/) {}
 inline void SetSysWorkSpace(uint8_t* /*workspace*/) {}
+inline void SetSysWorkspaceForce(uint8_t* /*workspace*/) {}
+using ::GetSysWorkSpacePtr;
 
 template <SaturationMode kMode = SaturationMode::FLOAT>
 void SetSaturationFlag(bool saturates) {
