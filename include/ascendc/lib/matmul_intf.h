@@ -7,9 +7,9 @@
 
 namespace AscendC {
 
-#define TILEPROBE_MATMUL(Name, is_client)                                                                      \
-  template <class A, class B, class C, class Bias = C, const auto& kConfig = CFG_NORM,                         \
-            class Callbacks = MatmulCallBackFunc<>, MATMUL_POLICY_DEFAULT_OF(MatmulPolicy)>                    \
+#define TILEPROBE_MATMUL(Name, is_client)                                                   \
+  template <class A, class B, class C, class Bias = C, const auto& kConfig = CFG_NORM,      \
+            class Callbacks = MatmulCallBackFunc<>, MATMUL_POLICY_DEFAULT_OF(MatmulPolicy)> \
   using Name = tileprobe::MatmulCalls<is_client, A, B, C, Bias, kConfig, Callbacks, MATMUL_POLICY>
 
 TILEPROBE_MATMUL(MatmulImpl, false);

@@ -11,7 +11,8 @@ using abi::LayoutMode;
 
 constexpr std::int64_t kMostMatrices = std::int64_t{1} << 24;
 
-/// The matrices of one operand. Those of BSNGD and SBNGD lie side by side in each row, and the others one after another.
+/// The matrices of one operand. Those of BSNGD and SBNGD lie side by side in each row, and the others one after
+/// another.
 struct Stack {
   LayoutMode mode;
   std::int64_t b, s, n, g, d;
@@ -68,19 +69,28 @@ void multiply_batches(Core& core, Site site, Object& object, abi::MatmulBatches 
     batches.of_a = is_normal ? t.ALayoutInfoB : divide_up(std::int64_t{t.BatchNum} * t.ALayoutInfoG, groups);
     batches.of_b = is_normal ? t.BLayoutInfoB : divide_up(std::int64_t{t.BatchNum} * t.BLayoutInfoG, groups);
   }
-  const Stack a = with_factor({kind.a.layout, t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN, t.ALayoutInfoG, t.ALayoutInfoD},
-                              object.a, kind.a, m, k, batches.stride_a);
-  const Stack b = with_factor({kind.b.layout, t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD},
-                              object.b, kind.b, k, n, batches.stride_b);
+  const Stack a =
+      with_factor({kind.a.layout, t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN, t.ALayoutInfoG, t.ALayoutInfoD},
+                  object.a, kind.a, m, k, batches.stride_a);
+  const Stack b =
+      with_factor({kind.b.layout, t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD},
+                  object.b, kind.b, k, n, batches.stride_b);
   const Grid dense = result_grid(object, m, n);
-  const Stack c{output.is_sequential ? LayoutMode::NORMAL : kind.c.layout, t.CLayoutInfoB, t.CLayoutInfoS1, t.CLayoutInfoN,
-                t.CLayoutInfoG, t.CLayoutInfoS2, dense, dense.size(m, n)};
+  const Stack c{output.is_sequential ? LayoutMode::NORMAL : kind.c.layout,
+                t.CLayoutInfoB,
+                t.CLayoutInfoS1,
+                t.CLayoutInfoN,
+                t.CLayoutInfoG,
+                t.CLayoutInfoS2,
+                dense,
+                dense.size(m, n)};
 
   Target target = target_of(core, output);
   const bool parks = target.form == Form::none;
   if (parks) static_cast<Place&>(target) = object.workspace;
   if (Instruction check(core, site, writing_pipe(target));
-      !is_ready(check, object) || !check_batches(check, batches, a.lacks_axes() || b.lacks_axes() || c.lacks_axes(), target)) {
+      !is_ready(check, object) ||
+      !check_batches(check, batches, a.lacks_axes() || b.lacks_axes() || c.lacks_axes(), target)) {
     return skip(check, target);
   }
 

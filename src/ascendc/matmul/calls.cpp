@@ -31,8 +31,8 @@ Object& object_of(const Call& call, abi::MatmulObject& handle) {
 }
 
 Source& source_of(Object& object, MatmulInput which) {
-  constexpr Source Object::* kSources[] = {&Object::a,      &Object::b,            &Object::bias,
-                                           &Object::scales, &Object::sparse_index, &Object::workspace};
+  constexpr Source Object::* kSources[] = {
+      &Object::a, &Object::b, &Object::bias, &Object::scales, &Object::sparse_index, &Object::workspace};
   return object.*kSources[static_cast<std::size_t>(which)];
 }
 
@@ -88,7 +88,8 @@ void check_source(const Call& call, const Object& object, MatmulInput which, boo
   }
   if (is_transposed && !(which == MatmulInput::a ? object.kind->a : object.kind->b).may_be_transposed) {
     call.core.raise(check::kNoPromise, call.site, {}, [&] {
-      return Wording{.message = fmt::format("{} transposes a factor whose MatmulType does not allow it", call.core.call(call.site)),
+      return Wording{.message = fmt::format("{} transposes a factor whose MatmulType does not allow it",
+                                            call.core.call(call.site)),
                      .label = "passes true, for which the vendor's reference promises no correct result",
                      .fix = "pass true as the fourth argument of its MatmulType"};
     });
@@ -106,7 +107,8 @@ void park_blocks(const Call& call, Object& object, bool adds_to_last) {
     if (object.workspace.form == Form::none) continue;
     Instruction instruction(call.core, call.site, Pipe::fix);
     multiply_block(instruction, object, *block, original_grids(object), adds_to_last);
-    write(instruction, {object.workspace}, window_of_its_own(object, *block, grid.first), results_of(instruction, object));
+    write(instruction, {object.workspace}, window_of_its_own(object, *block, grid.first),
+          results_of(instruction, object));
     object.parked.back().matrices.push_back(grid);
   }
 }
@@ -148,8 +150,9 @@ std::int64_t take_parked(const Call& call, Object& object, const Delivery& deliv
 
 void multiply_all(const Call& call, Object& object, const Delivery& delivery, bool is_sequential) {
   const bool goes_by_blocks = is_sequential || object.kind->triangle != abi::Triangle::whole;
-  const std::int64_t band = round_up(
-      std::max<std::int64_t>(std::min(kProductsPerBand / object.single.k, kSumsPerBand) / object.single.n, 1), kFractalRows);
+  const std::int64_t band =
+      round_up(std::max<std::int64_t>(std::min(kProductsPerBand / object.single.k, kSumsPerBand) / object.single.n, 1),
+               kFractalRows);
   std::int64_t cursor = 0;
   const auto next = [&]() -> std::optional<Block> {
     if (goes_by_blocks) return next_block(object, cursor);
@@ -161,8 +164,9 @@ void multiply_all(const Call& call, Object& object, const Delivery& delivery, bo
   for (std::int64_t first = 0; const std::optional<Block> block = next();) {
     Instruction instruction(call.core, call.site, delivery.pipe);
     multiply_block(instruction, object, *block, original_grids(object), false);
-    const Window window = is_sequential ? window_of_its_own(object, *block, first)
-                                        : Window(original_result_grid(object, delivery.target), block->rows, block->columns);
+    const Window window = is_sequential
+                              ? window_of_its_own(object, *block, first)
+                              : Window(original_result_grid(object, delivery.target), block->rows, block->columns);
     write(instruction, delivery.target, window, results_of(instruction, object));
     first += block->rows.size() * block->columns.size();
   }
@@ -263,7 +267,8 @@ bool abi::tileprobe_matmul_stage(const char* name, MatmulObject& handle, MatmulI
     // At the end of L1, where the kernel's own buffers are least likely to be.
     tile.bytes = byte_size(dtype, round_up(base_rows, kBlockBytes) * round_up(base_columns, kBlockBytes));
     const std::int64_t end = facts(Space::l1).range().end;
-    const BufferId buffer = place_buffer(call.core, call.site, {end - tile.bytes, end}, Buffer::State::declared, Space::l1);
+    const BufferId buffer =
+        place_buffer(call.core, call.site, {end - tile.bytes, end}, Buffer::State::declared, Space::l1);
     call.core.layout.buffers[buffer].is_shared = true;
     tile.target = {end - tile.bytes, buffer, kind.type};
     tile.matrix = source.global.address;
@@ -308,7 +313,8 @@ bool abi::tileprobe_matmul_next(MatmulObject& handle, bool adds_to_last, bool wa
     return true;
   }
   const Range rows{0, block->rows.size()}, columns{0, block->columns.size()};
-  const matmul::Window in_l0c(matmul::Grid::by_strips(round_up(rows.size(), kFractalRows), kFractalRows), rows, columns);
+  const matmul::Window in_l0c(matmul::Grid::by_strips(round_up(rows.size(), kFractalRows), kFractalRows), rows,
+                              columns);
   if (own.form == Form::local && adds_to_last) {
     call.core.order.order(Pipe::m, Pipe::m);
     object.sums = repeated_rows(read(instruction, {own, call.site}, own.local.dtype, in_l0c), 1);
@@ -341,9 +347,9 @@ std::int64_t abi::tileprobe_matmul_take(const char* name, MatmulObject& handle, 
     return 0;
   }
   const matmul::Block& block = object.last_block;
-  const matmul::Window window = output.is_sequential
-                                    ? window_of_its_own(object, block)
-                                    : matmul::Window(original_result_grid(object, delivery.target), block.rows, block.columns);
+  const matmul::Window window =
+      output.is_sequential ? window_of_its_own(object, block)
+                           : matmul::Window(original_result_grid(object, delivery.target), block.rows, block.columns);
   write(instruction, delivery.target, window, results_of(instruction, object));
   return 0;
 }

@@ -18,10 +18,10 @@ std::optional<Values> from_kept(Instruction& instruction, const Values& kept, DT
   const std::int64_t unit = byte_size(kept.dtype());
   if (!Range{0, kept.count() * unit}.contains(extent(footprint))) {
     instruction.fault(check::kBufferOverrun, {}, [&] {
-      return Wording{.message = fmt::format("{} is given a tensor that is smaller than the matrix", instruction.call()),
-                     .label = fmt::format("gives {} bytes, and the Matmul reads {}", kept.count() * unit,
-                                          extent(footprint).end),
-                     .fix = "check the tensor's size against the shape; its rows are as long as SetOrgShape says"};
+      return Wording{
+          .message = fmt::format("{} is given a tensor that is smaller than the matrix", instruction.call()),
+          .label = fmt::format("gives {} bytes, and the Matmul reads {}", kept.count() * unit, extent(footprint).end),
+          .fix = "check the tensor's size against the shape; its rows are as long as SetOrgShape says"};
     });
     return std::nullopt;
   }
@@ -69,7 +69,8 @@ Lines expanded_lines(Instruction& instruction, const Object& object, Grid grid, 
   const Range depth{block.depth.begin, round_up(block.depth.end, kSparseGroup)};
   const Range index_bytes{depth.begin / kDepthPerIndexByte, divide_up(depth.end, kDepthPerIndexByte)};
   if (grid.strip_step == 0) grid.row_step /= 2;
-  const Values stored = read(instruction.core, object.b, DType::i8, {grid, block.columns, {depth.begin / 2, depth.end / 2}});
+  const Values stored =
+      read(instruction.core, object.b, DType::i8, {grid, block.columns, {depth.begin / 2, depth.end / 2}});
   const Grid index_grid = Grid::by_strips(round_up(object.original.n, kFractalRows), kIndexStripBytes);
   const Values index = read(instruction.core, object.sparse_index, DType::u8, {index_grid, block.columns, index_bytes});
   Values full = zeros(instruction, DType::i8, 2 * stored.count());
@@ -158,8 +159,8 @@ void multiply_block(Instruction& instruction, Object& object, const Block& block
   if (adds_to_last && object.sums && object.sums->count() == sums.count()) {
     sums = added(instruction, std::move(*object.sums), std::move(sums));
   } else if (adds_to_last) {
-    report_misuse(instruction, "adds to partial sums that no call of this shape has left",
-                  "has its enPartialSum set", "pass false for the first part of K, and keep M and N to one block");
+    report_misuse(instruction, "adds to partial sums that no call of this shape has left", "has its enPartialSum set",
+                  "pass false for the first part of K, and keep M and N to one block");
     sums.set_taint({0, sums.count()}, instruction.spoilage());
   } else if (object.bias.form != Form::none && grids.bias && block.depth.begin == 0) {
     Instruction adding(core, object.bias.site, reading_pipe(core, object.bias));

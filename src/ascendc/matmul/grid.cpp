@@ -35,7 +35,8 @@ void Window::for_each_piece(Visit&& visit) const {
 Values Window::unpacked(Values stored) const {
   if (is_plain()) return stored;
   Values wanted(stored.dtype(), rows_.size() * columns_.size());
-  for_each_piece([&](std::int64_t from, std::int64_t to, std::int64_t count) { wanted.assign(to, stored, from, count); });
+  for_each_piece(
+      [&](std::int64_t from, std::int64_t to, std::int64_t count) { wanted.assign(to, stored, from, count); });
   return wanted;
 }
 
@@ -43,7 +44,8 @@ Values Window::packed(Instruction& instruction, Values wanted) const {
   if (is_plain()) return wanted;
   const std::int64_t total = rows_.size() * covered_.size();
   Values stored = covered_ == columns_ ? Values(wanted.dtype(), total) : zeros(instruction, wanted.dtype(), total);
-  for_each_piece([&](std::int64_t to, std::int64_t from, std::int64_t count) { stored.assign(to, wanted, from, count); });
+  for_each_piece(
+      [&](std::int64_t to, std::int64_t from, std::int64_t count) { stored.assign(to, wanted, from, count); });
   return stored;
 }
 

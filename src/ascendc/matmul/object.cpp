@@ -61,7 +61,8 @@ std::optional<Block> next_block(const Object& object, std::int64_t& cursor) {
   const auto [m, n, k] = object.single;
   if (std::min({tiling.baseM, tiling.baseN, tiling.baseK}) <= 0 || std::min({m, n, k}) <= 0) return std::nullopt;
   const std::int64_t base_k = object.kind->gives_partial_output ? tiling.baseK : k;
-  const std::int64_t down = divide_up(m, tiling.baseM), across = divide_up(n, tiling.baseN), deep = divide_up(k, base_k);
+  const std::int64_t down = divide_up(m, tiling.baseM), across = divide_up(n, tiling.baseN),
+                     deep = divide_up(k, base_k);
   while (cursor / deep < down * across) {
     const std::int64_t index = cursor / deep, slice = cursor++ % deep;
     const std::int64_t row = tiling.iterateOrder == 1 ? index / across : index % down;
@@ -87,9 +88,10 @@ bool is_ready(Instruction& instruction, const Object& object) {
     report_misuse(instruction, "is called on a Matmul that has no tiling", "uses an object that was never set up",
                   "call REGIST_MATMUL_OBJ or Init first");
   } else if (std::min({tiling.baseM, tiling.baseN, tiling.baseK}) <= 0) {
-    report_misuse(instruction, "is called on a Matmul whose tiling has no blocks",
-                  fmt::format("has baseM = {}, baseN = {} and baseK = {}", tiling.baseM, tiling.baseN, tiling.baseK),
-                  "check that GetTiling succeeded, and that the kernel has copied the tiling before it sets the object up");
+    report_misuse(
+        instruction, "is called on a Matmul whose tiling has no blocks",
+        fmt::format("has baseM = {}, baseN = {} and baseK = {}", tiling.baseM, tiling.baseN, tiling.baseK),
+        "check that GetTiling succeeded, and that the kernel has copied the tiling before it sets the object up");
   } else if (object.a.form == Form::none || object.b.form == Form::none) {
     const char* missing = object.a.form == Form::none ? "SetTensorA" : "SetTensorB";
     report_misuse(instruction, fmt::format("comes before any {}", missing), "lacks a factor",
@@ -99,9 +101,9 @@ bool is_ready(Instruction& instruction, const Object& object) {
                   "pass true to SetTensorB, and call SetSparseIndex");
   } else if (!accumulator_of(dtype_of(object.kind->a.type), dtype_of(object.kind->b.type), sums) &&
              (object.kind->a.type != abi::Type::i4 || object.kind->b.type != abi::Type::i4)) {
-    instruction.core.unsupported(instruction.site,
-                                 fmt::format("a Matmul of {} and {}", name(dtype_of(object.kind->a.type)),
-                                             name(dtype_of(object.kind->b.type))));
+    instruction.core.unsupported(
+        instruction.site,
+        fmt::format("a Matmul of {} and {}", name(dtype_of(object.kind->a.type)), name(dtype_of(object.kind->b.type))));
   } else if (results != sums && !(is_float(results) && is_float(sums)) && object.scales.form == Form::none) {
     report_misuse(instruction, fmt::format("has no scale to turn sums of {} into {}", name(sums), name(results)),
                   "needs a quantisation parameter", "call SetQuantScalar or SetQuantVector first");

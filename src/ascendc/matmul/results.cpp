@@ -61,7 +61,8 @@ Grid result_grid(const Object& object, std::int64_t rows, std::int64_t columns) 
 Grid original_result_grid(const Object& object, const Place& place) {
   if (place.form == Form::local && space_of(place.local.address) == Space::l1)
     return result_grid(object, round_up(object.single.m, kFractalRows), object.single.n);
-  return result_grid(object, object.original.m, object.original_n_of_c > 0 ? object.original_n_of_c : object.original.n);
+  return result_grid(object, object.original.m,
+                     object.original_n_of_c > 0 ? object.original_n_of_c : object.original.n);
 }
 
 Window window_of_its_own(const Object& object, const Block& block, std::int64_t first) {
@@ -75,7 +76,8 @@ Values results_of(Instruction& instruction, const Object& object) {
   const DType to = dtype_of(object.kind->c.type);
   if (to == sums.dtype()) return repeated_rows(sums, 1);
   if (is_float(to) && is_float(sums.dtype())) return convert(instruction, sums, to);
-  Instruction scaling(instruction.core, object.scales.site, object.scales.is_in_l1() ? Pipe::fix : reading_pipe(instruction.core, object.scales));
+  Instruction scaling(instruction.core, object.scales.site,
+                      object.scales.is_in_l1() ? Pipe::fix : reading_pipe(instruction.core, object.scales));
   const Values factors = object.scales.form == Form::scalar
                              ? Values::scalar(DType::u64, object.scales.scalar)
                              : read(scaling, object.scales, DType::u64, {Grid{}, {0, 1}, object.last_block.columns});

@@ -45,7 +45,8 @@ struct Cut {
 
 std::vector<Cut> cuts_of(const Axis& axis, int64_t granule, int64_t most_cores) {
   const auto cut_at = [&](int64_t single) {
-    return Cut{single, divide_up(axis.length, single), axis.length % single == 0 && single % given_or(axis.base, 1) == 0};
+    return Cut{single, divide_up(axis.length, single),
+               axis.length % single == 0 && single % given_or(axis.base, 1) == 0};
   };
   if (axis.single > 0) return {cut_at(axis.single)};
   const int64_t unit = std::lcm(given_or(axis.alignment, 1), given_or(axis.base, granule));
@@ -159,16 +160,19 @@ void complete(Request request, TCubeTiling& tiling) {
   if (request.cores < 1 || request.cores > kMostCores)
     throw NoTiling{fmt::format("SetDim gives {} cores", request.cores)};
   const Memories chip;
-  for (const auto& [bytes, all] : {std::pair(&request.l1_bytes, chip.l1), {&request.l0a_bytes, chip.l0a},
-                                  {&request.l0b_bytes, chip.l0b}, {&request.l0c_bytes, chip.l0c},
-                                  {&request.bias_table_bytes, chip.bias}}) {
+  for (const auto& [bytes, all] : {std::pair(&request.l1_bytes, chip.l1),
+                                   {&request.l0a_bytes, chip.l0a},
+                                   {&request.l0b_bytes, chip.l0b},
+                                   {&request.l0c_bytes, chip.l0c},
+                                   {&request.bias_table_bytes, chip.bias}}) {
     *bytes = std::min(given_or(*bytes, all), all);
   }
 
   const auto [m, n] = share_out(request);
   const int64_t used = std::min<int64_t>(m.cores * n.cores, request.cores);
   const Cut k = share_out_depth(request, request.cores / used);
-  tiling.usedCoreNum = static_cast<std::int32_t>(std::min<int64_t>(used * (request.splits_k ? k.cores : 1), request.cores));
+  tiling.usedCoreNum =
+      static_cast<std::int32_t>(std::min<int64_t>(used * (request.splits_k ? k.cores : 1), request.cores));
   tiling.singleCoreM = static_cast<std::int32_t>(m.single);
   tiling.singleCoreN = static_cast<std::int32_t>(n.single);
   tiling.singleCoreK = static_cast<std::int32_t>(k.single);
@@ -188,7 +192,8 @@ bool abi::tileprobe_cube_tiling(const TilingRequest& request, TCubeTiling& tilin
     return false;
   }
   Device::instance().add_assumption(
-      "GetTiling gave a legal Matmul tiling of tileprobe's choice; the vendor's library may give other shares and blocks");
+      "GetTiling gave a legal Matmul tiling of tileprobe's choice; the vendor's library may give other shares and "
+      "blocks");
   return true;
 }
 

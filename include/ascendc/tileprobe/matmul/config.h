@@ -257,11 +257,11 @@ constexpr int32_t L1_SIZE = 512 * 1024;
 
 namespace Detail {
 // A policy of the kernel's own derives from one of these, and so differs from its TileprobeSelf.
-#define TILEPROBE_POLICY(Name, part)                                                        \
-  template <const auto& kConfig, class Owner, class A, class B, class C, class Bias>        \
-  struct Name {                                                                             \
-    using TileprobeSelf = Name;                                                             \
-    static constexpr auto tileprobe_triangle = ::tileprobe::abi::Triangle::part;            \
+#define TILEPROBE_POLICY(Name, part)                                                 \
+  template <const auto& kConfig, class Owner, class A, class B, class C, class Bias> \
+  struct Name {                                                                      \
+    using TileprobeSelf = Name;                                                      \
+    static constexpr auto tileprobe_triangle = ::tileprobe::abi::Triangle::part;     \
   }
 TILEPROBE_POLICY(MatmulPolicy, whole);
 TILEPROBE_POLICY(NBuffer33MatmulPolicy, whole);
@@ -273,5 +273,7 @@ TILEPROBE_POLICY(TrianLowerMatmulPolicy, lower);
 
 }  // namespace AscendC
 
-#define MATMUL_POLICY_TEMPLATE_OF(name) template <const auto&, typename...> class name
+#define MATMUL_POLICY_TEMPLATE_OF(name) \
+  template <const auto&, typename...>   \
+  class name
 #define MATMUL_POLICY_DEFAULT_OF(policy) MATMUL_POLICY_TEMPLATE_OF(MATMUL_POLICY) = AscendC::Impl::Detail::policy

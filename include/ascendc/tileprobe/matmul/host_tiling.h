@@ -1,6 +1,11 @@
 // The host's library that makes a TCubeTiling. These classes only collect what they are told.
 #pragma once
 
+// Hosts rely on these coming along.
+#include <iostream>
+#include <string>
+#include <vector>
+
 #include "register/tilingdata_base.h"
 #include "tileprobe/matmul/tiling_abi.h"
 #include "tiling/platform/platform_ascendc.h"

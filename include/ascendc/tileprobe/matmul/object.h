@@ -63,7 +63,8 @@ class MatmulCalls {
   void Init(const TCubeTiling* given, AscendC::TPipe* /*pipe*/ = nullptr, const char* call = "Init") {
     if (!std::is_same_v<Policy, typename Policy::TileprobeSelf>)
       abi::tileprobe_unsupported("a MatmulPolicy of the kernel's own");
-    if (Callbacks::DataCopyOutPtr != nullptr) abi::tileprobe_unsupported("a Matmul callback that copies the results out");
+    if (Callbacks::DataCopyOutPtr != nullptr)
+      abi::tileprobe_unsupported("a Matmul callback that copies the results out");
     TCubeTiling tiling;
     if (given != nullptr) tiling = *given;
     fix_tiling(tiling, kConfig);
