@@ -4,6 +4,7 @@
 #include "tileprobe/copy.h"
 #include "tileprobe/debug.h"
 #include "tileprobe/elementwise.h"
+#include "tileprobe/library.h"
 #include "tileprobe/queues.h"
 #include "tileprobe/rearrange.h"
 #include "tileprobe/reduce.h"

@@ -36,8 +36,9 @@ struct Registers {
   std::array<std::byte, 16> compare_mask{};
   flow::IdMap compare_mask_ids;
   std::uint64_t reduction_result = 0;
-  std::uint64_t extreme = 0;  ///< The last maximum or minimum, with its index in the high half.
-  Values folded;              ///< The last of either, with its id, while scalar code is followed.
+  std::uint64_t extreme = 0;              ///< The last maximum or minimum, with its index in the high half.
+  Values folded;                          ///< The last of either, with its id, while scalar code is followed.
+  std::array<std::uint16_t, 4> merged{};  ///< What the last merge of sorted lists took from each.
 };
 
 /// A read of GM that is repeated while its core gets nowhere may be waiting for another core.

@@ -15,6 +15,7 @@
 #include "toolchain/narrow_scalars.h"
 #include "toolchain/probes.h"
 #include "toolchain/rewrite.h"
+#include "toolchain/unused.h"
 #include "trace/user_code.h"
 
 namespace tileprobe {
@@ -112,7 +113,7 @@ class Build {
       std::string text = preprocess(source, flags);
       files.add(source, request_.include_dirs, text, own_headers_);
       if (!flags.empty()) files.sources.pop_back();
-      text = outside_mirror(std::move(text));
+      text = without_unused_library(outside_mirror(std::move(text)), own_headers_);
       const std::string watched = watches ? with_watched_scalars(text, own_headers_, request_.wide_lines) : text;
       has_watches_ |= watched != text;
       return rewrite(watched, own_headers_);

@@ -45,6 +45,8 @@ class Tokens {
 
   [[nodiscard]] std::size_t offset(std::size_t at) const { return tokens_.at(at).text.data() - text_.data(); }
   [[nodiscard]] int line(std::size_t at) const { return tokens_.at(at).line; }
+  /// Its place in `files`.
+  [[nodiscard]] std::uint32_t file(std::size_t at) const { return tokens_.at(at).file; }
   [[nodiscard]] Location location(std::size_t at) const;
   /// Every file that a line marker names.
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }

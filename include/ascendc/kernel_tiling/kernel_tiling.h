@@ -3,4 +3,5 @@
 
 #include <cstdint>
 
+#include "tileprobe/library/tilings.h"
 #include "tileprobe/matmul/cube_tiling.h"

@@ -10,12 +10,6 @@ constexpr uint32_t AlignUp(uint32_t value, uint32_t unit) { return DivCeil(value
 constexpr int32_t CeilDivision(int32_t value, int32_t unit) { return unit == 0 ? 0 : (value + unit - 1) / unit; }
 constexpr uint32_t Ceil(uint32_t value, uint32_t unit) { return DivCeil(value, unit); }
 
-/// The high-level API has a Ceil too.
-template <typename T, bool kReusesSource = false, typename... Rest>
-void Ceil(const LocalTensor<T>& /*dst*/, const Rest&... /*rest*/) {
-  tileprobe::abi::tileprobe_unsupported("Ceil on tensors");
-}
-
 template <typename T>
 constexpr float ToFloat(T value) {
   return value;

@@ -6,6 +6,7 @@
 
 #include "tileprobe/abi.h"
 #include "tileprobe/builtins.h"
+#include "tileprobe/data_format.h"
 
 // Kernels set it to 0 to save stack, which is plentiful here.
 #ifndef K_MAX_SHAPE_DIM
@@ -27,7 +28,6 @@ using CMPMODE = tileprobe::abi::CompareMode;
 using SELMODE = tileprobe::abi::SelectMode;
 
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
 
 constexpr int32_t ONE_BLK_SIZE = 32;
 constexpr int32_t DEFAULT_C0_SIZE = ONE_BLK_SIZE;

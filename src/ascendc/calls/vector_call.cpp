@@ -22,16 +22,24 @@ const VectorFunction& find_function(std::string_view name) {
   return *found->second;
 }
 
-void report_missing_type(VectorCall& call, const VectorFunction& function, DType dtype) {
-  std::string known;
-  for (const DType other : all_dtypes()) {
-    if (function.types.has(other)) known += fmt::format("{}{}", known.empty() ? "" : ", ", name(other));
-  }
-  call.report_missing(fmt::format("{} on {}", function.name, name(dtype)),
-                      fmt::format("cast to one of {} first", known));
+void report_no_instruction(Instruction& instruction, std::string_view what, std::string_view remedy) {
+  instruction.fault(check::kMissingType, {}, [&] {
+    return Wording{.message = fmt::format("this chip has no {}", what),
+                   .label = "does not compile, or emits no instruction",
+                   .fix = std::string(remedy)};
+  });
 }
 
 }  // namespace
+
+void report_missing_type(Instruction& instruction, std::string_view function, Types types, DType dtype) {
+  std::string known;
+  for (const DType other : all_dtypes()) {
+    if (types.has(other)) known += fmt::format("{}{}", known.empty() ? "" : ", ", name(other));
+  }
+  report_no_instruction(instruction, fmt::format("{} on {}", function, name(dtype)),
+                        fmt::format("cast to one of {} first", known));
+}
 
 bool check_count(Instruction& instruction, std::int64_t count) {
   if (count >= 0 && count <= Core::kLargestUb) return true;
@@ -86,11 +94,7 @@ std::optional<Lanes> VectorCall::lanes(DType widest, std::int64_t most_repeats) 
 }
 
 void VectorCall::report_missing(std::string_view what, std::string_view remedy) {
-  instruction.fault(check::kMissingType, {}, [&] {
-    return Wording{.message = fmt::format("this chip has no {}", what),
-                   .label = "does not compile, or emits no instruction",
-                   .fix = std::string(remedy)};
-  });
+  report_no_instruction(instruction, what, remedy);
   instruction.skip(target().place);
 }
 
@@ -113,7 +117,8 @@ std::uint64_t abi::tileprobe_vector(const char* name, const Selection& selection
   if (function.types.has(dtype)) {
     function.run(vector);
   } else {
-    report_missing_type(vector, function, dtype);
+    report_missing_type(instruction, function.name, function.types, dtype);
+    instruction.skip(vector.target().place);
   }
   return vector.result;
 }

@@ -44,6 +44,9 @@ struct VectorCall {
   void report_missing(std::string_view what, std::string_view remedy);
 };
 
+/// Reports that the chip has the function only for other types.
+void report_missing_type(Instruction& instruction, std::string_view function, Types types, DType dtype);
+
 /// Reports a number of elements that no UB could hold.
 bool check_count(Instruction& instruction, std::int64_t count);
 
