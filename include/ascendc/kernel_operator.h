@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tileprobe/copy.h"
+#include "tileprobe/cube/intrinsics.h"
 #include "tileprobe/debug.h"
 #include "tileprobe/elementwise.h"
 #include "tileprobe/library.h"

@@ -96,6 +96,13 @@ void copy_in(Instruction& instruction, const Local& target, const Global& source
 void copy_out(Instruction& instruction, const Global& target, const Local& source, const CopyRows& rows) {
   const Ranges read = footprint_of(source.address, rows.count, rows.bytes, rows.source_stride);
   if (!instruction.admit(source, extent(read), Access::read)) return instruction.skip(target);
+  store_rows(instruction, target, rows,
+             instruction.load({source.address, source.buffer, unit_of(source.dtype, rows)}, read),
+             instruction.has_fresh_data_at(source, read.empty() ? source.address : read.back().end));
+}
+
+void store_rows(Instruction& instruction, const Global& target, const CopyRows& rows, Values values,
+                bool source_had_more) {
   const Access access = instruction.core.registers.atomic ? Access::atomic : Access::write;
   Region* region = instruction.admit(target, footprint_of(0, rows.count, rows.bytes, rows.target_stride), access);
   if (region == nullptr) return;
@@ -103,19 +110,17 @@ void copy_out(Instruction& instruction, const Global& target, const Local& sourc
 
   const std::int64_t start = target.address - region->data;
   const Ranges written = footprint_of(start, rows.count, rows.bytes, rows.target_stride);
-  Values values = instruction.load({source.address, source.buffer, unit_of(source.dtype, rows)}, read);
   if (access == Access::atomic) values = accumulate(instruction, *region, written, values);
   instruction.store(*region, written, values, access);
-  log_store(
-      *region, target,
-      {.begin = start,
-       .row_bytes = rows.bytes,
-       .row_stride = rows.target_stride,
-       .rows = rows.count,
-       .dropped = rows.dropped,
-       .site = instruction.site,
-       .core = instruction.core.id,
-       .source_had_more = instruction.has_fresh_data_at(source, read.empty() ? source.address : read.back().end)});
+  log_store(*region, target,
+            {.begin = start,
+             .row_bytes = rows.bytes,
+             .row_stride = rows.target_stride,
+             .rows = rows.count,
+             .dropped = rows.dropped,
+             .site = instruction.site,
+             .core = instruction.core.id,
+             .source_had_more = source_had_more});
 }
 
 void fill_global(Instruction& instruction, const Global& target, std::int64_t count, const Values& scalar) {

@@ -30,6 +30,10 @@ void copy_in(Instruction& instruction, const Local& target, const Global& source
 /// Adds, or takes the maximum or minimum, while an atomic mode is set.
 void copy_out(Instruction& instruction, const Global& target, const Local& source, const CopyRows& rows);
 
+/// The second half of `copy_out`, for values from anywhere.
+void store_rows(Instruction& instruction, const Global& target, const CopyRows& rows, Values values,
+                bool source_had_more = false);
+
 void copy_within(Instruction& instruction, const Local& target, const Local& source, const CopyRows& rows);
 
 void fill_global(Instruction& instruction, const Global& target, std::int64_t count, const Values& scalar);

@@ -1,6 +1,7 @@
 // TPipe, TQue, TBuf and static tensors.
 #include "ascendc/calls/call.h"
 #include "machine/queues.h"
+#include "tileprobe/cube/abi.h"
 
 namespace tileprobe {
 namespace {
@@ -151,6 +152,16 @@ void abi::tileprobe_place(const char* name, Position position, std::int64_t byte
   tensor.address += facts(space).base;
   tensor.buffer = place_buffer(call.core, call.site, {tensor.address, tensor.address + bytes},
                                allocated ? Buffer::State::plain : Buffer::State::declared, space);
+  call.core.layout.buffers[tensor.buffer].is_shared = position == Position::TSCM;
+}
+
+void abi::tileprobe_locate_in(Position position, const void* pointer, Local& place) {
+  const Call call("an intrinsic");
+  Core& core = call.core;
+  const Space space = space_at(call, position);
+  place.address = core.ub_storage.claims(pointer) ? static_cast<const std::byte*>(pointer) - core.ub.data
+                                                  : facts(space).base + address_of(pointer);
+  place.buffer = place_buffer(core, call.site, facts(space).range(), Buffer::State::declared, space);
 }
 
 std::int64_t abi::tileprobe_rest_of_ub(Local& tensor) {

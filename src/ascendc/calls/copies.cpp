@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "ascendc/calls/call.h"
+#include "ascendc/cube/cube_call.h"
 #include "machine/compute.h"
 #include "machine/copy.h"
 
@@ -96,6 +97,7 @@ void abi::tileprobe_copy_in(const char* name, const Local& target, const Global&
   const auto ub = operand_of(target);
   if (is_foreign(call.core, ub)) return;
   Instruction instruction(call.core, call.site, Pipe::mte2);
+  if (!check_space(instruction, ub, "copies from GM into", {Space::ub, Space::l1})) return instruction.skip(ub);
   const auto rows = rows_of(instruction, copy, ub.dtype, Side::gm, Side::ub);
   const auto padding = rows ? padding_of(instruction, copy, ub.dtype) : std::nullopt;
   if (!padding) return instruction.skip(ub);
@@ -107,6 +109,8 @@ void abi::tileprobe_copy_out(const char* name, const Global& target, const Local
   const auto ub = operand_of(source);
   if (is_foreign(call.core, ub)) return;
   Instruction instruction(call.core, call.site, Pipe::mte3, {ub});
+  if (!check_space(instruction, ub, "copies to GM from", {Space::ub, Space::l1}))
+    return instruction.skip(operand_of(target));
   const auto rows = rows_of(instruction, copy, ub.dtype, Side::ub, Side::gm);
   if (!rows) return instruction.skip(operand_of(target));
   copy_out(instruction, operand_of(target), ub, *rows);
@@ -116,7 +120,10 @@ void abi::tileprobe_copy_within(const char* name, const Local& target, const Loc
   const Call call(name);
   const auto from = operand_of(source);
   if (is_foreign(call.core, from)) return;
-  Instruction instruction(call.core, call.site, Pipe::v, {from});
+  const Buffer& holder = call.core.layout.buffers[operand_of(target).buffer];
+  if (call.core.is_cube || (holder.space != Space::ub && holder.space != Space::l1))
+    return copy_between_spaces(call, operand_of(target), from, copy);
+  Instruction instruction(call.core, call.site, holder.space == Space::ub ? Pipe::v : Pipe::mte3, {from});
   const auto rows = rows_of(instruction, copy, from.dtype, Side::ub, Side::ub);
   if (!rows) return instruction.skip(operand_of(target));
   copy_within(instruction, operand_of(target), from, *rows);

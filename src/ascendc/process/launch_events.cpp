@@ -12,7 +12,8 @@ void carry_plain_parts(Wire& wire, flow::Event& event) {
   wire(recipe.kind, recipe.dtype, recipe.op, recipe.relation, recipe.reduction, recipe.order, recipe.chunk,
        recipe.accumulator, recipe.round, recipe.overflow, recipe.is_approximate, recipe.is_descending,
        recipe.gives_places, recipe.constant);
-  wire(event.place, event.role, event.count, event.operands, event.length, event.kept, event.written);
+  wire(event.place, event.role, event.count, event.operands, event.length, event.kept, event.rows, event.columns,
+       event.written);
 }
 
 }  // namespace
