@@ -2,3 +2,4 @@
 #pragma once
 
 #include "acl/acl.h"
+#include "tikicpulib.h"

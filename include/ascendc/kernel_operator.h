@@ -6,6 +6,7 @@
 #include "tileprobe/debug.h"
 #include "tileprobe/elementwise.h"
 #include "tileprobe/library.h"
+#include "tileprobe/operators.h"
 #include "tileprobe/queues.h"
 #include "tileprobe/rearrange.h"
 #include "tileprobe/reduce.h"

@@ -45,6 +45,11 @@ class LocalTensor : public tileprobe::LocalHandle {
     tileprobe::abi::tileprobe_place("LocalTensor", where, bytes, false, place);
   }
 
+  template <typename Operation, typename = decltype(&Operation::tileprobe_assign)>
+  void operator=(const Operation& operation) {
+    operation.tileprobe_assign(place, GetSize());
+  }
+
   /// An index that wrapped below zero wraps back in hardware's 32-bit address.
   LocalTensor operator[](uint32_t offset) const {
     LocalTensor rest = *this;

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "ascendc/host/host.h"
+#include "ascendc/matmul/workspace.h"
 #include "device/device.h"
 
 namespace tileprobe {
@@ -48,7 +49,7 @@ std::optional<Finding> misuse(const HostCall& call, Place place, const void* add
 }
 
 void note_if_unused(const Allocation& allocation) {
-  if (allocation.place == Place::host || host().device_failed) return;
+  if (allocation.place == Place::host || host().device_failed || is_named_workspace(allocation.name)) return;
   if (Device::instance().was_used(*allocation.memory)) return;
   HostCall(allocator_of(allocation.place).allocate, allocation.allocated_at)
       .note({.cause = Cause::argument_mismatch,

@@ -96,3 +96,13 @@ template <typename Tuple>
 inline constexpr size_t tuple_size_v = tuple_size<remove_cv_t<Tuple>>::value;
 
 }  // namespace AscendC::Std
+
+/// The compiler's own: a constant struct from its bytes.
+template <typename T>
+constexpr T convert_from_bytes(const uint8_t* bytes) {
+  struct {
+    uint8_t all[sizeof(T)];
+  } copy{};
+  for (size_t i = 0; i < sizeof(T); ++i) copy.all[i] = bytes[i];
+  return __builtin_bit_cast(T, copy);
+}
