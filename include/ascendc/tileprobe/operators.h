@@ -21,10 +21,10 @@ struct TensorOperation {
 
 namespace AscendC {
 
-#define TILEPROBE_OPERATOR(sign, call, option)                                                   \
-  template <typename T>                                                                          \
-  tileprobe::TensorOperation operator sign(const LocalTensor<T>& a, const LocalTensor<T>& b) {   \
-    return {call, a.place, b.place, static_cast<int64_t>(option)};                               \
+#define TILEPROBE_OPERATOR(sign, call, option)                                                 \
+  template <typename T>                                                                        \
+  tileprobe::TensorOperation operator sign(const LocalTensor<T>& a, const LocalTensor<T>& b) { \
+    return {call, a.place, b.place, static_cast<int64_t>(option)};                             \
   }
 TILEPROBE_OPERATOR(+, "Add", 0)
 TILEPROBE_OPERATOR(-, "Sub", 0)
