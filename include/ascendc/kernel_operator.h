@@ -13,4 +13,5 @@
 #include "tileprobe/scalar.h"
 #include "tileprobe/sync.h"
 #include "tileprobe/system.h"
+#include "tileprobe/tensor_list.h"
 #include "tileprobe/tiling.h"
