@@ -65,13 +65,25 @@ void launch(const Module& module, const std::string& kernel, std::int64_t blocks
   module.launch(kernel, blocks, arguments, Location{file, line});
 }
 
-nb::tuple run(Program& program, const std::vector<nb::bytes>& argv, std::optional<double> timeout) {
+// The caller keeps `serve` alive.
+Server server_of(nb::handle serve) {
+  if (serve.is_none()) return {};
+  return [serve](const std::vector<std::string>& words) {
+    const nb::gil_scoped_acquire locked;
+    nb::list decoded;
+    for (const std::string& word : words) decoded.append(decode(word));
+    return nb::cast<std::int64_t>(serve(*decoded));
+  };
+}
+
+nb::tuple run(Program& program, const std::vector<nb::bytes>& argv, std::optional<double> timeout, nb::handle serve,
+              bool spoils_results) {
   std::vector<std::string> arguments;
   for (const nb::bytes& argument : argv) arguments.emplace_back(argument.c_str());
   ProgramExit exit;
   {
     const nb::gil_scoped_release unlocked;  // The program may launch from a thread of its own.
-    exit = program.run(std::move(arguments), timeout);
+    exit = program.run(std::move(arguments), timeout, server_of(serve), spoils_results);
   }
   nb::list arrays;
   for (HostArray& array : exit.arrays) {
@@ -98,10 +110,12 @@ void init_ascendc(nb::module_& module) {
       .def("__init__", construct<Module>, "sources"_a, "include_dirs"_a, "defines"_a, "own_headers"_a, "auto_sync"_a)
       .def("kernel_names", &Module::kernel_names)
       .def("full_name", [](const Module& self, const std::string& name) { return self.find(name).name; })
+      .def("address_of", [](const Module& self, const std::string& symbol) { return reinterpret_cast<std::uintptr_t>(self.address_of(symbol)); })
       .def("launch", launch, "kernel"_a, "blocks"_a, "arguments"_a, "file"_a, "line"_a);
   nb::class_<Program>(module, "Program", "Compiled sources with a main.")
       .def("__init__", construct<Program>, "sources"_a, "include_dirs"_a, "defines"_a, "own_headers"_a, "auto_sync"_a)
-      .def("run", run, "argv"_a, "timeout"_a.none());
+      .def("run", run, "argv"_a, "timeout"_a.none(), "serve"_a.none() = nb::none(), "spoils_results"_a = false)
+      .def_static("skip_launches", [] { host().device_failed = true; });
 }
 
 }  // namespace tileprobe

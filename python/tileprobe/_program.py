@@ -1,7 +1,7 @@
 """Builds sources that have a `main`, and runs them in this process on the simulated NPU."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,11 +25,14 @@ class Program:
     def __init__(self, built: _core.Program, name: str) -> None:
         self._built = built
         self._name = name
+        self.serve: Callable[..., int] | None = None  # Gets the words of each request, and the commands of `system`.
+        self.spoils_results = False  # Whatever a launch writes is made wrong.
 
     def run(self, argv: Sequence[AnyPath] = (), *, timeout: float | None = None) -> ProgramExit:
         """Runs `main` from fresh static variables. `argv` starts with the program's name, as in C."""
         flush_output()
-        status, failure, file, line, blocks = self._built.run([os.fsencode(a) for a in argv or [self._name]], timeout)
+        words = [os.fsencode(word) for word in argv or [self._name]]
+        status, failure, file, line, blocks = self._built.run(words, timeout, self.serve, self.spoils_results)
         return ProgramExit(
             status, failure, file, line, [(name, np.frombuffer(data, np.uint8)) for name, data in blocks]
         )

@@ -5,11 +5,11 @@ module.scale_rows[8](x, out, rows, 0.5)
 """
 
 import ctypes
-import operator
 import os
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any, SupportsIndex
+from operator import index
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
@@ -17,7 +17,10 @@ from tileprobe import _core, _stream
 from tileprobe._build import OWN_HEADERS, AnyPath, Defines, Paths, define_list, flush_output, path_list
 from tileprobe._program import build_program as build_program
 
-__all__ = ["CompileError", "Kernel", "KernelError", "Module", "compile"]
+if TYPE_CHECKING:
+    from tileprobe.runner.operators.calling import CustomOperator
+
+__all__ = ["CompileError", "Kernel", "KernelError", "Module", "compile", "operator"]
 
 
 class CompileError(_core.InputError):
@@ -45,7 +48,7 @@ class Kernel:
 
     def __getitem__(self, blocks: SupportsIndex) -> Callable[..., None]:
         try:
-            count = min(max(operator.index(blocks), 0), sys.maxsize)
+            count = min(max(index(blocks), 0), sys.maxsize)
         except TypeError:
             raise _core.InputError(f"the block count of {self.name} must be an integer, not {blocks!r}") from None
 
@@ -98,6 +101,16 @@ def compile(
     `defines` maps macro names to values, or lists "NAME=VALUE". `auto_sync` is the vendor's `--cce-auto-sync`.
     """
     return Module(_core.Module(path_list(path), path_list(include_dirs), define_list(defines), OWN_HEADERS, auto_sync))
+
+
+def operator(folder: AnyPath, name: str | None = None) -> "CustomOperator":
+    """Builds the host code of a custom operator. `name` is its type, where the folder defines several.
+
+    Calling the result runs the operator's own tiling function, and then its kernel.
+    """
+    from tileprobe.runner.operators import calling
+
+    return calling.load(os.fspath(folder), name)
 
 
 def _plain(value: Any) -> object:

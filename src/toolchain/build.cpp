@@ -140,6 +140,7 @@ class Build {
     Digest digest;
     const Words recipe = {compiler_.identity, renamings(request_.routed), linker_script(), with_probes(kProbeSample)};
     for (const std::string& part : compiler_.command + compiler_.code_flags() + link_flags() + recipe) digest.add(part);
+    const Digest of_recipe = digest;
     for (const std::string& text : binary.texts) digest.add(text);
     binary.key = digest.hex();
 
@@ -148,7 +149,10 @@ class Build {
       return binary;
     }
     Words objects;
-    for (const std::string& text : binary.texts) objects.push_back(compile(text, objects.size()));
+    for (const std::string& text : binary.texts) {
+      const std::size_t number = objects.size();
+      objects.push_back(binary.texts.size() == 1 ? compile(text, number) : compile_once(text, number, of_recipe));
+    }
     binary.image = link(objects);
     cache_.publish(binary.key, binary.image);
     return binary;
@@ -192,6 +196,15 @@ class Build {
     run_tool(compiler_.command +
              Words{"-c", kHasProbes ? write("probed.s", with_probes(read_file(assembly))) : assembly, "-o", object});
     run_tool({"objcopy", "--redefine-syms", write("renamings", renamings(request_.routed)), object});
+    return object;
+  }
+
+  /// An edit leaves most sources of a program as they were, and programs share their helpers.
+  [[nodiscard]] std::string compile_once(const std::string& text, std::size_t number, Digest recipe) const {
+    const std::string key = recipe.add("object").add(text).hex();
+    if (const std::optional<std::string> known = cache_.find(key)) return write(fmt::format("{}.o", number), *known);
+    std::string object = compile(text, number);
+    cache_.publish(key, read_file(object));
     return object;
   }
 

@@ -18,6 +18,16 @@ std::string line_markers_of(std::string_view text) {
   return markers + '\n';
 }
 
+std::string without_root(const char* variable, std::string text) {
+  const char* root = std::getenv(variable);
+  if (root == nullptr || *root == '\0') return text;
+  std::string kept;
+  std::size_t from = 0;
+  for (std::size_t at = 0; (at = text.find(root, from)) != text.npos; from = at + std::strlen(root))
+    kept.append(text, from, at - from);
+  return kept.append(text, from);
+}
+
 }  // namespace
 
 void SourceFiles::add(const std::filesystem::path& source, const std::vector<std::filesystem::path>& searched,
@@ -45,13 +55,7 @@ void SourceFiles::add(const std::filesystem::path& source, const std::vector<std
 std::string full_path(const std::filesystem::path& path) { return tidy_path(std::filesystem::absolute(path).string()); }
 
 std::string outside_mirror(std::string text) {
-  const char* root = std::getenv("TILEPROBE_MIRROR");
-  if (root == nullptr || *root == '\0') return text;
-  std::string kept;
-  std::size_t from = 0;
-  for (std::size_t at = 0; (at = text.find(root, from)) != text.npos; from = at + std::strlen(root))
-    kept.append(text, from, at - from);
-  return kept.append(text, from);
+  return without_root("TILEPROBE_GENERATED", without_root("TILEPROBE_MIRROR", std::move(text)));
 }
 
 }  // namespace tileprobe

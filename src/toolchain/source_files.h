@@ -23,7 +23,7 @@ struct SourceFiles {
 std::string full_path(const std::filesystem::path& path);
 
 /// A trial runs in a scratch image of the file system. Without its root in the text, the cache serves every trial, and
-/// sites name the user's own files.
+/// sites name the user's own files. The same goes for the scratch folder that holds generated sources.
 std::string outside_mirror(std::string text);
 
 }  // namespace tileprobe

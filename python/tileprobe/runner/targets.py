@@ -24,9 +24,12 @@ def run(job: Job, witness: Witness) -> int:
 
 
 def _run_native(job: Job, path: str, witness: Witness) -> int:
+    from tileprobe.runner.operators import running as operators
     from tileprobe.runner.project import layout
 
     sys.dont_write_bytecode = True  # Nothing is written into the user's project.
+    if (status := operators.run(path, job, witness)) is not None:
+        return status
     if project := layout.find(path, job):
         from tileprobe.runner.project import steps
 

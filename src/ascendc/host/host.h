@@ -25,9 +25,14 @@ struct Configuration {
   bool taken = false;
 };
 
+/// Answers the requests of tileprobe/operator/service.h, and may run the commands of `system`.
+using Server = std::function<std::int64_t(const std::vector<std::string>& words)>;
+
 /// All that one run of a program has told the runtime.
 struct Host {
   bool auto_sync = true;
+  Server server;
+  bool spoils_results = false;  ///< To learn whether the test would notice.
   std::uint64_t tiling_key = 0;
   std::optional<CoreMix> kernel_mode;  ///< What SetKernelMode asks for; empty for MIX_MODE.
   bool is_cpu_mode = false;

@@ -130,6 +130,21 @@ bool check_blocks(const HostCall& call, const Kernel& kernel, std::uint64_t bloc
   return false;
 }
 
+LaunchResult submit_and_spoil(const Launch& launch) {
+  constexpr std::byte kFlipped{0x55};  // Changes the exponent of any float.
+  std::vector<std::vector<std::byte>> before;
+  for (const GmArgument& memory : launch.arguments)
+    before.emplace_back(memory.resident->data(), memory.resident->data() + memory.bytes);
+  LaunchResult result = submit(launch);
+  for (std::size_t index = 0; index < before.size(); ++index) {
+    std::byte* after = launch.arguments[index].resident->data();
+    for (std::size_t at = 0; at < before[index].size(); ++at) {
+      if (after[at] != before[index][at]) after[at] ^= kFlipped;
+    }
+  }
+  return result;
+}
+
 // Why the launch did not complete, if it did not.
 std::optional<std::string> run(const HostCall& call, const Kernel& kernel, std::uint64_t blocks,
                                const void* const* arguments) {
@@ -140,7 +155,7 @@ std::optional<std::string> run(const HostCall& call, const Kernel& kernel, std::
   const Launch launch = launcher.finish(static_cast<std::uint32_t>(blocks));
   LaunchResult result;
   std::cout.flush();
-  off_fiber([&] { result = submit(launch); });
+  off_fiber([&] { result = host().spoils_results ? submit_and_spoil(launch) : submit(launch); });
   host().unawaited_launch = call.stack;
   return result.completed ? std::nullopt : std::optional(result.why_not);
 }

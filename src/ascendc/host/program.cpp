@@ -49,11 +49,13 @@ Program::Program(BuildRequest request, bool auto_sync)
   if (unused_->find("main") == nullptr) throw CompileError({.message = "none of the sources defines main"});
 }
 
-ProgramExit Program::run(std::vector<std::string> arguments, std::optional<double> timeout) {
+ProgramExit Program::run(std::vector<std::string> arguments, std::optional<double> timeout, Server server, bool spoils_results) {
   if (program_is_running()) refuse("a program is already running in this process");
   const Library library = unused_ ? *std::exchange(unused_, std::nullopt) : Library(binary_);
   reset_host();
   host().auto_sync = auto_sync_;
+  host().server = std::move(server);
+  host().spoils_results = spoils_results;
   const Ending ending = run_on_fiber([&] { return run_main(library, arguments); }, timeout);
   std::cout.flush();
   std::fflush(nullptr);

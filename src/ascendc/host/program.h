@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ascendc/host/heap.h"
+#include "ascendc/host/host.h"
 #include "toolchain/build.h"
 #include "toolchain/library.h"
 
@@ -25,7 +26,7 @@ class Program {
 
   /// Runs it in this process, from fresh static variables. `arguments` starts with the program's name. Throws what
   /// the device's poll throws.
-  ProgramExit run(std::vector<std::string> arguments, std::optional<double> timeout = std::nullopt);
+  ProgramExit run(std::vector<std::string> arguments, std::optional<double> timeout = std::nullopt, Server server = {}, bool spoils_results = false);
 
  private:
   Binary binary_;

@@ -87,6 +87,8 @@ Kernel Module::find(const std::string& name, const std::string& entry, const std
   return Kernel(described);
 }
 
+void* Module::address_of(const std::string& symbol) const { return loaded_->library.find(symbol.c_str()); }
+
 void Module::launch(const std::string& name, std::int64_t blocks, std::span<const Argument> arguments,
                     std::optional<Location> location) const {
   const Kernel& kernel = find(name);

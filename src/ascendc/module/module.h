@@ -30,6 +30,9 @@ class Module {
   /// symbols are those of `Kernel::entry` and `Kernel::call`, and the result does not know its parameters.
   [[nodiscard]] Kernel find(const std::string& name, const std::string& entry, const std::string& call) const;
 
+  /// Of any function with C linkage, or null.
+  [[nodiscard]] void* address_of(const std::string& symbol) const;
+
   /// Throws KernelError.
   void launch(const std::string& name, std::int64_t blocks, std::span<const Argument> arguments,
               std::optional<Location> location) const;

@@ -198,16 +198,16 @@ bool completes(Statement statement) {
 }  // namespace tileprobe::gtest
 
 // clang-format off
-#define TILEPROBE_EXPECT(what) ::tileprobe::gtest::Failure{__FILE__, __LINE__, what, false} = ::tileprobe::gtest::Message()
-#define TILEPROBE_ASSERT(what) return ::tileprobe::gtest::Failure{__FILE__, __LINE__, what, true} = ::tileprobe::gtest::Message()
+#define TILEPROBE_GTEST_EXPECT(what) ::tileprobe::gtest::Failure{__FILE__, __LINE__, what, false} = ::tileprobe::gtest::Message()
+#define TILEPROBE_GTEST_ASSERT(what) return ::tileprobe::gtest::Failure{__FILE__, __LINE__, what, true} = ::tileprobe::gtest::Message()
 // The switch keeps a following `else` from pairing with this `if`.
 #define TILEPROBE_HOLDS(kind, name, text, ...) \
-  switch (0) default: if (__VA_ARGS__) {} else TILEPROBE_##kind(#kind "_" name "(" text ")")
+  switch (0) default: if (__VA_ARGS__) {} else TILEPROBE_GTEST_##kind(#kind "_" name "(" text ")")
 #define TILEPROBE_TEST(kind, name, test, ...) \
   TILEPROBE_HOLDS(kind, name, #__VA_ARGS__, ::tileprobe::gtest::Check{__FILE__, __LINE__}.test(__VA_ARGS__))
 
-#define ADD_FAILURE() TILEPROBE_EXPECT("the test")
-#define FAIL() TILEPROBE_ASSERT("the test")
+#define ADD_FAILURE() TILEPROBE_GTEST_EXPECT("the test")
+#define FAIL() TILEPROBE_GTEST_ASSERT("the test")
 #define SUCCEED() ::tileprobe::gtest::Message()
 #define GTEST_SKIP() return ::tileprobe::gtest::Skip() = ::tileprobe::gtest::Message()
 #define SCOPED_TRACE(...) ((void)0)

@@ -35,6 +35,10 @@ def run(project: Project, job: Job, witness: Witness) -> int:
             print(error, file=sys.stderr)
         witness.raised(error)
         return 1
+    return run_built(project, program, witness)
+
+
+def run_built(project: Project, program: Program, witness: Witness) -> int:
     steps = _Steps(project, witness)
     return steps.run_main(program) if project.in_place else steps.run_all(program)
 

@@ -1,0 +1,1 @@
+"""Custom operators: does what the vendor's build does for them, and runs their tests and callers."""
