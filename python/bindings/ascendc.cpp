@@ -110,7 +110,10 @@ void init_ascendc(nb::module_& module) {
       .def("__init__", construct<Module>, "sources"_a, "include_dirs"_a, "defines"_a, "own_headers"_a, "auto_sync"_a)
       .def("kernel_names", &Module::kernel_names)
       .def("full_name", [](const Module& self, const std::string& name) { return self.find(name).name; })
-      .def("address_of", [](const Module& self, const std::string& symbol) { return reinterpret_cast<std::uintptr_t>(self.address_of(symbol)); })
+      .def("address_of",
+           [](const Module& self, const std::string& symbol) {
+             return reinterpret_cast<std::uintptr_t>(self.address_of(symbol));
+           })
       .def("launch", launch, "kernel"_a, "blocks"_a, "arguments"_a, "file"_a, "line"_a);
   nb::class_<Program>(module, "Program", "Compiled sources with a main.")
       .def("__init__", construct<Program>, "sources"_a, "include_dirs"_a, "defines"_a, "own_headers"_a, "auto_sync"_a)

@@ -113,7 +113,11 @@ class Program:
         self, sources: list[Path], include_dirs: list[Path], defines: list[str], own_headers: Path, auto_sync: bool
     ) -> None: ...
     def run(
-        self, argv: list[bytes], timeout: float | None, serve: Callable[..., int] | None = None, spoils_results: bool = False
+        self,
+        argv: list[bytes],
+        timeout: float | None,
+        serve: Callable[..., int] | None = None,
+        spoils_results: bool = False,
     ) -> tuple[int, str, str | None, int | None, list[tuple[str, bytes]]]: ...
     @staticmethod
     def skip_launches() -> None: ...

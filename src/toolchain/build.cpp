@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <map>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -96,27 +97,17 @@ class Build {
   Build(const BuildRequest& request, const Compiler& compiler)
       : request_(request), compiler_(compiler), own_headers_(fs::weakly_canonical(request.own_headers)) {}
 
-  /// Watching narrow integers goes by tokens, and must never be why a source fails to compile.
   Binary finish() {
-    try {
-      return attempt(true);
-    } catch (const CompileError&) {
-      if (!has_watches_) throw;
-    }
-    return attempt(false);
-  }
-
- private:
-  Binary attempt(bool watches) {
     SourceFiles files{.defines = request_.defines};
     const auto text_of = [&](const fs::path& source, const Words& flags) {
       std::string text = preprocess(source, flags);
       files.add(source, request_.include_dirs, text, own_headers_);
       if (!flags.empty()) files.sources.pop_back();
       text = without_unused_library(outside_mirror(std::move(text)), own_headers_);
-      const std::string watched = watches ? with_watched_scalars(text, own_headers_, request_.wide_lines) : text;
-      has_watches_ |= watched != text;
-      return rewrite(watched, own_headers_);
+      const std::string watched = with_watched_scalars(text, own_headers_, request_.wide_lines);
+      std::string rewritten = rewrite(watched, own_headers_);
+      if (watched != text) unwatched_.emplace(rewritten, std::move(text));
+      return rewritten;
     };
     Words texts;
     Words cube_texts;
@@ -134,6 +125,7 @@ class Build {
     return binary;
   }
 
+ private:
   Binary binary_of(Words texts, std::shared_ptr<const SourceFiles> files) {
     Binary binary{.own_headers = own_headers_, .texts = std::move(texts), .files = std::move(files)};
     // The texts hold every header, ours too, and every define that matters.
@@ -187,7 +179,8 @@ class Build {
     return read_file(output);
   }
 
-  [[nodiscard]] std::string compile(const std::string& text, std::size_t number) const {
+  /// Watching narrow integers goes by tokens, and must never be why a source fails to compile.
+  [[nodiscard]] std::string compile(const std::string& text, std::size_t number) const try {
     std::string object = scratch_ / fmt::format("{}.o", number);
     const std::string assembly = scratch_ / "compiled.s";
     run_tool(compiler_.command + compiler_.message_flags() + compiler_.code_flags() +
@@ -197,6 +190,10 @@ class Build {
              Words{"-c", kHasProbes ? write("probed.s", with_probes(read_file(assembly))) : assembly, "-o", object});
     run_tool({"objcopy", "--redefine-syms", write("renamings", renamings(request_.routed)), object});
     return object;
+  } catch (const CompileError&) {
+    const auto plain = unwatched_.find(text);
+    if (plain == unwatched_.end()) throw;
+    return compile(rewrite(plain->second, own_headers_), number);
   }
 
   /// An edit leaves most sources of a program as they were, and programs share their helpers.
@@ -217,7 +214,7 @@ class Build {
   const BuildRequest& request_;
   const Compiler& compiler_;
   const std::string own_headers_;
-  bool has_watches_ = false;
+  std::map<std::string, std::string> unwatched_;  // For each text with watches, the one that it was made from.
   const Cache cache_ = Cache::from_environment();
   const ScratchFolder scratch_ = cache_.scratch();
 };

@@ -139,6 +139,15 @@ class Watcher {
     }
   }
 
+  [[nodiscard]] bool is_template_parameter(std::size_t name) const {
+    int open = 0;
+    for (std::size_t at = name; at < tokens_.size() && !is_one_of(at, ";{}(") && open <= 0; --at) {
+      if (tokens_[at] == ")" && (at = tokens_.partner(at)) == kNone) break;
+      open += tokens_[at] == "<" ? 1 : tokens_[at] == ">" ? -1 : 0;
+    }
+    return open > 0;
+  }
+
   void watch_variable(std::size_t name) {
     const std::size_t first = start_of_name(tokens_, name);
     if (first == kNone || is_one_of(first - 1, "*&")) return;
@@ -148,7 +157,7 @@ class Watcher {
       const std::size_t end = end_of_expression(name + 2);
       const bool is_declaration = is_type(name - 1);
       // A default among a template's parameters ends at a `>`, which the scan has passed.
-      if (is_declaration && tokens_[name - 2] == "<") return;
+      if (is_declaration && is_template_parameter(name)) return;
       return watch({name + 2, end, is_declaration ? std::vector{name - 1} : types}, type, tokens_[name]);
     }
     // The rest spell the variable twice, and give it their value only as a whole statement.

@@ -33,10 +33,11 @@ constexpr auto kNamePrefixes = std::to_array<std::string_view>({
 });
 
 constexpr auto kHeaderPrefixes = std::to_array<std::string_view>({
-    "acl/",          "aclnn",        "aclrtlaunch_", "adv_api/",   "ascendc/",        "basic_api/",
-    "c_api/",        "exe_graph/",   "graph/",       "hccl/",      "kernel_operator", "kernel_tiling/",
-    "kernel_tensor", "kernel_tpipe", "kernel_utils", "lib/matmul", "platform/",       "register/",
-    "simt_api/",     "tensor_api/",  "tiling/",      "torch_npu/", "utils/debug/",    "utils/std/",
+    "acl/",         "atvoss/",         "aclnn",          "aclrtlaunch_",  "adv_api/",
+    "ascendc/",     "basic_api/",      "c_api/",         "exe_graph/",    "graph/",
+    "hccl/",        "kernel_operator", "kernel_tiling/", "kernel_tensor", "kernel_tpipe",
+    "kernel_utils", "lib/matmul",      "platform/",      "register/",     "simt_api/",
+    "tensor_api/",  "tiling/",         "torch_npu/",     "utils/debug/",  "utils/std/",
 });
 
 // How g++ and clang++ say that a name is unknown. @ stands for the name, % for its scope, and * for any text.

@@ -50,12 +50,12 @@ struct Functions {
 }  // namespace tileprobe::op
 
 /// Settings that mean nothing to a single call on the simulator.
-#define TILEPROBE_IGNORED(Class, name)      \
-  template <typename... Arguments>          \
-  Class& name(const Arguments&...) {        \
-    return *this;                           \
+#define TILEPROBE_IGNORED(Class, name) \
+  template <typename... Arguments>     \
+  Class& name(const Arguments&...) {   \
+    return *this;                      \
   }
-#define TILEPROBE_IGNORED_LIST(Class, name, Item) \
+#define TILEPROBE_IGNORED_LIST(Class, name, Item)            \
   Class& name(std::initializer_list<Item>) { return *this; } \
   TILEPROBE_IGNORED(Class, name)
 

@@ -45,8 +45,8 @@ int add_exit_handler(std::function<void()> handler) {
 }  // namespace
 
 std::vector<std::string> c_library_names() {
-  return {"exit",    "_exit", "_Exit", "quick_exit", "atexit", "__cxa_atexit", "__assert_fail", "malloc", "calloc",
-          "realloc", "system", "free",  "_Znwm", "_Znam",      "_ZdlPv", "_ZdaPv",       "_ZdlPvm",       "_ZdaPvm"};
+  return {"exit",    "_exit",  "_Exit", "quick_exit", "atexit", "__cxa_atexit", "__assert_fail", "malloc",  "calloc",
+          "realloc", "system", "free",  "_Znwm",      "_Znam",  "_ZdlPv",       "_ZdaPv",        "_ZdlPvm", "_ZdaPvm"};
 }
 
 void run_exit_handlers() {

@@ -49,7 +49,8 @@ Program::Program(BuildRequest request, bool auto_sync)
   if (unused_->find("main") == nullptr) throw CompileError({.message = "none of the sources defines main"});
 }
 
-ProgramExit Program::run(std::vector<std::string> arguments, std::optional<double> timeout, Server server, bool spoils_results) {
+ProgramExit Program::run(std::vector<std::string> arguments, std::optional<double> timeout, Server server,
+                         bool spoils_results) {
   if (program_is_running()) refuse("a program is already running in this process");
   const Library library = unused_ ? *std::exchange(unused_, std::nullopt) : Library(binary_);
   reset_host();

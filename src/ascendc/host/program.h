@@ -26,7 +26,8 @@ class Program {
 
   /// Runs it in this process, from fresh static variables. `arguments` starts with the program's name. Throws what
   /// the device's poll throws.
-  ProgramExit run(std::vector<std::string> arguments, std::optional<double> timeout = std::nullopt, Server server = {}, bool spoils_results = false);
+  ProgramExit run(std::vector<std::string> arguments, std::optional<double> timeout = std::nullopt, Server server = {},
+                  bool spoils_results = false);
 
  private:
   Binary binary_;

@@ -65,7 +65,9 @@ class TilingData {
   explicit TilingData(size_t capacity) : capacity_(capacity) {}
   TilingData(const TilingData&) = delete;
 
-  static std::unique_ptr<uint8_t[]> CreateCap(size_t bytes) { return tileprobe::op::with_room<TilingData>(bytes, bytes); }
+  static std::unique_ptr<uint8_t[]> CreateCap(size_t bytes) {
+    return tileprobe::op::with_room<TilingData>(bytes, bytes);
+  }
 
   size_t GetCapacity() const { return capacity_; }
   size_t GetDataSize() const { return size_; }

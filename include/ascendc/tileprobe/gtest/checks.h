@@ -40,11 +40,13 @@ void print(std::ostream& out, const T&, ...) {
 /// NumPy's name for a type of number, or null.
 template <typename T>
 constexpr const char* dtype_name() {
-  constexpr const char* kIntegers[2][4] = {{"uint8", "uint16", "uint32", "uint64"}, {"int8", "int16", "int32", "int64"}};
+  constexpr const char* kIntegers[2][4] = {{"uint8", "uint16", "uint32", "uint64"},
+                                           {"int8", "int16", "int32", "int64"}};
   if constexpr (std::is_same_v<T, half>) return "float16";
   if constexpr (std::is_same_v<T, bfloat16_t>) return "bfloat16";
   if constexpr (std::is_floating_point_v<T>) return sizeof(T) == sizeof(float) ? "float32" : "float64";
-  if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) return kIntegers[std::is_signed_v<T>][__builtin_ctz(sizeof(T))];
+  if constexpr (std::is_integral_v<T> && sizeof(T) <= 8)
+    return kIntegers[std::is_signed_v<T>][__builtin_ctz(sizeof(T))];
   return nullptr;
 }
 
@@ -64,8 +66,8 @@ struct Series {
       first = series->next;
       using op::Digits;
       if (series->failed) {
-        op::request("compared", series->file, Digits(series->line).text, series->dtype, Digits(series->rows.data()).text,
-                    Digits(series->rows.size()).text);
+        op::request("compared", series->file, Digits(series->line).text, series->dtype,
+                    Digits(series->rows.data()).text, Digits(series->rows.size()).text);
       }
       delete series;
     }
@@ -126,9 +128,11 @@ struct Check {
     }
   }
 
-#define TILEPROBE_RELATION(name, relation)                                      \
-  template <typename A, typename B>                                             \
-  bool name(const A& a, const B& b) const { return settle(a relation b, a, b); }
+#define TILEPROBE_RELATION(name, relation)  \
+  template <typename A, typename B>         \
+  bool name(const A& a, const B& b) const { \
+    return settle(a relation b, a, b);      \
+  }
   TILEPROBE_RELATION(unequal, !=)
   TILEPROBE_RELATION(less, <)
   TILEPROBE_RELATION(at_most, <=)

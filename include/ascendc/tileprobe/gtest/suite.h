@@ -210,16 +210,15 @@ inline void InitGoogleTest(int* count = nullptr, char** arguments = nullptr) {
 
 inline int RUN_ALL_TESTS() { return tileprobe::gtest::Runner().run_all(); }
 
-#define TILEPROBE_CASE(Fixture, suite, name, Class)                                                       \
-  struct Class : Fixture {                                                                                \
-    void TestBody() override;                                                                             \
-    static void tileprobe_around_suite(bool is_start) {                                                   \
-      is_start ? (SetUpTestCase(), SetUpTestSuite()) : (TearDownTestSuite(), TearDownTestCase());         \
-    }                                                                                                     \
-    static ::testing::Test* tileprobe_make() { return new Class; }                                        \
-  };                                                                                                      \
-  static ::tileprobe::gtest::Case Class##_case(suite, name, Class::tileprobe_make,                        \
-                                               Class::tileprobe_around_suite);                            \
+#define TILEPROBE_CASE(Fixture, suite, name, Class)                                                                \
+  struct Class : Fixture {                                                                                         \
+    void TestBody() override;                                                                                      \
+    static void tileprobe_around_suite(bool is_start) {                                                            \
+      is_start ? (SetUpTestCase(), SetUpTestSuite()) : (TearDownTestSuite(), TearDownTestCase());                  \
+    }                                                                                                              \
+    static ::testing::Test* tileprobe_make() { return new Class; }                                                 \
+  };                                                                                                               \
+  static ::tileprobe::gtest::Case Class##_case(suite, name, Class::tileprobe_make, Class::tileprobe_around_suite); \
   void Class::TestBody()
 
 #define TEST(suite, name) TILEPROBE_CASE(::testing::Test, #suite, #name, suite##_##name##_Test)

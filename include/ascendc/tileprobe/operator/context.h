@@ -62,18 +62,22 @@ ge::graphStatus decide(T& choice, T value) {
   return ge::GRAPH_SUCCESS;
 }
 
-inline const gert::StorageShape* shapes_of(const gert::Tensor* tensor) { return tensor ? &tensor->GetShape() : nullptr; }
+inline const gert::StorageShape* shapes_of(const gert::Tensor* tensor) {
+  return tensor ? &tensor->GetShape() : nullptr;
+}
 inline gert::Shape* shape_of(gert::Tensor* tensor) { return tensor ? &tensor->MutableOriginShape() : nullptr; }
 inline ge::DataType type_of(const gert::Tensor* tensor) { return tensor ? tensor->GetDataType() : ge::DT_UNDEFINED; }
 
 }  // namespace tileprobe::op
 
 /// The four ways to name an input, each giving `view` of its tensor.
-#define TILEPROBE_INPUT_GETTERS(Result, What, view)                                                           \
-  Result GetInput##What(size_t index) const { return view(call_->inputs.at(index)); }                         \
-  Result GetRequiredInput##What(size_t declared) const { return view(call_->inputs.at(declared, 0)); }        \
-  Result GetOptionalInput##What(size_t declared) const { return view(call_->inputs.at(declared, 0)); }        \
-  Result GetDynamicInput##What(size_t declared, size_t member) const { return view(call_->inputs.at(declared, member)); }
+#define TILEPROBE_INPUT_GETTERS(Result, What, view)                                                    \
+  Result GetInput##What(size_t index) const { return view(call_->inputs.at(index)); }                  \
+  Result GetRequiredInput##What(size_t declared) const { return view(call_->inputs.at(declared, 0)); } \
+  Result GetOptionalInput##What(size_t declared) const { return view(call_->inputs.at(declared, 0)); } \
+  Result GetDynamicInput##What(size_t declared, size_t member) const {                                 \
+    return view(call_->inputs.at(declared, member));                                                   \
+  }
 
 namespace gert {
 

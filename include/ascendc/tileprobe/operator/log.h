@@ -88,7 +88,8 @@ inline int32_t CheckLogLevel(int32_t /*module*/, int32_t level) { return level >
 #define OP_CHECK_NULL_WITH_CONTEXT(context, pointer) \
   OP_CHECK_IF((pointer) == nullptr, OP_LOGE(context, "%s is null", #pointer), return ge::GRAPH_FAILED)
 
-#define TILEPROBE_INVALID(what, name, ...) OP_LOGE(name, "invalid " what "%s", ::tileprobe::op::listed(__VA_ARGS__).c_str())
+#define TILEPROBE_INVALID(what, name, ...) \
+  OP_LOGE(name, "invalid " what "%s", ::tileprobe::op::listed(__VA_ARGS__).c_str())
 #define OP_LOGE_FOR_INVALID_SHAPE(...) TILEPROBE_INVALID("shape", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_SHAPE_WITH_REASON OP_LOGE_FOR_INVALID_SHAPE
 #define OP_LOGE_FOR_INVALID_SHAPES_WITH_REASON OP_LOGE_FOR_INVALID_SHAPE

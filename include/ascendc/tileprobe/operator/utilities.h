@@ -28,7 +28,8 @@ uint32_t GetAicCoreNum(const Context* context) {
 template <typename Context>
 uint32_t GetUbSize(const Context* context) {
   uint64_t bytes = 0;
-  platform_ascendc::PlatformAscendC(context->GetPlatformInfo()).GetCoreMemSize(platform_ascendc::CoreMemType::UB, bytes);
+  platform_ascendc::PlatformAscendC(context->GetPlatformInfo())
+      .GetCoreMemSize(platform_ascendc::CoreMemType::UB, bytes);
   return static_cast<uint32_t>(bytes);
 }
 
@@ -92,7 +93,9 @@ inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, si
   return BroadcastShape(shapes, context->GetOutputShape(0)) ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
 }
 
-inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context) { return InferShape4Broadcast(context, 2); }
+inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context) {
+  return InferShape4Broadcast(context, 2);
+}
 inline ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context) { return InferShape4Broadcast(context, 1); }
 
 /// False unless the input holds integers that the host can read.

@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec
 
 
 def offer(assume: Callable[[str], object]) -> None:
-    """Where such a package is not installed, importing it gives that type, which is ml_dtypes' own, and nothing else."""
+    """Where such a package is not installed, importing it gives ml_dtypes' type and nothing else."""
 
     class Finder:
         @staticmethod

@@ -68,7 +68,9 @@ def _defining(header: str, file: str) -> tuple[layout.Package, str]:
     own = layout.package_around(file)
     places = ("op_api", "op_host/op_api", "op_host") if own else ()
     if own and any(os.path.isfile(os.path.join(own.folder, place, os.path.basename(header))) for place in places):
-        message = f"{header} is written by hand in op_api, and tileprobe supports only the aclnn that an OpDef generates"
+        message = (
+            f"{header} is written by hand in op_api, and tileprobe supports only the aclnn that an OpDef generates"
+        )
         raise unsupported(message, file, header)
     if found := layout.package_defining(header, file):
         return found

@@ -118,7 +118,9 @@ def _operand(parameter: Parameter, value: Any, arrays: dict[int, Any]) -> list[s
         return _numbers(parameter.name, value)
     tensors = list(_members([value]))
     if not all(map(frames.is_array, tensors)) or (len(tensors) != 1 and parameter.option != "dynamic"):
-        raise _core.InputError(f"`{parameter.name}` takes {'a list of arrays' if parameter.option == 'dynamic' else 'an array'}")
+        raise _core.InputError(
+            f"`{parameter.name}` takes {'a list of arrays' if parameter.option == 'dynamic' else 'an array'}"
+        )
     words = [str(len(tensors))]
     for tensor in tensors:
         array = arrays.setdefault(id(tensor), _dense_copy(tensor))

@@ -14,9 +14,8 @@ _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include\s*[<"]([^">\n]+)[">]', re.MULTILIN
 _OURS = {
     r"(op_common/)?op_kernel/(math|platform)_util": "tileprobe/operator/arithmetic.h",
     r"(op_common/)?(op_host/)?tiling_base_class": "tileprobe/operator/tiling_steps.h",
-    r"(op_common/)?(op_host/)?(util/(math|shape|platform|const)_util|(tiling_base|infershape_(elewise|broadcast))_util)": (
-        "tileprobe/operator/utilities.h"
-    ),
+    r"(op_common/)?(op_host/)?util/(math|shape|platform|const)_util": "tileprobe/operator/utilities.h",
+    r"(op_common/)?(op_host/)?(tiling_base|infershape_(elewise|broadcast))_util": "tileprobe/operator/utilities.h",
     r"(op_common/)?log/log|base/err_msg|(toolchain/)?slog": "tileprobe/operator/log.h",
     r"(base/context_builder/)?op_tiling_context_builder": "tileprobe/operator/builder.h",
     r"(exe_graph/)?runtime/\w+|base/registry/op_impl_space_registry_v2|register/(device_)?op_impl_registry\w*": (

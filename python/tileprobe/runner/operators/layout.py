@@ -63,7 +63,9 @@ class Package(NamedTuple):
         if name == self.name:
             return self.folder
         near = os.path.dirname(self.folder)
-        places = [near, *list_folder(os.path.dirname(near)), *list_folder(self.root)] if self.root != self.folder else []
+        places = (
+            [near, *list_folder(os.path.dirname(near)), *list_folder(self.root)] if self.root != self.folder else []
+        )
         return next(filter(os.path.isdir, (os.path.join(place, name) for place in places)), None)
 
     def unit_tests(self) -> list[str]:

@@ -87,7 +87,9 @@ def _run_caller(project: projects.Project, job: Job, witness: Witness) -> int:
     return _run_and_doubt(lambda witness: steps.run_built(project, program, witness), program, server, job, witness)
 
 
-def _run_and_doubt(attempt: Callable[[Witness], int], program: Program, server: Server, job: Job, witness: Witness) -> int:
+def _run_and_doubt(
+    attempt: Callable[[Witness], int], program: Program, server: Server, job: Job, witness: Witness
+) -> int:
     """Many such tests only launch. One that passes is run again with its kernels' results made wrong."""
     home = os.getcwd()
     bfloat16.offer(witness.assume)

@@ -48,7 +48,7 @@ class UnitTests:
         if (name := f"{self._package.name}_tiling_data.h") in workshop.headers.missing:
             workshop.write(name, generated.includes("tiling_prelude.h"))
 
-        linked = [file for file in dict.fromkeys(each.file for each in declared if each not in on_demand)]
+        linked = list(dict.fromkeys(each.file for each in declared if each not in on_demand))
         texts = {file: prelude + workshop.include(file) for file in [*self._tests, *linked]}
         if not any(map(has_main, self._tests)):
             texts[self._tests[0]] += generated.as_ours("main.cpp") + generated.TESTING_MAIN

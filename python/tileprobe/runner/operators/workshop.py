@@ -44,7 +44,9 @@ class Workshop:
             *(os.path.join(package.root, part) for part in (layout.UNIT_TESTS, "tests/ut/common", "common/inc", "")),
             os.path.dirname(package.folder) if package.root != package.folder else package.folder,
         ]
-        self.headers = Headers(package, [*folders, *filter(os.path.isdir, dict.fromkeys(map(os.path.normpath, places)))])
+        self.headers = Headers(
+            package, [*folders, *filter(os.path.isdir, dict.fromkeys(map(os.path.normpath, places)))]
+        )
 
     def write(self, name: str, text: str) -> str:
         path = Path(os.path.normpath(os.path.join(self._generated, name)))
@@ -63,7 +65,9 @@ class Workshop:
 
     def host_sources(self, operator: str, infers: bool = False) -> list[str]:
         """With the runtime that they need."""
-        home = os.path.dirname(self.package.definitions().get(operator, os.path.join(self.package.folder, "op_host", "")))
+        home = os.path.dirname(
+            self.package.definitions().get(operator, os.path.join(self.package.folder, "op_host", ""))
+        )
         own = [path for path in self.package.sources() if path.startswith(home + os.sep)]
         others = filter(None, map(self.package.neighbour, self.settings.dependencies))
         shared = [path for folder in others for path in layout.sources_under(os.path.join(folder, "op_host"))]
@@ -77,7 +81,9 @@ class Workshop:
         # Older projects keep the tiling function there too, with its helpers elsewhere.
         sources = self.host_sources(operator)[:-1] if "SetTiling" in code_of(file) else [file]
         definitions = self._describe(sources).definitions
-        found = next((each for name, each in definitions.items() if layout.spelling(name) == layout.spelling(operator)), None)
+        found = next(
+            (each for name, each in definitions.items() if layout.spelling(name) == layout.spelling(operator)), None
+        )
         if found is None:
             raise _core.InputError(f"{file} does not register {operator} with OP_ADD")
         if not found.is_simulated:
@@ -104,7 +110,9 @@ class Workshop:
         tilings = self._describe(sources).tilings
         by_spelling = {layout.spelling(owner): struct for owner, struct in tilings.items()}
         default = tilings.get(f"{operator}_{key}") or by_spelling.get(layout.spelling(operator))
-        structs = [struct for struct in tilings.values() if not re.search(rf"\b(struct|class)\s+{struct['name']}\s*{{", code)]
+        structs = [
+            struct for struct in tilings.values() if not re.search(rf"\b(struct|class)\s+{struct['name']}\s*{{", code)
+        ]
         return generated.tiling_structs(structs) + (generated.default_tiling(default["name"]) if default else "")
 
     def prepare_variants(self, operator: str) -> None:
@@ -138,7 +146,9 @@ class Workshop:
         return layout.entry_of(self.package, operator, "" if is_plain else self.definition(operator).kernel_file)
 
     def _depends_on_types(self, entry: layout.Entry) -> bool:
-        return any(re.search(r"\b(ORIG_DTYPE|DTYPE|FORMAT)_", code_of(file)) for file in self.headers.closure([entry.file]))
+        return any(
+            re.search(r"\b(ORIG_DTYPE|DTYPE|FORMAT)_", code_of(file)) for file in self.headers.closure([entry.file])
+        )
 
     def _describe(self, sources: list[str]) -> Description:
         if tuple(sources) not in self._descriptions:

@@ -74,9 +74,18 @@ constexpr uint64_t decode_key(const KeyField* fields, uint64_t key, size_t index
 
 }  // namespace tileprobe::op
 
-#define ASCENDC_TPL_UINT_DECL(name, bits, ...) {#name, bits, {__VA_ARGS__}}
-#define ASCENDC_TPL_BOOL_DECL(name, ...) {#name, 1, {}}
-#define ASCENDC_TPL_DTYPE_DECL(name, ...) {#name, 8, {}}
+#define ASCENDC_TPL_UINT_DECL(name, bits, ...) \
+  {                                            \
+    #name, bits, { __VA_ARGS__ }               \
+  }
+#define ASCENDC_TPL_BOOL_DECL(name, ...) \
+  {                                      \
+    #name, 1, {}                         \
+  }
+#define ASCENDC_TPL_DTYPE_DECL(name, ...) \
+  {                                       \
+    #name, 8, {}                          \
+  }
 #define ASCENDC_TPL_DATATYPE_DECL ASCENDC_TPL_DTYPE_DECL
 #define ASCENDC_TPL_FORMAT_DECL ASCENDC_TPL_DTYPE_DECL
 #define ASCENDC_TPL_KERNEL_TYPE_DECL ASCENDC_TPL_DTYPE_DECL

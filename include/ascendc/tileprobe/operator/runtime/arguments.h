@@ -17,8 +17,8 @@ struct Number {
 template <typename Visit>
 bool with_type(ge::DataType type, Visit visit) {
   switch (type) {
-#define TILEPROBE_ITEM(name, Type) \
-  case ge::DT_##name:              \
+#define TILEPROBE_ITEM(name, Type)      \
+  case ge::DT_##name:                   \
     visit(static_cast<Type*>(nullptr)); \
     return true;
     // clang-format off
@@ -29,8 +29,7 @@ bool with_type(ge::DataType type, Visit visit) {
     TILEPROBE_ITEM(UINT64, uint64_t)
     // clang-format on
 #undef TILEPROBE_ITEM
-    default:
-      return false;
+                    default : return false;
   }
 }
 
@@ -106,7 +105,8 @@ aclTensor* aclCreateTensor(const int64_t* shape, uint64_t rank, aclDataType type
   }
   // Only a tiled layout stores another shape than it shows.
   gert::Shape& stored = tensor->description.MutableStorageShape();
-  const bool is_tiled = format == ACL_FORMAT_FRACTAL_NZ || format == ACL_FORMAT_FRACTAL_Z || format == ACL_FORMAT_NC1HWC0;
+  const bool is_tiled =
+      format == ACL_FORMAT_FRACTAL_NZ || format == ACL_FORMAT_FRACTAL_Z || format == ACL_FORMAT_NC1HWC0;
   for (uint64_t axis = 0; is_tiled && axis < storage_rank; ++axis) stored.AppendDim(storage_shape[axis]);
   if (stored.IsScalar()) stored = tensor->description.GetOriginShape();
   return tensor;

@@ -57,18 +57,22 @@ inline std::vector<int64_t> dims_of(const gert::Shape& shape) { return {&shape[0
 inline std::string json_of(const Tensors& tensors) {
   return json_list(tensors.groups, [&](const gert::AnchorInstanceInfo& group) {
     std::vector<const gert::Tensor*> members;
-    while (const gert::Tensor* next = tensors.at(&group - tensors.groups.data(), members.size())) members.push_back(next);
+    while (const gert::Tensor* next = tensors.at(&group - tensors.groups.data(), members.size()))
+      members.push_back(next);
     return json_list(members, [](const gert::Tensor* tensor) {
-      return "[" + json_of(name_of(tensor->GetDataType())) + ", " + json_of(name_of(tensor->GetStorageFormat())) + ", " +
-             json_of(dims_of(tensor->GetStorageShape())) + ", " + (tensor->GetAddr() != nullptr ? "true]" : "false]");
+      return "[" + json_of(name_of(tensor->GetDataType())) + ", " + json_of(name_of(tensor->GetStorageFormat())) +
+             ", " + json_of(dims_of(tensor->GetStorageShape())) + ", " +
+             (tensor->GetAddr() != nullptr ? "true]" : "false]");
     });
   });
 }
 
 /// A test may describe a larger chip than the one on which its kernel then runs.
 inline void fit_to_chip(fe::PlatFormInfos& platform) {
-  for (const auto& [section, key] : {std::pair{"AICoreSpec", "ub_size"}, {"SoCInfo", "ai_core_cnt"},
-                                     {"SoCInfo", "cube_core_cnt"}, {"SoCInfo", "vector_core_cnt"}}) {
+  for (const auto& [section, key] : {std::pair{"AICoreSpec", "ub_size"},
+                                     {"SoCInfo", "ai_core_cnt"},
+                                     {"SoCInfo", "cube_core_cnt"},
+                                     {"SoCInfo", "vector_core_cnt"}}) {
     const uint64_t real = fe::PlatFormInfos().number(section, key);
     if (platform.number(section, key) <= real) continue;
     platform.SetPlatformRes(section, std::map<std::string, std::string>{{key, std::to_string(real)}});
@@ -98,10 +102,11 @@ gert::ContinuousVector* keep_list(OwnedCall& call, const Items& items) {
 void OwnedCall::add_attribute(const AttributeValue& value) {
   using Kind = AttributeKind;
   const Kind kind = value.kind;
-  const gert::ContinuousVector* list = kind == Kind::text                              ? keep_list<char>(*this, value.text + '\0')
-                                       : kind == Kind::real || kind == Kind::reals     ? keep_list<float>(*this, value.reals)
-                                       : kind == Kind::booleans                        ? keep_list<bool>(*this, value.integers)
-                                                                                       : keep_list<int64_t>(*this, value.integers);
+  const gert::ContinuousVector* list = kind == Kind::text ? keep_list<char>(*this, value.text + '\0')
+                                       : kind == Kind::real || kind == Kind::reals
+                                           ? keep_list<float>(*this, value.reals)
+                                       : kind == Kind::booleans ? keep_list<bool>(*this, value.integers)
+                                                                : keep_list<int64_t>(*this, value.integers);
   attributes.values.push_back(kind < Kind::booleans ? list->GetData() : list);
   attributes_as_json += (attributes_as_json.empty() ? "" : ", ") + json_of(value);
 }
@@ -131,10 +136,10 @@ using tileprobe::op::AttributeKind;
 OpTilingContextBuilder::OpTilingContextBuilder() : call_(std::make_shared<tileprobe::op::OwnedCall>()) {}
 OpTilingContextBuilder::~OpTilingContextBuilder() = default;
 
-#define TILEPROBE_STEP(signature, ...)                         \
+#define TILEPROBE_STEP(signature, ...)                        \
   OpTilingContextBuilder& OpTilingContextBuilder::signature { \
-    __VA_ARGS__;                                               \
-    return *this;                                              \
+    __VA_ARGS__;                                              \
+    return *this;                                             \
   }
 TILEPROBE_STEP(OpType(const ge::AscendString& type), call_->type = type.GetString())
 TILEPROBE_STEP(OpName(const ge::AscendString& name), call_->name = name.GetString())

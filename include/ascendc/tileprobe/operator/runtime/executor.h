@@ -80,7 +80,8 @@ struct aclOpExecutor : tileprobe::op::OwnedCall {
     for (combination = 0; combination < combinations; ++combination) {
       bool fits = true;
       for_each_operand([&](Operand& each) {
-        for (const aclTensor& tensor : each.tensors) fits &= each.numbers || allows(each, tensor.description.GetDataType());
+        for (const aclTensor& tensor : each.tensors)
+          fits &= each.numbers || allows(each, tensor.description.GetDataType());
       });
       if (fits) return true;
     }
@@ -181,7 +182,9 @@ struct aclOpExecutor : tileprobe::op::OwnedCall {
     for (Operand& operand : results) visit(operand);
   }
 
-  static const char* name_of_type(const aclTensor& tensor) { return tileprobe::op::name_of(tensor.description.GetDataType()); }
+  static const char* name_of_type(const aclTensor& tensor) {
+    return tileprobe::op::name_of(tensor.description.GetDataType());
+  }
 
   bool allows(const Operand& operand, ge::DataType given) const { return type_for(*operand.declared, given) == given; }
 

@@ -73,7 +73,8 @@ class PythonCall {
 
   const Numbers* read_numbers(int64_t count) {
     auto* numbers = new Numbers{ge::DT_FLOAT};
-    for (; count > 0; --count, ++next_) numbers->values.push_back({strtod(*next_, nullptr), strtoll(*next_, nullptr, 10)});
+    for (; count > 0; --count, ++next_)
+      numbers->values.push_back({strtod(*next_, nullptr), strtoll(*next_, nullptr, 10)});
     return numbers;
   }
 
