@@ -8,43 +8,46 @@
 #define TILEPROBE_REPEATS tileprobe::LaneMask mask, int64_t repeats
 #define TILEPROBE_SELECTION mask.repeated(repeats, kSetMask)
 
-#define TILEPROBE_UNARY(Name)                                                                             \
-  template <typename T>                                                                                   \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count) {                        \
-    tileprobe::vector_call(#Name, tileprobe::counted(count), {{dst.place}, {src.place}});                 \
-  }                                                                                                       \
-  template <typename T, bool kSetMask = true>                                                             \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, TILEPROBE_REPEATS,                      \
-            const UnaryRepeatParams& params) {                                                            \
-    tileprobe::vector_call(#Name, TILEPROBE_SELECTION, {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src)}); \
+// Counts and masks are deduced, since kernels also pass these functions as pointers of the vendor's own signatures.
+#define TILEPROBE_UNARY(Name)                                                                 \
+  template <typename T, typename Count>                                                       \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Count& count) {       \
+    tileprobe::vector_call(#Name, tileprobe::counted(count), {{dst.place}, {src.place}});     \
+  }                                                                                           \
+  template <typename T, bool kSetMask = true, typename Mask, typename Repeats>                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Mask mask, Repeats repeats, \
+            const UnaryRepeatParams& params) {                                                \
+    tileprobe::vector_call(#Name, tileprobe::LaneMask(mask).repeated(repeats, kSetMask),      \
+                           {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src)});                 \
   }
 
 // `Types` declares T, and U where the sources may have another type than the destination; `S` is the sources' type.
 #define TILEPROBE_SAME typename T
 #define TILEPROBE_MIXED typename T, typename U
 
-#define TILEPROBE_BINARY(Name, Types, S)                                                                          \
-  template <TILEPROBE_##Types>                                                                                    \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src0, const LocalTensor<S>& src1, int64_t count) {   \
-    tileprobe::vector_call(#Name, tileprobe::counted(count), {{dst.place}, {src0.place}, {src1.place}});          \
-  }                                                                                                               \
-  template <TILEPROBE_##Types, bool kSetMask = true>                                                              \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src0, const LocalTensor<S>& src1, TILEPROBE_REPEATS, \
-            const BinaryRepeatParams& params) {                                                                   \
-    tileprobe::vector_call(#Name, TILEPROBE_SELECTION,                                                            \
-                           {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1)});           \
+#define TILEPROBE_BINARY(Name, Types, S)                                                                             \
+  template <TILEPROBE_##Types, typename Count>                                                                       \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src0, const LocalTensor<S>& src1, const Count& count) { \
+    tileprobe::vector_call(#Name, tileprobe::counted(count), {{dst.place}, {src0.place}, {src1.place}});             \
+  }                                                                                                                  \
+  template <TILEPROBE_##Types, bool kSetMask = true, typename Mask, typename Repeats>                                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src0, const LocalTensor<S>& src1, Mask mask,            \
+            Repeats repeats, const BinaryRepeatParams& params) {                                                     \
+    tileprobe::vector_call(#Name, tileprobe::LaneMask(mask).repeated(repeats, kSetMask),                             \
+                           {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src0), TILEPROBE_STRIDED(src1)});              \
   }
 
 #define TILEPROBE_WITH_SCALAR(Name, Types, S)                                                                       \
-  template <TILEPROBE_##Types, bool kSetMask = true>                                                                \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src, tileprobe::Exactly<S> scalar, int64_t count) {    \
+  template <TILEPROBE_##Types, bool kSetMask = true, typename Count>                                                \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src, const tileprobe::Exactly<S>& scalar,              \
+            const Count& count) {                                                                                   \
     tileprobe::vector_call(#Name, tileprobe::counted(count, kSetMask),                                              \
                            {{dst.place}, {src.place}, tileprobe::scalar_of(scalar)});                               \
   }                                                                                                                 \
-  template <TILEPROBE_##Types, bool kSetMask = true>                                                                \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src, tileprobe::Exactly<S> scalar, TILEPROBE_REPEATS,  \
-            const UnaryRepeatParams& params, bool rounds = false) {                                                 \
-    tileprobe::vector_call(#Name, TILEPROBE_SELECTION,                                                              \
+  template <TILEPROBE_##Types, bool kSetMask = true, typename Mask, typename Repeats>                               \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<S>& src, const tileprobe::Exactly<S>& scalar, Mask mask,   \
+            Repeats repeats, const UnaryRepeatParams& params, bool rounds = false) {                                \
+    tileprobe::vector_call(#Name, tileprobe::LaneMask(mask).repeated(repeats, kSetMask),                            \
                            {TILEPROBE_STRIDED(dst), TILEPROBE_STRIDED(src), tileprobe::scalar_of(scalar)}, rounds); \
   }
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from tileprobe import ascendc
 from tileprobe._program import Program
 from tileprobe.runner.operators import generated, layout
 from tileprobe.runner.operators.description import TYPES
@@ -32,8 +33,17 @@ class UnitTests:
         self._is_tiled_by_host = any("tiling_context" in name for file in self._files for name in included_by(file))
 
     def build(self, witness: Witness) -> tuple[Program, Server]:
-        workshop = self._workshop
         own_struct = self._tests_own_struct()
+        try:
+            return self._build(own_struct, witness)
+        except ascendc.CompileError as error:
+            if own_struct is None or own_struct in self._files or error.obstacles[0][2] != own_struct:
+                raise
+        witness.assume(f"{os.path.basename(own_struct)} does not compile and no test includes it, so it was left out")
+        return self._build(None, witness)
+
+    def _build(self, own_struct: str | None, witness: Witness) -> tuple[Program, Server]:
+        workshop = self._workshop
         workshop.kernel_prelude = own_struct and workshop.include(own_struct)
         entries = [each for each in self._package.entries() if re.search(rf"\b{each.name}\b", self._test_code)]
         kernels = list(dict.fromkeys(each.file for each in entries or self._package.entries()[:1]))
