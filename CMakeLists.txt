@@ -49,6 +49,7 @@ room(bundle USES ascendc diagnose)
 room(driver USES bisect bundle graphs runtime verify)
 room(onboard USES diagnose dumps)
 room(repair USES report toolchain)
+room(tiling USES ascendc repair)
 room(view USES graphs report)
 
 add_library(kernel_headers INTERFACE)

@@ -54,11 +54,11 @@ def fails(mutant: Mutant) -> bool:
 
 
 def run(mutant: Mutant) -> Outcome:
-    return _command(mutant, ["run", "test.py", "--timeout", _SECONDS_TO_RUN])
+    return _command(mutant, ["run", mutant.target, "--timeout", _SECONDS_TO_RUN])
 
 
 def debug(mutant: Mutant, flags: list[str]) -> Outcome:
-    return _command(mutant, ["debug", "test.py", "--json", "../report.json", *flags])
+    return _command(mutant, ["debug", mutant.target, "--json", "../report.json", *flags])
 
 
 def _command(mutant: Mutant, words: list[str]) -> Outcome:

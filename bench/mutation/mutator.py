@@ -9,7 +9,7 @@ from pathlib import Path
 
 from faults import Fault
 from rules import RULES
-from source import Kernel
+from source import HOST, TEST, Kernel
 
 HAZARDS = ("sync", "queue")  # The simulator repairs these as it goes, so the numbers come out right.
 _DOUBLED = ("operator", "constant", "operand", "order", "omitted-step", "offset", "length", "narrow-type", "round-mode")
@@ -30,6 +30,10 @@ class Mutant:
     verdict: str
     answers: list[Answer] = field(default_factory=list)  # One for each fault.
     halves: list["Mutant"] = field(default_factory=list)  # Each fault of a double, alone.
+
+    @property
+    def target(self) -> str:
+        return TEST if TEST in self.files else HOST
 
     def write(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 import blame
 import faults
+import tiling_faults
 from faults import Rule, code, host, length, offset, reference, substitute, tensor, value
 
 _BRACKETS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
@@ -119,6 +120,7 @@ RULES: list[Rule] = [
                (r"^.*\.(EnQue|FreeTensor)\(.*", ""), (r"^\s*\w+ = \w+\.DeQue<.*", ""),
                (r"\.DeQue<", ".AllocTensor<")),
     faults.arguments,
+    *tiling_faults.RULES,
     substitute("argument", "argument-mismatch", blame.argument, host, (r"\.contiguous\(\)$", "")),
     substitute("stale-state", "stale-state", blame.argument, host, (r"^\s*\w+\.(zero_\(\)|fill\(0\))$", "")),
     substitute("stale-state", "stale-state formula uninitialized", blame.readers, code,

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-KERNEL, TEST = "kernel.cpp", "test.py"
+KERNEL, TEST, HOST = "kernel.cpp", "test.py", "host.cpp"  # A folder has a test in Python, or a native program.
 
 _NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 _CALL = re.compile(r"\s*(?:AscendC::)?([A-Z]\w*)(?:<[^(]*>)?\((.*)\);$")
@@ -27,7 +27,7 @@ class Line:
     file: str
     number: int
     text: str
-    part: str = "host"  # Or "kernel", or "reference".
+    part: str = "host"  # Or "kernel", "reference" or "tiling".
     function: str = ""
     role: str = ""  # "tensor": an op or a copy. "real": a float scalar. "index": any other scalar. "launch".
     writes: set[str] = field(default_factory=set)
@@ -68,11 +68,11 @@ class Kernel:
     def __init__(self, folder: Path) -> None:
         self.name = folder.name
         self.language = folder.name.partition("_")[0]
-        self.files = {name: (folder / name).read_text() for name in (KERNEL, TEST) if (folder / name).exists()}
+        self.files = {name: (folder / name).read_text() for name in (KERNEL, TEST, HOST) if (folder / name).exists()}
         self.parameters: dict[str, list[str]] = {}  # Of each function of the kernel.
         self.entries: list[str] = []
         self.lines = [*self._read_cpp()] if KERNEL in self.files else []
-        self.lines += self._read_python()
+        self.lines += self._read_python() if TEST in self.files else self._read_host()
         self._bodies: dict[tuple[str, str], list[Line]] = defaultdict(list)
         for line in self.lines:
             self._bodies[line.file, line.function].append(line)
@@ -147,6 +147,17 @@ class Kernel:
                 self._describe_cpp(line)
             yield line
 
+    def _read_host(self) -> Iterator[Line]:
+        is_tiling = False
+        for number, text in enumerate(self.files[HOST].splitlines(), 1):
+            is_tiling = is_tiling and text != "}"
+            line = Line(HOST, number, text, "tiling", "Tiling") if is_tiling else Line(HOST, number, text)
+            if is_tiling:
+                self._describe_cpp(line)
+                line.role, line.reads = "index", line.reads or names(text)
+            is_tiling = is_tiling or bool(re.match(r"\w+ Tiling\(", text))
+            yield line
+
     def _describe_cpp(self, line: Line) -> None:
         text, call = line.text, _CALL.match(line.text)
         if call and call[1] in self.parameters:
@@ -198,6 +209,8 @@ class Kernel:
         for line in body:
             line.part, line.function = part, node.name
             _describe_python(line)
+            if node.name == "tiling":
+                line.part, line.role = "tiling", "index"
             if part == "host" or re.search(r"tile_shapes|pl\.at\(|pl\.create_tile\(", line.text) or not line.reads:
                 continue
             rest = _SCALAR_CALLS.sub("", line.text.split(" = ", 1)[-1])

@@ -22,6 +22,7 @@ void init_ir_forms(nb::module_& module);
 void init_numeric(nb::module_& module);
 void init_onboard(nb::module_& module);
 void init_padding(nb::module_& module);
+void init_tiling(nb::module_& module);
 void init_passes(nb::module_& module);
 void init_pl_debugging(nb::module_& module);
 void init_runtime(nb::module_& module);
@@ -59,6 +60,7 @@ NB_MODULE(_core, module) {
   tileprobe::init_bundle(module);
   tileprobe::init_onboard(module);
   tileprobe::init_padding(module);
+  tileprobe::init_tiling(module);
   tileprobe::init_driver(module);
   tileprobe::init_pl_debugging(module);
 }

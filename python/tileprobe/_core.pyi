@@ -295,6 +295,27 @@ class padding:
     @staticmethod
     def with_hazards(first: Report, suspects: Report, culprits: list[int], failure: Report) -> Report: ...
 
+class tiling:
+    @staticmethod
+    def compiled_files() -> list[bytes]: ...
+    @staticmethod
+    def trace_to_host(
+        report: Report,
+        files: list[str],
+        patch: bool,
+        seconds: float,
+        run: Callable[[dict[bytes, bytes], bytes, float, bool], tuple[Report, bool, bytes]],
+        /,
+    ) -> Report | None: ...
+    @staticmethod
+    def blames_host(report: Report, /) -> bool: ...
+    @staticmethod
+    def begin(plan: bytes, /) -> None: ...
+    @staticmethod
+    def dial(number: int, value: int, /) -> int: ...
+    @staticmethod
+    def end() -> bytes: ...
+
 class guide:
     class Likeness(enum.Enum):
         PASSES = 0

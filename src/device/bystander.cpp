@@ -7,6 +7,11 @@ std::map<std::string, Bystander>& bystanders() {
   return all;
 }
 
+std::function<void(const LaunchRecord&)>& usher() {
+  static std::function<void(const LaunchRecord&)> the_one;
+  return the_one;
+}
+
 std::vector<Snapshot> snapshots_of(const LaunchRecord& record) {
   std::vector<Snapshot> snapshots;
   for (const LaunchTensor& tensor : record.tensors) snapshots.push_back(snapshot_of(tensor.data, tensor.bytes));

@@ -14,6 +14,9 @@ using Bystander = std::function<void(const LaunchRecord&, std::span<const Snapsh
 /// Those of this process, by name.
 std::map<std::string, Bystander>& bystanders();
 
+/// Is told of each launch just before it runs. It is empty until someone sets it.
+std::function<void(const LaunchRecord&)>& usher();
+
 /// What each of the record's tensors holds now.
 std::vector<Snapshot> snapshots_of(const LaunchRecord& record);
 

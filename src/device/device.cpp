@@ -118,6 +118,7 @@ std::shared_ptr<LaunchRecord> Device::prepare(const Launch& launch) {
 
 LaunchResult Device::launch(const Launch& launch) {
   const std::shared_ptr<LaunchRecord> record = prepare(launch);
+  if (usher() && !is_rehearsal(launch)) usher()(*record);
   const bool has_bystanders = !bystanders().empty() && !is_rehearsal(launch);
   const std::vector<Snapshot> before = has_bystanders ? snapshots_of(*record) : std::vector<Snapshot>{};
   onlooker_.look_at(*record, [&] {

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "base/error.h"
 #include "toolchain/diagnostics.h"
@@ -141,6 +142,16 @@ void* compiled_for_cubes(void* function) {
     std::memcpy(variable.twin, variable.own, variable.bytes);
   const auto found = twin->second.functions.find(function);
   return found == twin->second.functions.end() ? nullptr : found->second;
+}
+
+std::vector<std::string> loaded_source_files() {
+  std::set<std::string> paths;
+  const std::lock_guard lock(loaded_files_mutex);
+  for (const auto& [library, files] : loaded_files) {
+    if (!files) continue;
+    for (const auto& [path, text] : files->texts) paths.insert(path);
+  }
+  return {paths.begin(), paths.end()};
 }
 
 std::string symbol_at(const void* code) {

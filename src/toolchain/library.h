@@ -27,6 +27,9 @@ void* compiled_for_cubes(void* function);
 /// Those of the Library that holds this code; null for any other.
 std::shared_ptr<const SourceFiles> source_files_at(const void* code);
 
+/// The user's sources and headers of all Libraries.
+std::vector<std::string> loaded_source_files();
+
 /// Empty unless a Library exports what begins here.
 std::string symbol_at(const void* code);
 

@@ -3,7 +3,7 @@
 import json
 
 from tileprobe import _core
-from tileprobe.runner import cases, device_data, experiments, padding, patches, wraps
+from tileprobe.runner import cases, device_data, experiments, padding, patches, tiling, wraps
 from tileprobe.runner.inquiry import Inquiry, OutOfTime
 from tileprobe.runner.job import Job
 from tileprobe.runner.trial import Outcome, Trial
@@ -49,7 +49,7 @@ def _seek_cause(inquiry: Inquiry) -> None:
     if not _needs_cause(inquiry.job, inquiry.first):
         return
     wraps.widen(inquiry)
-    if inquiry.job.patch:
+    if not tiling.blames_host(inquiry) and inquiry.job.patch:
         patches.search(inquiry)
     if inquiry.job.experiments and inquiry.first.facts.launches:
         experiments.run(inquiry)

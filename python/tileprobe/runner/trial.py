@@ -72,6 +72,7 @@ class Facts(NamedTuple):
     saved: str = ""  # Which launch went into the bundle.
     unsaved: str = ""  # Why none did.
     padding: str = ""  # A report in JSON, of the reductions whose results would change if they read padding.
+    compiled: Sequence[str] = ()  # The user's native sources and headers.
 
     def to_json(self) -> str:
         return json.dumps(self)

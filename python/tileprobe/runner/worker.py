@@ -94,6 +94,7 @@ class _Worker:
             needs_recording=recorder.needs_recording(),
             libraries=libraries.imported(),
             sources=libraries.users_files(self._earlier_modules),
+            compiled=[*map(os.fsdecode, _core.tiling.compiled_files())],
             launches=cases.launches_since(0),
             cases=self._roll.cases if self._roll else (),
             draws=self._inputs.draws if self._inputs else 0,

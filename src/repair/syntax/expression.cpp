@@ -30,6 +30,8 @@ class ExpressionParser {
     if (find("for lambda") < end) return expr;
     if (find(",") < end) return make(Form::list, {}, split(",", first, end));
     if (words_[first + 1] == "=" && first + 1 < end) return make(Form::keyword, words_[first], {parse(first + 2, end)});
+    if (words_[first] == "." && words_[first + 2] == "=" && first + 2 < end)
+      return make(Form::keyword, words_[first + 1], {parse(first + 3, end)});
     if (is_python_ && find(":") < end) return make(Form::slice, {}, split(":", first, end));
     if (const std::size_t ask = find(is_python_ ? "if" : "?"); ask < end) {
       const std::size_t other = words_.find(is_python_ ? "else" : ":", ask, end);
