@@ -63,11 +63,13 @@ std::string message_of(const Cure& cure) {
                      number->wanted);
 }
 
-Cause cause_of(const Report& report, const Slip& slip) {
+Cause cause_of(const Report& report, const Cure& cure) {
+  const Slip& slip = cure.slip;
   if (slip.kind == Slip::Kind::overflow) return Cause::integer_overflow;
   if (slip.kind == Slip::Kind::layout || slip.kind == Slip::Kind::key || slip.kind == Slip::Kind::order)
     return Cause::argument_mismatch;
-  if (report.findings.empty()) return Cause::wrong_length;
+  if (report.findings.empty())
+    return cure.mended.yield() > cure.failing.yield() ? Cause::unwritten_output : Cause::wrong_length;
   const Finding& seen = report.findings.front();
   const bool says_how =
       may_be_consequence(seen) || seen.cause == Cause::buffer_capacity || seen.cause == Cause::api_misuse;
@@ -132,7 +134,7 @@ std::string advice_for(const Slip& slip) {
 
 Report with_host_at_fault(Report report, const Cure& cure, const std::string& patch) {
   const std::optional<Number> number = number_of(cure);
-  Finding finding{.cause = cause_of(report, cure.slip),
+  Finding finding{.cause = cause_of(report, cure),
                   .message = message_of(cure),
                   .location = cure.slip.location,
                   .label = cure.slip.label,

@@ -55,6 +55,14 @@ std::int64_t Run::wrong_samples() const {
   return count;
 }
 
+std::int64_t Run::yield() const {
+  std::int64_t bytes = 0;
+  for (const LaunchPrint& launch : launches) {
+    for (const TensorPrint& tensor : launch.tensors) bytes += tensor.written - tensor.garbage;
+  }
+  return bytes;
+}
+
 std::int64_t held_in(int bits, std::int64_t value) {
   if (bits == 0) return value;
   const int spare = 64 - std::abs(bits);

@@ -114,6 +114,8 @@ struct Run {
 
   [[nodiscard]] bool is_faulty() const;
   [[nodiscard]] std::int64_t wrong_samples() const;
+  /// How many bytes it writes that are no garbage.
+  [[nodiscard]] std::int64_t yield() const;
 
   void carry(Wire& wire) { wire(readings, launches, goldens); }
 };

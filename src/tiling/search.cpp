@@ -100,15 +100,6 @@ std::vector<std::uint64_t> results_of(const Run& run) {
   return results;
 }
 
-/// How many bytes a run writes that are no garbage.
-std::int64_t yield_of(const Run& run) {
-  std::int64_t bytes = 0;
-  for (const LaunchPrint& launch : run.launches) {
-    for (const TensorPrint& tensor : launch.tensors) bytes += tensor.written - tensor.garbage;
-  }
-  return bytes;
-}
-
 class HostSearch {
  public:
   HostSearch(const Report& report, const Subject& subject, const Texts& texts)
@@ -215,13 +206,13 @@ class HostSearch {
   std::vector<Hope> hopes_among(std::span<const Slip>& waiting) {
     const bool has_gap = !report_.findings.empty() && report_.findings.front().cause == Cause::unwritten_output;
     std::vector<Hope> hopes = screen(waiting, Side::host, [&](const Slip& slip, const Run& control, const Run& run) {
-      return is_fair(slip, control, run) && yield_of(run) > (has_gap && !control.is_faulty() ? yield_of(control) : 0);
+      return is_fair(slip, control, run) && run.yield() > (has_gap && !control.is_faulty() ? control.yield() : 0);
     });
     std::int64_t best = 0;
-    for (const Hope& hope : hopes) best = std::max(best, hope.screened ? yield_of(*hope.screened) : 0);
+    for (const Hope& hope : hopes) best = std::max(best, hope.screened ? hope.screened->yield() : 0);
     for (Hope& hope : hopes) {
       if (!hope.screened) continue;
-      if (samples_.empty() ? yield_of(*hope.screened) < best : hope.screened->wrong_samples() > 0)
+      if (samples_.empty() ? hope.screened->yield() < best : hope.screened->wrong_samples() > 0)
         hope.cost += kCostOfGaps;
       // More cores make smaller shares, but only of this data.
       const bool adds_cores = hope.screened->launches.front().blocks != failing_.launches.front().blocks;
@@ -280,7 +271,7 @@ class HostSearch {
     });
     slips.resize(std::min(slips.size(), kMostRivals));
     const auto does_as_well = [&](const Slip&, const Run&, const Run& run) {
-      return !repeats_work(run, cure.mended) && (!samples_.empty() || yield_of(run) >= yield_of(cure.mended));
+      return !repeats_work(run, cure.mended) && (!samples_.empty() || run.yield() >= cure.mended.yield());
     };
     const int most_runs = runs_ + kFewestRuns;
     for (std::span<const Slip> waiting = slips; !waiting.empty();) {

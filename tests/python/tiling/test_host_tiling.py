@@ -35,8 +35,8 @@ def test_the_twins_pass(cli, tmp_path, target):
         (NATIVE, "(5 * sizeof(float))", "(2 * sizeof(float))", "buffer-capacity", "tile", "last-buffer"),
         (NATIVE, "KEY(2)", "KEY(1)", "argument-mismatch", "key", "branch"),
         (NATIVE, "kBlocks = 4", "kBlocks = 2", "unwritten-output", "blocks", None),
-        (NATIVE, "uint32_t size;  // @host", "uint64_t size;  // @host", "argument-mismatch", "host-size", "kernel-size"),
-        (NATIVE, "(units + cores - 1) / cores", "(units * 1000000 / 1000000 + 3) / cores", "integer-overflow", "share", None),
+        (NATIVE, "32_t size;  // @host", "64_t size;  // @host", "argument-mismatch", "host-size", "kernel-size"),
+        (NATIVE, "(units + ", "(units * 1000000 / 1000000 + ", "integer-overflow", "share", None),
         (SCRIPT, "(cols + tile - 1) // tile", "cols // tile", "unwritten-output", "tiles", "loop"),
         (SCRIPT, "share, tile, tiles)", "share, tiles, tile)", "argument-mismatch", "pack", None),
     ],
@@ -50,7 +50,7 @@ def test_a_fault_of_the_host_is_placed_there(cli, tmp_path, target, old, new, ca
 
 
 def test_a_gap_gets_its_numbers_and_a_patch(cli, tmp_path):
-    plant(tmp_path, "(units + cores - 1) / cores", "units / cores")
+    plant(tmp_path, "(units + kCores - 1) / kCores", "units / kCores")
     (finding,) = cli("debug", NATIVE, "--no-experiments").report["findings"]
     assert marks(tmp_path, finding["location"]) == ["share"]
     assert "first" in marks(tmp_path, *finding["related"])
