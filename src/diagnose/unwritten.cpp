@@ -40,6 +40,9 @@ class Gap {
 
   [[nodiscard]] Finding blame() const {
     if (nearest_ == nullptr) return never_stored();
+    for (const Store& store : output_.trace().stores) {
+      if (is_cut_off_by(store)) return cut_off(store);
+    }
     const std::int64_t past_row = offset_ - row_end(*nearest_);
     if (past_row >= 0 && past_row < nearest_->dropped) return rounded();
     if (2 * (stored_bytes_ - total_size(output_.trace().written)) >= bytes_) return stored_twice();
@@ -53,6 +56,14 @@ class Gap {
     if (nearest_ == nullptr) return true;
     if (store.begin > offset_) return nearest_->begin > store.begin;
     return nearest_->begin > offset_ || store.begin >= nearest_->begin;
+  }
+
+  /// Whether the gap lies in what a Matmul's tail took off its core's share, which that core stores nothing else of.
+  [[nodiscard]] bool is_cut_off_by(const Store& store) const {
+    if (!store.share.contains(offset_) || cores_.at(store.core).bytes != store.rows * store.row_bytes) return false;
+    const std::string& setter = output_.record->trace.sites.call(store.share_site);
+    if (setter != "SetTail" && setter != "SetSingleShape") return false;
+    return store.rows == 1 || (offset_ - store.begin) % store.row_stride <= (store.share.size() - 1) % store.row_stride;
   }
 
   /// The end of the store's last row that starts before the gap.
@@ -98,6 +109,17 @@ class Gap {
                .label = "launches it",
                .fix = "check that the copy out is reached, that it goes to this argument, and that the arguments are "
                       "in the right order"});
+  }
+
+  [[nodiscard]] Finding cut_off(const Store& store) const {
+    const std::string& setter = output_.record->trace.sites.call(store.share_site);
+    return output_.record->finding(
+        Cause::wrong_length, store.share_site,
+        {.message = fmt::format("{} cuts a core's share short, and a part of `{}` is never written", setter, name_),
+         .label = fmt::format("leaves {} elements to compute", elements(store.rows * store.row_bytes)),
+         .fix = "give the rows and the columns that are left of the matrix, up to the tiling's share",
+         .related = {{store.site, "stores only those"}}},
+        store.core);
   }
 
   [[nodiscard]] Finding rounded() const {

@@ -46,6 +46,8 @@ bool compiler_orders(const Core& core, Pipe earlier, Pipe later) {
 
 std::string remedy(const Touch& touch, Event event) {
   if (event.from == event.to) return fmt::format("put PipeBarrier<PIPE_{}>() between the two", name(event.to));
+  if (event.from == Pipe::fix && !touch.instruction.core.is_cube)
+    return "wait for the Matmul first, with WaitIterateAll or WaitIterateBatch";
   const std::string flags = fmt::format("put SetFlag and WaitFlag<HardEvent::{}> between the two", to_string(event));
   if (touch.buffer == nullptr || touch.buffer->queue == kNoQueue) return flags;
   const Event forward = touch.instruction.core.layout.queues[touch.buffer->queue].forward;

@@ -7,6 +7,7 @@
 #include "ascendc/calls/call.h"
 #include "ascendc/matmul/batches.h"
 #include "ascendc/matmul/factors.h"
+#include "ascendc/matmul/tails.h"
 #include "machine/product.h"
 
 namespace tileprobe {
@@ -370,6 +371,7 @@ void abi::tileprobe_matmul_all(MatmulObject& handle, const MatmulOutput& output)
   if (Instruction check(call.core, call.site, delivery.pipe); !is_ready(check, object))
     return skip(check, delivery.target);
   matmul::multiply_all(call, object, delivery, output.is_sequential);
+  if (!output.is_sequential) log_uncut_share(call.core, object, delivery.target);
 }
 
 void abi::tileprobe_matmul_batch(const char* name, MatmulObject& handle, const MatmulBatches& batches,

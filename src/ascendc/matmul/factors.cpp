@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ascendc/calls/call.h"
+#include "ascendc/matmul/tails.h"
 #include "machine/compute.h"
 #include "machine/product.h"
 
@@ -154,6 +155,8 @@ void multiply_block(Instruction& instruction, Object& object, const Block& block
   const Lines right = kind.has_sparse_b ? expanded_lines(instruction, object, grids.b, block)
                                         : lines_of(core, object.b, kind.b.type, grids.b, block.columns, block.depth,
                                                    object.b.is_transposed);
+  suspect_tail(instruction, object, object.a, grids.a, left.values);
+  suspect_tail(instruction, object, object.b, grids.b, right.values);
   Values sums = product(instruction, left.view(), right.view(), block.depth.size(), object.hf32);
   // The bias is what sums start from, so those that go on from others get none.
   if (adds_to_last && object.sums && object.sums->count() == sums.count()) {

@@ -12,6 +12,7 @@ struct Choice {
   Hop hop;
   std::size_t depth = 0;
   Id wanted = kUnknown;
+  bool feeds_product = false;
 };
 
 bool takes_all_in_order(const Hop& hop, const Event& source) {
@@ -41,7 +42,7 @@ std::optional<Choice> choice_of(const Study& study, const Witness& witness, bool
                           ? locate(study, witness, program.steps[program.step_of(*source)].executions)
                           : locate(study, witness, {&source, 1});
     if (has_no_choice && !is_across_diagonal(hop, *source, wanted)) continue;
-    if (wanted != kUnknown && wanted != hop.from) return Choice{hop, depth, wanted};
+    if (wanted != kUnknown && wanted != hop.from) return Choice{hop, depth, wanted, hops.front().event->recipe.kind == Kind::dot};
   }
   return std::nullopt;
 }
@@ -92,10 +93,11 @@ Finding layout_finding(const Program& program, const Event& tensor) {
 }
 
 /// Whether each access would have been right, had the matrix lain in memory row by row and not column by column.
-bool lies_by_columns(const Event& tensor, std::span<const Access> accesses) {
+/// With `swapped`, the same for a matrix of the transposed shape.
+bool lies_by_columns(const Event& tensor, std::span<const Access> accesses, bool swapped = false) {
   if (tensor.role != Role::argument || !tensor.label || tensor.label->shape.size() != 2 || accesses.size() < 2)
     return false;
-  const std::int64_t rows = tensor.label->shape[0], columns = tensor.label->shape[1];
+  const std::int64_t rows = tensor.label->shape[swapped ? 1 : 0], columns = tensor.label->shape[swapped ? 0 : 1];
   return std::ranges::all_of(accesses, [&](const Access& access) {
     return access.wanted == access.used % columns * rows + access.used / columns;
   });
@@ -114,6 +116,14 @@ Finding finding_of(const Study& study, std::span<const Choice> choices) {
     if (program.step_of(*choice.hop.event) != program.step_of(reader) || !from.ids().contains(choice.wanted)) continue;
     accesses.push_back({choice.hop.event, choice.hop.from - from.first, choice.wanted - from.first,
                         choice.hop.from - choice.hop.operand().at(0)});
+  }
+  // A product can take either form of a factor, so the load is as good a place as the launch.
+  if (deepest.feeds_product && reader.role == Role::load && lies_by_columns(source, accesses, true)) {
+    Finding finding = misplaced_access(program, source, accesses, false);
+    finding.message = fmt::format("{} takes `{}` as its transpose", call_of(program, reader), tensor_name(source));
+    finding.fix = "flip the transposition of this factor, or pass it the other way round";
+    relate_to(finding, program, source, "passes it");
+    return finding;
   }
   if (!gathers_lines(reader) && reader.count < source.count && lies_by_columns(source, accesses))
     return layout_finding(program, source);
