@@ -3,13 +3,13 @@
 
 using namespace AscendC;
 
-constexpr int kM = 80, kN = 96, kK = 96, kShareM = 48, kShareN = 48;
+constexpr int kM = 80, kN = 96, kShareM = 48, kShareN = 48;
 using Factor = MatmulType<TPosition::GM, CubeFormat::ND, half, true>;
 using Result = MatmulType<TPosition::GM, CubeFormat::ND, float>;
 
-extern "C" __global__ __aicore__ void planted(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR c, int mistake) {
+extern "C" __global__ __aicore__ void planted(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR c, int depth, int mistake) {
   TCubeTiling tiling;
-  tiling.M = kM, tiling.N = kN, tiling.Ka = tiling.Kb = tiling.singleCoreK = kK;
+  tiling.M = kM, tiling.N = kN, tiling.Ka = tiling.Kb = tiling.singleCoreK = depth;
   tiling.singleCoreM = kShareM, tiling.singleCoreN = kShareN;
   tiling.baseM = tiling.baseN = tiling.baseK = 16;
   tiling.isBias = 1;
@@ -31,19 +31,19 @@ extern "C" __global__ __aicore__ void planted(GM_ADDR a, GM_ADDR b, GM_ADDR bias
   } else if (mistake == 2) {
     mm.SetTail(row == 0 ? rows : rows - 16, kShareN);  // @short-tail
   } else if (mistake == 3) {
-    mm.SetTail(rows, kShareN, kK - 16);  // @short-depth
-  } else {
+    mm.SetTail(rows, kShareN - 8);  // @narrow-tail
+  } else if (mistake != 10) {
     mm.SetTail(rows, kShareN);
   }
   if (mistake == 4) {
     mm.SetTensorA(a_gm[row]);  // @offset-of-a
   } else {
-    mm.SetTensorA(a_gm[row * kK]);
+    mm.SetTensorA(a_gm[row * depth]);
   }
   if (mistake == 5) {
     mm.SetTensorB(b_gm);  // @offset-of-b
   } else if (mistake == 6) {
-    mm.SetTensorB(b_gm[column * kK], true);  // @transposed
+    mm.SetTensorB(b_gm[column * depth], true);  // @transposed
   } else {
     mm.SetTensorB(b_gm[column]);
   }
@@ -57,7 +57,7 @@ extern "C" __global__ __aicore__ void planted(GM_ADDR a, GM_ADDR b, GM_ADDR bias
   } else if (mistake == 9) {
     mm.IterateAll(c_gm[row * kN]);  // @offset-of-c
   } else {
-    mm.IterateAll(c_gm[row * kN + column]);
+    mm.IterateAll(c_gm[row * kN + column]);  // @no-tail
   }
   mm.End();
 }
