@@ -159,18 +159,13 @@ class OpAICoreConfig : public tileprobe::op::Parameters {
  public:
   OpAICoreConfig(const char* /*soc*/ = "") {}
 
-  OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value) {
-    if (strcmp(key, "opFile.value") == 0) kernel_file = value;
-    return *this;
-  }
+  TILEPROBE_IGNORED(OpAICoreConfig, ExtendCfgInfo)
   TILEPROBE_IGNORED(OpAICoreConfig, DynamicCompileStaticFlag)
   TILEPROBE_IGNORED(OpAICoreConfig, DynamicFormatFlag)
   TILEPROBE_IGNORED(OpAICoreConfig, DynamicRankSupportFlag)
   TILEPROBE_IGNORED(OpAICoreConfig, DynamicShapeSupportFlag)
   TILEPROBE_IGNORED(OpAICoreConfig, NeedCheckSupportFlag)
   TILEPROBE_IGNORED(OpAICoreConfig, PrecisionReduceFlag)
-
-  std::string kernel_file;
 };
 
 class OpAICoreDef {

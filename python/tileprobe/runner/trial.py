@@ -73,6 +73,7 @@ class Facts(NamedTuple):
     unsaved: str = ""  # Why none did.
     padding: str = ""  # A report in JSON, of the reductions whose results would change if they read padding.
     compiled: Sequence[str] = ()  # The user's native sources and headers.
+    operator_calls: Sequence[Any] = ()  # What a native test gave to tiling functions: folder, input names and Call.
 
     def to_json(self) -> str:
         return json.dumps(self)

@@ -19,6 +19,7 @@ class Witness:
         self.refusal: str | None = None
         self.saw_exception = False
         self.subject = "the test"
+        self.operator_calls: list[object] = []
         self.pytest_plugins: list[object] = []
 
     def log_crashes(self) -> None:

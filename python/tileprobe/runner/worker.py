@@ -99,6 +99,7 @@ class _Worker:
             cases=self._roll.cases if self._roll else (),
             draws=self._inputs.draws if self._inputs else 0,
             padding=self._padding_suspects(),
+            operator_calls=recorder.operator_calls,
             answer=self._trial.after() if self._trial.after else None,
         )
 

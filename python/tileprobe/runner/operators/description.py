@@ -23,7 +23,6 @@ class Definition(NamedTuple):
     inputs: list[Parameter]
     outputs: list[Parameter]
     attributes: list[Attribute]
-    kernel_file: str
     chips: str
     is_simulated: bool
 

@@ -107,17 +107,13 @@ def package_defining(header: str, caller: str) -> tuple[Package, str] | None:
     return None
 
 
-def entry_of(package: Package, operator: str, file_name: str = "") -> Entry:
+def entry_of(package: Package, operator: str) -> Entry:
     entries = package.entries()
-    stems = {entry.file: os.path.splitext(os.path.basename(entry.file))[0] for entry in entries}
-    found = (
-        [entry for entry in entries if spelling(entry.name) == spelling(operator)]
-        or [entry for entry in entries if stems[entry.file] == file_name]
-        or (entries if len(entries) == 1 else [])
-    )
+    found = [entry for entry in entries if spelling(entry.name) == spelling(operator)]
+    found = found or [entry for entry in entries if entry.name == package.name or len(entries) == 1]
     if not found:
         raise _core.InputError(f"{package.folder} has no kernel of {operator} for the simulated chip")
-    return min(found, key=lambda entry: stems[entry.file] != file_name)
+    return found[0]
 
 
 def spelling(name: str) -> str:

@@ -20,7 +20,7 @@ from tileprobe.runner.project.transcript import Transcript
 from tileprobe.runner.recorder import Recorder
 from tileprobe.runner.witness import Witness
 
-calls: list[Call] = []  # Of the tiling functions that this process has run.
+_MOST_CALLS = 64
 _loaded: frames.NamedArrays = []  # By the script that runs.
 
 
@@ -40,7 +40,6 @@ class Kernels:
 
     def on_tiling(self, operator: str, *lists: str) -> None:
         self._call = Call.of(operator, *map(json.loads, lists))
-        calls.append(self._call)
 
     def on_kernel(self, operator: str, key: str) -> int:
         name, workshop = self._workshops[layout.spelling(operator)]
@@ -67,6 +66,13 @@ class Server(Kernels):
 
     def on_assume(self, assumption: str) -> None:
         self.witness.assume(assumption)
+
+    def on_tiling(self, operator: str, *lists: str) -> None:
+        super().on_tiling(operator, *lists)
+        name, workshop = self._workshops.get(layout.spelling(operator), (None, None))
+        if name and workshop and self._call and len(self.witness.operator_calls) < _MOST_CALLS:
+            call = self._call._replace(operator=name)
+            self.witness.operator_calls.append((workshop.package.folder, workshop.entry(name).parameters, call))
 
     def on_refused(self, operator: str, reason: str) -> None:
         super().on_refused(operator, reason)

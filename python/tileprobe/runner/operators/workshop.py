@@ -142,8 +142,7 @@ class Workshop:
         return self._variants[text]
 
     def entry(self, operator: str) -> layout.Entry:
-        is_plain = len(self.package.entries()) == 1 or operator not in self.package.definitions()
-        return layout.entry_of(self.package, operator, "" if is_plain else self.definition(operator).kernel_file)
+        return layout.entry_of(self.package, operator)
 
     def _depends_on_types(self, entry: layout.Entry) -> bool:
         return any(

@@ -16,7 +16,7 @@ from tileprobe.runner.trial import Outcome, Trial
 from tileprobe.runner.vary import rewrite, sizes
 from tileprobe.runner.vary.origins import Sources
 
-_MOST_SIZES = 4
+MOST_SIZES = 4
 _MOST_BISECTIONS = 12
 _MOST_RECORDED_ELEMENTS = 1 << 20  # For the tiles of Ascend C's loads, which only a tape shows.
 
@@ -47,7 +47,7 @@ _HARD_INPUTS: dict[str, tuple[str, Fill]] = {
 }
 
 
-class _Point(NamedTuple):
+class Point(NamedTuple):
     name: str
     value: str
     why: str
@@ -58,13 +58,18 @@ def sweep(inquiry: Inquiry, scheduler: str | None) -> None:
     if not inquiry.first.facts.launches:
         return
     try:
-        _Sweep(inquiry, focus_of(inquiry)).run(scheduler)
+        if inquiry.first.facts.operator_calls:
+            from tileprobe.runner.operators.sweeping import OperatorSweep
+
+            OperatorSweep(inquiry).run(scheduler)
+        else:
+            Sweep(inquiry, focus_of(inquiry)).run(scheduler)
     except (OutOfTime, KeyboardInterrupt):
         is_open = inquiry.report.verdict != "bug"
         inquiry.publish(_core.bundle.with_remark(inquiry.report, is_open, "The sweep was cut short."))
 
 
-class _Sweep:
+class Sweep:
     def __init__(self, inquiry: Inquiry, focus: Focus) -> None:
         self._inquiry = inquiry
         self._case, self._trial = focus
@@ -73,10 +78,7 @@ class _Sweep:
         self._width = inquiry.rerunner.width
         self._sources = Sources(self._facts.sources)
         self._wanted = dict(inquiry.job.vary)
-        if self._wanted:
-            self._originals = {name: sizes.value_of(name, self._facts, self._case) for name in self._wanted}
-        else:
-            self._originals = dict(sizes.likely_sizes(self._facts, self._case)[:_MOST_SIZES])
+        self._originals = self._find_sizes()
         self._types = self._named_types(self._wanted or self._sources.origins)
         for name, values in self._wanted.items():
             if not values and self._originals[name] is None and name not in self._types:
@@ -94,6 +96,11 @@ class _Sweep:
                 self._width = cluster.threads
             self._vary(baseline)
 
+    def _find_sizes(self) -> dict[str, int | None]:
+        if self._wanted:
+            return {name: sizes.value_of(name, self._facts, self._case) for name in self._wanted}
+        return dict(sizes.likely_sizes(self._facts, self._case)[:MOST_SIZES])
+
     def _vary(self, baseline: Outcome) -> None:
         self._sweep = _core.bundle.Sweep(baseline.report)
         for name, original in self._originals.items():
@@ -104,10 +111,11 @@ class _Sweep:
                 self._try(self._point(name, *each) for each in (baseline.answer or {}).get(name, {}).items())
                 self._bisect(name)
         self._try(self._other_types(baseline.report))
-        self._try(
-            _Point(_core.bundle.INPUTS, kind, why, self._trial._replace(inputs=fill))
-            for kind, (why, fill) in _HARD_INPUTS.items()
-        )
+        self._try(self._hard_inputs())
+
+    def _hard_inputs(self) -> Iterator[Point]:
+        for kind, (why, fill) in _HARD_INPUTS.items():
+            yield Point(_core.bundle.INPUTS, kind, why, self._trial._replace(inputs=fill))
 
     def _baseline(self) -> Outcome:
         def boundaries() -> object:
@@ -120,8 +128,8 @@ class _Sweep:
         (outcome,) = self._inquiry.run_all([trial._replace(record=record)])
         return outcome if outcome.answer is not None else self._inquiry.run_all([trial])[0]
 
-    def _point(self, name: str, value: object, why: str) -> _Point:
-        return _Point(name, str(value), why, self._trial._replace(overrides={name: value}))
+    def _point(self, name: str, value: object, why: str) -> Point:
+        return Point(name, str(value), why, self._trial._replace(overrides={name: value}))
 
     def _bisect(self, name: str) -> None:
         for _ in range(_MOST_BISECTIONS):
@@ -129,7 +137,7 @@ class _Sweep:
                 return
             self._try([self._point(name, size, "in between")])
 
-    def _try(self, points: Iterable[_Point]) -> None:
+    def _try(self, points: Iterable[Point]) -> None:
         """Only a recorded run tells a fault from a tolerance that no longer fits."""
         waiting = list(points)
         progress = self._inquiry.progress
@@ -168,7 +176,7 @@ class _Sweep:
                 found[name] = next((each for each in spelt if _spelling(*each).endswith(f".{given}")), spelt[0])
         return found
 
-    def _other_types(self, baseline: _core.Report) -> Iterator[_Point]:
+    def _other_types(self, baseline: _core.Report) -> Iterator[Point]:
         """Names that hold the same type change together, as a tensor's and its kernel parameter's must."""
         for own in sorted({place for _, place in self._types.values()}):
             group = {name: library for name, (library, place) in self._types.items() if place == own}
@@ -177,7 +185,7 @@ class _Sweep:
             for other in range(min(len(_TYPES[library]) for library in group.values())):
                 if other != own:
                     overrides = {name: _spelling(library, other) for name, library in group.items()}
-                    yield _Point(title, _TYPE_NAMES[other], "another type", self._trial._replace(overrides=overrides))
+                    yield Point(title, _TYPE_NAMES[other], "another type", self._trial._replace(overrides=overrides))
 
 
 def _spelling(library: str, place: int) -> str:

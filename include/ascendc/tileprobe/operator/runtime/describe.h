@@ -40,11 +40,11 @@ int describe(const char* path) {
   if (file == nullptr) return 1;
   for (const Definition* each = Definition::last; each != nullptr; each = each->next) {
     const ops::OpDef& op = *each->op;
-    fprintf(file, "[\"operator\", %s, %s, %s, %s, %s, %s, %s]\n", json_of(op.tileprobe_type).c_str(),
+    fprintf(file, "[\"operator\", %s, %s, %s, %s, %s, %s]\n", json_of(op.tileprobe_type).c_str(),
             json_list(parameters_of(op, false), json_of_parameter).c_str(),
             json_list(parameters_of(op, true), json_of_parameter).c_str(),
             json_list(op.tileprobe_attributes, json_of_attribute).c_str(),
-            json_of(op.tileprobe_core.config.kernel_file).c_str(), json_of(op.tileprobe_core.chips).c_str(),
+            json_of(op.tileprobe_core.chips).c_str(),
             op.tileprobe_core.is_simulated ? "true" : "false");
   }
   for (const TilingClass* each = TilingClass::last; each != nullptr; each = each->next) {
