@@ -19,6 +19,7 @@ using precision::Values;
 
 // The gap between the fp64 runs is a fault's doing, rather than rounding's, from this share of an error on.
 constexpr double kLeastGapShare = 0.25;
+constexpr double kFinestToleranceByHand = 1e-5;
 
 Failure narrowed(const Failure& failure, Ranges wrong) {
   Failure part = failure;
@@ -135,7 +136,7 @@ std::vector<Finding> faults_of_logic(const Inquest& inquest) {
       std::ranges::none_of(std::array{"insert", "remove", "operator", "swap"}, is_edit))
     return {std::move(*birth)};
   // A step that is missed only where it would have kept a value finite is a guard.
-  if (is_edit("insert")) {
+  if (has_evidence(findings.front(), "step", "guard")) {
     Finding& guard = findings.front();
     guard.cause = birth->cause;
     guard.message = birth->message + ": " + guard.message;
@@ -221,6 +222,21 @@ std::optional<bool> passes_in_fp32(const Failure& failure) {
   const precision::Search search(failure, whole, sample, {precision::Part::kernel, precision::to_fp32});
   if (search.lines().empty()) return std::nullopt;
   return search.is_reached_with(search.lines()) && search.remaining_with(search.lines()).empty();
+}
+
+Tolerance tolerance_for_mends(const Failure& failure) {
+  Tolerance tolerance = failure.comparison.tolerance;
+  if (!failure.is_tolerance_guessed) return tolerance;
+  const Stage whole(failure);
+  const DType dtype = coarser(precision::output_type_of(whole), failure.comparison.golden_dtype);
+  if (!is_float(failure.comparison.golden_dtype)) return tolerance;
+  double typical = 0;
+  for (const double value : whole.recorded.golden)
+    typical += std::isfinite(value) ? std::abs(value) / static_cast<double>(whole.recorded.golden.size()) : 0;
+  const double share = std::max(2 * epsilon(dtype), kFinestToleranceByHand);
+  tolerance.rtol = std::max(tolerance.rtol, share);
+  tolerance.atol = std::max(tolerance.atol, share * typical);
+  return tolerance;
 }
 
 bool tries_edits() { return std::getenv("TILEPROBE_NO_TRIAL_EDITS") == nullptr; }

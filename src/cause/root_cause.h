@@ -12,6 +12,9 @@ std::vector<Finding> root_causes(const Failure& failure);
 /// outputs as they are. Absent if it is nowhere narrower.
 std::optional<bool> passes_in_fp32(const Failure& failure);
 
+/// What a changed kernel must meet. If the test's own tolerance is not known, this leaves room for rounding.
+Tolerance tolerance_for_mends(const Failure& failure);
+
 /// False under TILEPROBE_NO_TRIAL_EDITS, which measures what the other evidence finds.
 bool tries_edits();
 

@@ -91,6 +91,24 @@ bool is_held(const Output& output, const std::vector<NamedTensor>& candidates) {
   });
 }
 
+/// A tensor that a launch neither reads nor writes, and that holds data: an ignored input, or state that is not updated.
+bool is_ignored_data(const Output& output) {
+  const LaunchTensor& tensor = output.tensor();
+  const auto period = static_cast<std::size_t>(byte_size(output.dtype(), 8));
+  return output.trace().written.empty() && !tensor.may_be_unwritten && tensor.bytes > period &&
+         std::memcmp(tensor.after.get(), tensor.after.get() + period, tensor.bytes - period) != 0;
+}
+
+/// Whether an output that was written has no likelier golden than this one.
+bool is_meant_for(const Output& output, const NamedTensor& candidate, const std::vector<NamedTensor>& candidates) {
+  const std::optional<GoldenPair> pair = output.trace().written.empty() ? std::nullopt : pair_up(output, candidate);
+  return pair && std::ranges::none_of(candidates, [&](const NamedTensor& other) {
+           return other.tensor.count() == pair->actual.count() && !is_an_input(other.tensor, *output.record) &&
+                  (is_named_like_a_golden(other.name) || pair_up(output, other)) &&
+                  likeness(pair->actual, other.tensor) > likeness(pair->actual, pair->golden);
+         });
+}
+
 Tensor read_one(const std::string& file, const RawLayout& layout) {
   const std::vector<NamedTensor> tensors = read_tensors(file, is_raw(file) ? layout : RawLayout{});
   if (tensors.size() != 1) refuse("{} holds {} tensors, and --golden needs a file with one", file, tensors.size());
@@ -115,11 +133,15 @@ std::optional<GoldenPair> likeliest_golden(const std::vector<NamedTensor>& candi
   const LaunchRecord* last = outputs.empty() ? nullptr : outputs.front().record;
   std::erase_if(outputs, [&](const Output& output) { return output.record != last; });
   const auto is_unheld = [&](const Output& output) { return !is_held(output, candidates); };
-  if (!std::ranges::all_of(outputs, is_unheld)) std::erase_if(outputs, is_unheld);
+  // The test has a copy of every input, which says nothing.
+  if (std::ranges::any_of(outputs, [&](const Output& each) { return !is_ignored_data(each) && !is_unheld(each); }))
+    std::erase_if(outputs, is_unheld);
   for (const Output& output : outputs) {
+    const bool is_ignored = is_ignored_data(output);
     for (const NamedTensor& candidate : candidates) {
       auto pair = pair_up(output, candidate);
-      if (!pair) continue;
+      const auto has_claim = [&](const Output& other) { return is_meant_for(other, candidate, candidates); };
+      if (!pair || (is_ignored && std::ranges::any_of(outputs, has_claim))) continue;
       ++pairs;
       const double score = likeness(pair->actual, pair->golden) + (is_named_like_a_golden(candidate.name) ? 0.5 : 0) -
                            (output.trace().written.empty() ? 0.125 : 0);

@@ -65,6 +65,18 @@ Tensor array_of(const flow::Tape& tape, const flow::Ids& ids) {
   return array;
 }
 
+/// A test may widen an output before it compares.
+DType type_as_launched(const flow::Tape& tape, flow::Id id) {
+  const DType own = tape.event_of(id).recipe.dtype;
+  for (const flow::Event* event = nullptr; id != flow::kUnknown; id = event->operands[0].at(id - event->first)) {
+    event = &tape.event_of(id);
+    if (event->role == flow::Role::result && is_float(own) && is_float(event->recipe.dtype))
+      return coarser(own, event->recipe.dtype);
+    if (event->recipe.kind != flow::Kind::move && event->recipe.kind != flow::Kind::cast) break;
+  }
+  return own;
+}
+
 Finding tolerated(const ComparisonResult& result) {
   return {.cause = Cause::tolerance,
           .message = headline(result.comparison) + ", and the test lets that pass",
@@ -230,7 +242,8 @@ void Session::seek_golden(const std::vector<NamedTensor>& candidates) {
   }
   state_->lacks_golden |= !pair;
   if (!pair) return;
-  Tolerance tolerance = default_tolerance(pair->actual.dtype, pair->golden.dtype);
+  Tolerance tolerance = default_tolerance(
+      sides ? type_as_launched(recording->tape, sides->actual.at(0)) : pair->actual.dtype, pair->golden.dtype);
   // The test did fail, so if this tolerance passes, the test's is tighter.
   if (compare(pair->actual, pair->golden, tolerance).mismatches == 0) tolerance = {};
   Judged& judged = state_->add({pair->actual, pair->golden, tolerance, false}, sides);

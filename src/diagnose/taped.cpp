@@ -201,9 +201,10 @@ void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures) {
   };
   std::ranges::stable_sort(failures, {}, [](const OpenFailure& failure) { return failure.result->comparison.count; });
   int fruitless = 0;
-  const auto convicts = [&](const cause::Failure& failure, Inquiry& inquiry) {
+  const auto convicts = [&](const cause::Failure& failure, Inquiry& inquiry, Doubt doubt = Doubt::all) {
+    if (doubt == Doubt::none) return false;
     std::optional<Conviction> conviction =
-        fruitless < taped::kMostFruitlessRetrials ? retry(failure, inquiry.observed) : std::nullopt;
+        fruitless < taped::kMostFruitlessRetrials ? retry(failure, inquiry.observed, doubt) : std::nullopt;
     fruitless += conviction || std::ranges::any_of(inquiry.findings, &Finding::confirmed) ? 0 : 1;
     if (!conviction) return false;
     inquiry.findings = {std::move(conviction->finding)};
@@ -241,8 +242,8 @@ void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures) {
     for (Finding& finding : cause::root_causes(failure))
       (cause::is_guess(finding) ? inquiry->guesses : inquiry->findings).push_back(std::move(finding));
     inquiry->cleared = cause::judge_cast_chains(failure, inquiry->findings);
-    if (!inquiry->doubts_checks && (inquiry->findings.empty() || leaves_doubt(inquiry->findings.front())))
-      convicts(failure, *inquiry);
+    if (!inquiry->doubts_checks)
+      convicts(failure, *inquiry, inquiry->findings.empty() ? Doubt::all : doubt_left_by(inquiry->findings.front()));
     if (std::ranges::none_of(failures, [](const OpenFailure& each) { return each.inquiry->fp32.has_value(); }))
       inquiry->fp32 = taped::in_fp32(failure, inquiry->findings);
   }

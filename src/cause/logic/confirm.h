@@ -4,8 +4,13 @@
 
 namespace tileprobe::cause::logic {
 
-/// The positions that fail the test's comparison when the whole tape is computed under edits, other than those that
-/// failed already and are not this failure's. It computes in the kernel's own types, or else in fp64.
-Ranges wrong_after(const Failure& failure, const Program& program, std::span<const Edit> edits);
+/// What some edits leave of a failure, on the whole tape.
+struct Remainder {
+  Ranges wrong;
+  bool needs_fp64 = false;      ///< More would be wrong if the kernel rounded as it does.
+  std::optional<Finding> cast;  ///< A second fault, without which nothing is wrong.
+};
+
+Remainder remainder_after(const Failure& failure, const Program& program, std::span<const Edit> edits);
 
 }  // namespace tileprobe::cause::logic

@@ -76,6 +76,22 @@ Finding dropped_result(const Program& program, const Event& maker, const Event& 
   return finding;
 }
 
+/// Whether a step takes just one of the many results of an elementwise op, as it would take their sum.
+bool takes_one_of_many(const Hop& hop, const Event& maker) {
+  const std::vector<flow::Run>& runs = hop.operand().runs();
+  return maker.is_in_kernel() && maker.recipe.kind == Kind::map && maker.count > 1 && hop.from == maker.first &&
+         runs.size() == 1 && (runs[0].step == 0 || runs[0].count == 1) && hop.event->recipe.kind != Kind::reduce;
+}
+
+Finding missing_reduction(const Program& program, const Event& maker, const Event& taker) {
+  Finding finding = finding_at(program, maker, Cause::formula);
+  finding.message = fmt::format("a reduction is left out after {}", call_of(program, maker));
+  finding.label = fmt::format("gives {} values, of which only the first is used", maker.count);
+  finding.fix = "combine them first, as the reference does";
+  relate_to(finding, program, taker, "takes only the first");
+  return finding;
+}
+
 /// The step on a path that combines each pass of a loop with the result so far, or null.
 const Event* accumulation_on(const Slice& slice, std::span<const UseIndex> path) {
   for (const UseIndex use : path.first(path.size() - 1)) {
@@ -124,6 +140,18 @@ bool takes_whole_tiles(const Program& program, const Slice& slice, const Event& 
            return other->count == load.count ||
                   (other->operands[0].runs().size() > 1 && row_of(other) == row_of(&load));
          });
+}
+
+/// Whether a load goes back and forth by uneven steps, as it does through a table of pages.
+bool jumps_about(const Program& program, const Event& load) {
+  std::set<Id> steps;
+  const Event* last = nullptr;
+  for (const Event* each : program.steps[program.step_of(load)].executions) {
+    if (last != nullptr && last->place.launch == each->place.launch && last->place.core == each->place.core)
+      steps.insert(each->operands[0].at(0) - last->operands[0].at(0));
+    last = each;
+  }
+  return steps.size() > 2 && *steps.begin() < 0;
 }
 
 /// A load that fetches some elements twice for one result is not too short: it goes to the wrong place.
@@ -219,6 +247,7 @@ std::optional<Finding> too_few(const Program& program, const Witness& witness, c
       // A product that has the element at hand puts it into another result, which is no matter of length.
       if (hop->event->recipe.kind == Kind::dot && hop->event->ids().contains(id)) return std::nullopt;
       if (id != kUnknown) continue;
+      if (takes_one_of_many(*hop, last)) return missing_reduction(program, last, *hop->event);
       if (program.is_unused(last) && last.role != Role::argument) return dropped_result(program, last, *hop->event);
       if (count < 2 && path.size() < 2) return std::nullopt;
       Finding finding = finding_at(program, *hop->event, Cause::wrong_length);
@@ -229,7 +258,8 @@ std::optional<Finding> too_few(const Program& program, const Witness& witness, c
       finding.evidence = {{"edit", "length"}, {"tensor", tensor_name(tensor)}, {"used", count}, {"wanted", wanted}};
       const bool lacks_only_the_end = next == taken.end() || !input.ids().contains(*next);
       const Event* accumulation = accumulation_on(slice, path);
-      if (accumulation != nullptr && lacks_only_the_end && takes_whole_tiles(program, slice, *hop->event))
+      if (accumulation != nullptr && (lacks_only_the_end || jumps_about(program, *hop->event)) &&
+ takes_whole_tiles(program, slice, *hop->event))
         move_to_loop(finding, program, *accumulation, "ends too early");
       return finding;
     }

@@ -93,7 +93,9 @@ std::optional<Explanation> departure(Study& study, const Graft& graft) {
                          : is_handed_on && first_taker != hops.rend() ? *first_taker->event
                                                                       : *taker->event;
     finding = finding_at(program, place, Cause::formula);
-    finding.message = fmt::format("the reference computes {} {} {}, and the kernel does not", call_of(program, *wanted),
+    if (!place.is_in_kernel()) finding.evidence.emplace_back("guess", "the step is the test's own");
+    const std::string deed = is_number(*wanted) ? "puts in " + number(witness.swap.value) : "computes " + call_of(program, *wanted);
+    finding.message = fmt::format("the reference {} {} {}, and the kernel does not", deed,
                                   is_carried_away ? "after" : "before", call_of(program, place));
     finding.label = fmt::format("{} {} where {} is wanted", is_carried_away ? "gives" : "takes",
                                 number(witness.taken().value), number(witness.swap.value));

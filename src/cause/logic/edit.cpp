@@ -56,6 +56,11 @@ Id Partner::element(const Event& execution, std::int64_t position, std::int64_t 
   return execution.first + (is_per_row ? position / (count / execution.count) : position % execution.count);
 }
 
+double Grouping::of(const std::array<double, 3>& operands) const {
+  const double pair = exactly(inner, operands[order[0]], operands[order[1]]), single = operands[order[2]];
+  return is_inner_first ? exactly(outer, pair, single) : exactly(outer, single, pair);
+}
+
 bool Edit::covers(const Program& program, StepId other) const {
   return other == step || (covers_twins && std::ranges::count(program.steps[step].twins, other) > 0);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "cause/logic/program.h"
 
 namespace tileprobe::cause::logic {
@@ -24,6 +26,16 @@ struct Partner {
   [[nodiscard]] Id element(const Event& execution, std::int64_t position, std::int64_t count) const;
 };
 
+/// Two ops on three operands.
+struct Grouping {
+  std::array<int, 3> order{};  ///< The inner op's two operands, and the outer op's other one.
+  Op inner = Op::copy;
+  Op outer = Op::copy;
+  bool is_inner_first = true;
+
+  [[nodiscard]] double of(const std::array<double, 3>& operands) const;
+};
+
 /// A change to the source text, and so to every execution of one step.
 struct Edit {
   enum class Form : std::uint8_t {
@@ -32,6 +44,7 @@ struct Edit {
     operand,   ///< `partner` in place of `slot`.
     remove,    ///< The operand in `slot` in place of the result.
     insert,    ///< `op` on `slot`, and on the partner or else the constant.
+    regroup,   ///< `grouping` of the two operands of the op in `slot`, and the other operand.
   };
 
   Form form = Form::recipe;
@@ -41,6 +54,7 @@ struct Edit {
   Op op = Op::copy;
   double constant = 0;
   std::optional<Partner> partner;
+  Grouping grouping;
   bool covers_twins = false;
   StepId filling = kNoStep;  ///< The step that makes the constant, if that is a tile which may be stored as it is.
 

@@ -76,17 +76,17 @@ Finding other_constant(const Scene& scene) {
   const Node& constant = scene.slice.used(use);
   const std::string used = number(constant.value), wanted = number(scene.edit.constant);
   // Where the op has data for that operand too, the number was put there beforehand: as a start, or as a filling.
-  bool has_data = false, has_start = false;
+  bool has_data = false, lies_beside_data = false;
   for (UseIndex other = 1; other < std::ssize(scene.slice.uses); ++other) {
     const Node& operand = scene.slice.used(other);
     if (scene.slice.nodes[scene.slice.uses[other].user].step != scene.edit.step || is_number(*operand.event) ||
         scene.slice.slot_of(other) != scene.edit.slot)
       continue;
     has_data = true;
-    has_start |=
-        scene.slice.nodes[scene.slice.uses[other].user].event != scene.slice.nodes[scene.slice.uses[use].user].event;
+    lies_beside_data |=
+        scene.slice.nodes[scene.slice.uses[other].user].event == scene.slice.nodes[scene.slice.uses[use].user].event;
   }
-  const bool is_padding = has_data && (!has_start || scene.event().length > 1);
+  const bool is_padding = lies_beside_data || (has_data && scene.event().length > 1);
   const bool is_set_earlier = constant.event->is_in_kernel() &&
                               line_of(scene.program, *constant.event) != line_of(scene.program, scene.event());
   Finding finding = finding_at(scene.program, is_set_earlier ? *constant.event : scene.event(),
@@ -135,12 +135,44 @@ Finding needless_step(const Scene& scene) {
   return finding;
 }
 
-std::string formula_of(Op op, std::string_view other) {
+std::string formula_of(Op op, std::string_view other, std::string_view own = "r") {
   constexpr std::pair<Op, char> kSigns[] = {{Op::add, '+'}, {Op::sub, '-'}, {Op::mul, '*'}, {Op::div, '/'}};
   for (const auto& [signed_op, sign] : kSigns) {
-    if (signed_op == op) return fmt::format("r {} {}", sign, other);
+    if (signed_op == op) return fmt::format("{} {} {}", own, sign, other);
   }
-  return arity(op) == 1 ? fmt::format("{}(r)", name(op)) : fmt::format("{}(r, {})", name(op), other);
+  return arity(op) == 1 ? fmt::format("{}({})", name(op), own) : fmt::format("{}({}, {})", name(op), own, other);
+}
+
+std::string formula_of(const Grouping& grouping, std::string_view letters) {
+  const auto letter = [&](int place) { return letters.substr(grouping.order[place], 1); };
+  std::string pair = formula_of(grouping.inner, letter(1), letter(0));
+  if (!pair.ends_with(')')) pair = fmt::format("({})", pair);
+  return grouping.is_inner_first ? formula_of(grouping.outer, letter(2), pair)
+                                 : formula_of(grouping.outer, pair, letter(2));
+}
+
+Finding other_grouping(const Scene& scene) {
+  const Event& inner = *scene.slice.used(scene.use()).event;
+  const bool is_first = scene.edit.slot == 0;
+  const std::string_view letters = is_first ? "abc" : "bca";
+  const std::string used = formula_of({{0, 1, 2}, inner.recipe.op, scene.event().recipe.op, is_first}, letters);
+  const std::string wanted = formula_of(scene.edit.grouping, letters);
+  Finding finding = finding_at(scene.program, inner, Cause::formula);
+  finding.message = fmt::format("{} and {} compute `{}` where `{}` is wanted", call_of(scene.program, inner),
+                                scene.call(), used, wanted);
+  finding.label = fmt::format("computes `{}`", used);
+  finding.fix = fmt::format("compute `{}`", wanted);
+  finding.experiment = fmt::format("with `{}` here", wanted);
+  relate_to(finding, scene.program, scene.event(), "is the second of the two steps");
+  finding.evidence = {{"edit", "regroup"}, {"used", used}, {"wanted", wanted}};
+  return finding;
+}
+
+/// An epsilon, a bound, or a maximum that is taken off.
+bool can_guard(const Edit& edit) {
+  constexpr double kLargestEpsilon = 0.01;
+  if (edit.op == Op::add) return edit.partner || std::abs(edit.constant) <= kLargestEpsilon;
+  return std::ranges::count(std::array{Op::sub, Op::max, Op::min, Op::abs, Op::relu}, edit.op) > 0;
 }
 
 /// Whether the later line only converts the result, or lies outside the helper that holds both of the step's operands.
@@ -190,6 +222,7 @@ Finding missing_step(const Scene& scene) {
   finding.experiment = "with that step added";
   relate_to(finding, program, *maker, "gives that value");
   finding.evidence = {{"edit", "insert"}, {"wanted", formula}, {"after_line", std::int64_t{line_of(program, *maker)}}};
+  if (can_guard(scene.edit)) finding.evidence.emplace_back("step", "guard");
   if (scene.edit.slot != kResult) finding.evidence.emplace_back("operand", std::int64_t{scene.edit.slot});
   if (scene.edit.partner) {
     const Event& partner = program.tape.event_of(partner_of(scene));
@@ -203,7 +236,7 @@ Finding missing_step(const Scene& scene) {
 
 Finding finding_for(Study& study, const Edit& edit, const Mates& before, const Mates& after) {
   constexpr Finding (*kByForm[])(const Scene&) = {other_recipe, other_constant, other_operand, needless_step,
-                                                  missing_step};
+                                                  missing_step, other_grouping};
   Scene scene = scene_of(study, edit);
   scene.is_astray = study.has_reference && !before.contains(edit.step) && after.contains(edit.step) && !edit.partner &&
                     study.program.steps[after.at(edit.step)].event().recipe.op != edit.op;

@@ -31,9 +31,10 @@ std::string symptom_of(const Failure& failure) {
 
 /// `left` is what stays wrong on the whole tape, if the mends could be tried there.
 std::vector<Finding> findings_of(Study& study, std::vector<Explanation> explanations,
-                                 const std::optional<Ranges>& left) {
+                                 const std::optional<Remainder>& left) {
   const Failure& failure = study.failure;
-  const std::int64_t wrong = total_size(failure.wrong), still_wrong = left ? total_size(*left) : 0;
+  const std::int64_t wrong = total_size(failure.wrong), still_wrong = left ? total_size(left->wrong) : 0;
+  if (left && left->cast) explanations.push_back({.finding = *left->cast});
   std::int64_t sampled = std::ssize(study.wrong());
   if (explanations.size() == 1 && !explanations[0].mend.swaps.empty())
     sampled = std::min(sampled, std::ssize(explanations[0].mend.swaps));
@@ -52,7 +53,8 @@ std::vector<Finding> findings_of(Study& study, std::vector<Explanation> explanat
     finding.confirmed = !finding.experiment.empty() && still_wrong == 0 && !is_guess;
     if (!finding.experiment.empty())
       finding.experiment +=
-          fmt::format("{}, {}", explanations.size() > 1 ? " and the other fault undone" : "", outcome);
+          fmt::format("{}{}, {}", explanations.size() > 1 ? " and the other fault undone" : "",
+                      left && left->needs_fp64 ? " and the kernel in fp64" : "", outcome);
     if (2 * still_wrong > wrong && !is_guess) finding.evidence.emplace_back("guess", std::int64_t{1});
   }
   return findings;
@@ -77,10 +79,13 @@ std::vector<Finding> logic_faults(const Failure& failure) {
       std::vector<Finding> findings = findings_of(study, std::move(explanations), std::nullopt);
       return best.empty() || findings.front().confirmed ? findings : best;
     }
-    const Ranges left = wrong_after(failure, program, edits);
+    Remainder remainder = remainder_after(failure, program, edits);
+    // A constant that was solved for may be what is a little off.
+    if (remainder.cast && std::ranges::any_of(explanations, &Explanation::is_fitted)) remainder = {.needs_fp64 = true};
+    const Ranges& left = remainder.wrong;
     if (total_size(left) >= fewest) break;
     fewest = total_size(left);
-    best = findings_of(study, std::move(explanations), left);
+    best = findings_of(study, std::move(explanations), remainder);
     if (left.empty()) break;
     urgent.insert(urgent.end(), {left.front().begin, left[left.size() / 2].begin, left.back().end - 1});
   }

@@ -128,6 +128,7 @@ void Program::find_inputs(const Failure& failure) {
     });
     facts_[index].is_used = is_used[index];
     facts_[index].is_input = is_used[index] && !follows_launch[index] && (is_wanted[index] || !follows_common[index]);
+    facts_[index].is_common = facts_[index].is_input && is_wanted[index];
   }
 }
 

@@ -42,6 +42,8 @@ class Program {
   [[nodiscard]] StepId step_of(const Event& event) const { return facts_of(event).step; }
   /// Data that was ready before either side began.
   [[nodiscard]] bool is_input(const Event& event) const { return facts_of(event).is_input; }
+  /// An input that both sides take.
+  [[nodiscard]] bool is_common(const Event& event) const { return facts_of(event).is_common; }
   /// Whether nothing that is compared, and no tensor, depends on it.
   [[nodiscard]] bool is_unused(const Event& event) const { return !facts_of(event).is_used; }
   /// Whether it hands on its operand, if all is computed exactly.
@@ -62,6 +64,7 @@ class Program {
   struct Facts {
     StepId step = kNoStep;
     bool is_input = false;
+    bool is_common = false;
     bool is_used = false;
   };
 

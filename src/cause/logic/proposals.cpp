@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cause/logic/solve.h"
+#include "cause/logic/wording.h"
 #include "flow/meaning.h"
 
 namespace tileprobe::cause::logic {
@@ -14,12 +15,13 @@ using Form = Edit::Form;
 constexpr Op kFunctions[] = {Op::abs,  Op::relu, Op::neg, Op::exp, Op::log,  Op::sqrt, Op::rsqrt, Op::reciprocal,
                              Op::tanh, Op::erf,  Op::sin, Op::cos, Op::exp2, Op::log2, Op::log1p, Op::expm1};
 constexpr Op kOperators[] = {Op::add, Op::sub, Op::mul, Op::div, Op::max, Op::min};
+constexpr std::size_t kArithmeticOperators = 4;
 constexpr Op kBitOperators[] = {Op::bit_and, Op::bit_or, Op::bit_xor, Op::shift_left, Op::shift_right};
 constexpr double kUsualConstants[] = {0, 1, -1, -kNoFit, kNoFit};
 constexpr std::size_t kMostConstants = 96;
 
 // The costs. A changed op is the unit.
-constexpr double kChange = 1, kOtherOperand = 1.2, kRemoval = 1.1, kInsertion = 1.5;
+constexpr double kChange = 1, kOtherOperand = 1.2, kRemoval = 1.1, kInsertion = 1.5, kRegrouping = 1.6;
 constexpr double kNotInReference = 0.45;  // For what is put in.
 constexpr double kInReference = 0.5;      // For what is taken out.
 constexpr double kRevivesValue = -0.7;    // A value that was computed and never used.
@@ -44,6 +46,24 @@ bool is_idle(const Slice& slice, const Node& node) {
   return is_number(*second.event) && second.value == (recipe.op == Op::mul ? 1 : 0);
 }
 
+bool is_operator(const Node& node) {
+  const flow::Recipe& recipe = node.event->recipe;
+  return node.use_count == 2 && node.event->is_in_kernel() && recipe.kind == Kind::map && is_float(recipe.dtype) &&
+         std::ranges::count(kOperators, recipe.op) > 0;
+}
+
+/// Every way to apply two ops to three operands.
+std::vector<Grouping> groupings_of(Op inner, Op outer) {
+  std::vector<Grouping> all;
+  std::array order{0, 1, 2};
+  for (bool has_next = true; has_next; has_next = std::ranges::next_permutation(order).found) {
+    if (commutes(inner) && order[0] > order[1]) continue;
+    all.push_back({order, inner, outer});
+    if (!commutes(outer)) all.push_back({order, inner, outer, false});
+  }
+  return all;
+}
+
 template <typename Value>
 void add_once(std::vector<Value>& values, const Value& value) {
   if (values.size() < kMostConstants && std::ranges::count(values, value) == 0) values.push_back(value);
@@ -60,6 +80,14 @@ Edit Proposals::Suspect::edit(Form form, int slot) const {
 Proposals::Proposals(Study& study, const Mates& mates, bool solves) : study_(study), solves_(solves) {
   find_suspects(mates);
   read_reference();
+}
+
+Proposals Proposals::others() const {
+  Proposals rest(study_, {}, false);
+  std::erase_if(rest.suspects_, [&](const Suspect& suspect) {
+    return std::ranges::any_of(suspects_, [&](const Suspect& own) { return own.get().step == suspect.get().step; });
+  });
+  return rest;
 }
 
 void Proposals::find_suspects(const Mates& mates) {
@@ -288,6 +316,10 @@ void Proposals::inserted_functions(Edit edit, const Try& attempt) {
   for (const auto& step : reference_steps_) {
     std::tie(edit.op, edit.constant) = step;
     attempt({edit, kInsertion - kFarFetched});
+    // The kernel may work with the inverse of what the reference has.
+    if (edit.op != Op::mul && edit.op != Op::div) continue;
+    edit.op = edit.op == Op::mul ? Op::div : Op::mul;
+    attempt({edit, kInsertion + kFarFetched});
   }
   for (const Op op : kFunctions) {
     edit.op = op;
@@ -321,6 +353,31 @@ void Proposals::insertions(const Try& attempt) {
           continue;
         has_partner ? with_partners(suspect, edit, charged(suspect, attempt))
                     : inserted_functions(edit, charged(suspect, attempt));
+      }
+    }
+  }
+}
+
+void Proposals::regroupings(const Try& attempt) {
+  for (const Suspect& suspect : suspects_) {
+    const Node outer = suspect.get();
+    const Try propose = charged(suspect, attempt);
+    for (int slot = 0; slot < 2 && is_operator(outer); ++slot) {
+      const Node inner = suspect.sample->tested.used(outer.first_use + slot);
+      if (!is_operator(inner) || inner.step == outer.step) continue;
+      const Op first = inner.event->recipe.op, second = outer.event->recipe.op;
+      const bool is_one_statement = line_of(study_.program, *inner.event) == line_of(study_.program, *outer.event);
+      std::map<std::pair<Op, Op>, double> costs{{{second, first}, kRegrouping}};
+      for (const Op op : std::span(kOperators).first(is_one_statement ? kArithmeticOperators : 0)) {
+        for (const auto& ops : {std::pair(op, first), {first, op}, {op, second}, {second, op}})
+          costs.emplace(ops, kRegrouping + (ops == std::pair(first, second) ? 0 : kFarFetched));
+      }
+      Edit edit = suspect.edit(Form::regroup, slot);
+      for (const auto& [ops, cost] : costs) {
+        for (const Grouping& grouping : groupings_of(ops.first, ops.second)) {
+          edit.grouping = grouping;
+          if (is_one_statement || grouping.order[2] != 2) propose({edit, cost});
+        }
       }
     }
   }

@@ -23,6 +23,11 @@ class Proposals {
   void changes(const Try& attempt);
   /// A step more.
   void insertions(const Try& attempt);
+  /// Other brackets in a statement, and two steps in the other order.
+  void regroupings(const Try& attempt);
+
+  /// The same for the steps that these leave out.
+  [[nodiscard]] Proposals others() const;
 
  private:
   /// A step, and one of its nodes in a wrong sample.

@@ -1,6 +1,7 @@
 #include "cause/logic/slice.h"
 
 #include <cmath>
+#include <numbers>
 
 namespace tileprobe::cause::logic {
 namespace {
@@ -10,9 +11,14 @@ constexpr int kDeepestRecursion = 2000;
 
 std::uint64_t bit_of(StepId step) { return std::uint64_t{1} << (step % 64); }
 
+/// Up to a quarter smaller, which keeps a value in its op's domain. Whole numbers may be labels or masks.
+double shaken(double value, Id id) {
+  return value == std::trunc(value) ? value : value * (1 - std::fmod(static_cast<double>(id) * std::numbers::phi, 1) / 4);
+}
+
 }  // namespace
 
-Slice::Slice(const Program& program, Id element, std::size_t max_uses) : program_(&program), max_uses_(max_uses) {
+Slice::Slice(const Program& program, Id element, Inputs inputs) : program_(&program), inputs_(inputs) {
   uses.push_back(use_of(element));
   const NodeIndex root = add(element);
   uses[kRoot].node = root;
@@ -67,7 +73,7 @@ NodeIndex Slice::add(Id id) {
           use.user = index;
           use.node = node_at(program_->origin_of(use.argument != kUnknown ? use.argument : use.via), fresh);
           uses.push_back(use);
-          fails = use.node == kNoNode || uses.size() > max_uses_;
+          fails = use.node == kNoNode || uses.size() > kMaxUses;
         }
       });
     }
@@ -96,6 +102,8 @@ NodeIndex Slice::add(Id id) {
       node.value = recipe.constant;
     } else if (node.is_leaf() || recipe.kind == Kind::opaque) {
       node.value = program_->tape.value(node.id);
+      if (inputs_ == Inputs::shaken && node.is_data() && program_->is_common(*node.event))
+        node.value = shaken(node.value, node.id);
     } else {
       node.value = exactly(*node.event, recipe, node.id - node.event->first, operands);
     }
@@ -174,7 +182,7 @@ double Slice::try_out(std::span<const Edit> edits, std::span<const Swap> swaps, 
   edits_.insert(edits_.end(), edits.begin(), edits.end());
   changed_steps_ = is_smooth ? ~std::uint64_t{0} : 0;
   for (const Edit& edit : edits_) {
-    changed_steps_ |= bit_of(edit.step);
+    changed_steps_ |= edit.filling != kNoStep ? ~std::uint64_t{0} : bit_of(edit.step);
     for (const StepId twin : program_->steps[edit.step].twins) changed_steps_ |= bit_of(twin);
   }
   for (const Swap& swap : swaps) {
@@ -183,9 +191,15 @@ double Slice::try_out(std::span<const Edit> edits, std::span<const Swap> swaps, 
   }
   for (const NodeIndex index : computed) tried(index);
   work += std::ssize(computed) / 8 + std::ssize(swaps) + 8;
-  if (const auto edit = std::ranges::find(edits_, used(kRoot).step, &Edit::filling); edit != edits_.end())
-    return edit->constant;
-  return use_values_[kRoot].trial == trial_ ? use_values_[kRoot].value : tried(uses[kRoot].node);
+  return taken(kRoot, 0);
+}
+
+double Slice::taken(UseIndex use, int depth) {
+  if (use_values_[use].trial == trial_) return use_values_[use].value;
+  for (const Edit& edit : edits_) {
+    if (edit.filling != kNoStep && edit.filling == used(use).step) return edit.constant;
+  }
+  return tried(uses[use].node, depth);
 }
 
 double Slice::tried(NodeIndex node, int depth) {
@@ -212,7 +226,7 @@ double Slice::compute(NodeIndex index, int depth) {
   if (event.recipe.kind == Kind::opaque) return node.value;
   const std::size_t base = stack_.size();
   for (UseIndex use = node.first_use; use < node.first_use + node.use_count; ++use) {
-    const double value = use_values_[use].trial == trial_ ? use_values_[use].value : tried(uses[use].node, depth);
+    const double value = taken(use, depth);
     stack_.push_back(value);
   }
   work += node.use_count;
@@ -226,6 +240,12 @@ double Slice::compute(NodeIndex index, int depth) {
     const Range line = event.line_of(edit.slot, result);
     const std::int64_t first = edit.slot * line.size();
     if (edit.form == Edit::Form::remove) value = stack_[base + first];
+    if (edit.form == Edit::Form::regroup) {
+      const Node inner = used(node.first_use + edit.slot);
+      if (inner.use_count != 2) continue;
+      const double left = taken(inner.first_use, depth), right = taken(inner.first_use + 1, depth);
+      value = edit.grouping.of({left, right, stack_[base + 1 - edit.slot]});
+    }
     for (std::int64_t i = 0; i < line.size() && !value; ++i) {
       if (edit.form == Edit::Form::constant && !is_number(*used(node.first_use + first + i).event)) continue;
       const double operand =

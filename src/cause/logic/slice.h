@@ -48,7 +48,9 @@ class Slice {
   static constexpr UseIndex kRoot = 0;
   static constexpr std::size_t kMaxUses = 3'000'000;
 
-  Slice(const Program& program, Id element, std::size_t max_uses = kMaxUses);
+  enum class Inputs : std::uint8_t { recorded, shaken };
+
+  Slice(const Program& program, Id element, Inputs inputs = Inputs::recorded);
 
   std::vector<Node> nodes;
   std::vector<Use> uses;
@@ -89,13 +91,14 @@ class Slice {
  private:
   Use use_of(Id via) const;
   NodeIndex node_at(Id id, std::vector<NodeIndex>& fresh);
+  double taken(UseIndex use, int depth);
   double compute(NodeIndex index, int depth);
   double amended(const Edit& edit, const Node& node, std::int64_t position, std::int64_t count, double value,
                  int depth);
   void walk(std::vector<NodeIndex> pending, bool only_live, std::vector<UseIndex>& reached) const;
 
   const Program* program_;
-  std::size_t max_uses_;
+  Inputs inputs_;
   bool is_whole_ = true;
   bool rounds_ = false;
   NodeIndex own_nodes_ = 0;

@@ -12,6 +12,8 @@ constexpr int kSpreadSamples = 10;
 // Past this many uses it takes no more than the fewest samples.
 constexpr std::size_t kUsesOfAllSamples = 200'000;
 constexpr std::size_t kFewestSamples = 5;
+constexpr std::size_t kMostUsesOfEcho = 500'000;
+constexpr double kNoisesOfEcho = 4;
 constexpr std::size_t kMatchedSamples = 6;
 constexpr std::size_t kProbesOfAStep = 8;
 constexpr double kFinestGrain = 5e-6;  // A compiler folds 1 - 0.999f no better.
@@ -144,6 +146,27 @@ Study::Study(const Failure& failed, const Program& programs, std::span<const std
   }
   set_bounds();
   sort_samples();
+  make_echo();
+}
+
+void Study::make_echo() {
+  if (!has_reference || wrong().empty() || wrong().size() >= kValuesThatTestAFit) return;
+  const Sample& model = samples.front();
+  const auto is_fixed = [](const Node& node) {
+    return node.event->recipe.kind == Kind::opaque || node.event->role == Role::lost;
+  };
+  for (const Slice* slice : {&model.tested, &model.reference}) {
+    if (slice->uses.size() > kMostUsesOfEcho || std::ranges::any_of(slice->nodes, is_fixed)) return;
+  }
+  echo_ = {model.position,
+           {program, failure.actual.at(model.position), Slice::Inputs::shaken},
+           {program, failure.golden.at(model.position), Slice::Inputs::shaken}};
+  echo_->target = echo_->reference.value();
+  echo_->noise = kNoisesOfEcho * model.noise;
+}
+
+bool Study::holds_on_other_inputs(std::span<const Edit> edits) {
+  return echo_ && echo_->misfit(echo_->tested.try_out(edits)) == 1;
 }
 
 void Study::set_bounds() {
@@ -258,6 +281,8 @@ StepId Study::harmless_twin(StepId step, const Mend& mend) {
 
 void Study::adopt(const Mend& mend) {
   for (Sample& sample : samples) sample.tested.adopt(mend.edits, mend.swaps_for(sample));
+  if (!mend.swaps.empty()) echo_.reset();
+  if (echo_) echo_->tested.adopt(mend.edits, {});
   sort_samples();
 }
 

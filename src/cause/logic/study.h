@@ -9,6 +9,9 @@ namespace tileprobe::cause::logic {
 
 inline constexpr double kNoFit = std::numeric_limits<double>::infinity();
 
+/// One number can be fitted to any one value, but hardly to several.
+inline constexpr std::size_t kValuesThatTestAFit = 4;
+
 /// One compared element, on both sides.
 struct Sample {
   std::int64_t position = 0;
@@ -61,6 +64,10 @@ class Study {
   [[nodiscard]] double misfit(const Mend& mend);
   /// How many wrong samples a mend puts right; none if it spoils a right one.
   [[nodiscard]] std::size_t count_mended(const Mend& mend);
+  /// Whether too few samples are wrong to rule out an edit that fits by chance, and other inputs can be tried.
+  [[nodiscard]] bool has_other_inputs() const { return echo_.has_value(); }
+  /// Whether edits also make both sides agree on those.
+  [[nodiscard]] bool holds_on_other_inputs(std::span<const Edit> edits);
   [[nodiscard]] Mates mates(const Mend& mend = {});
   /// A twin of a step through which the wrong samples get values that a mend leaves alone, if there is one.
   [[nodiscard]] StepId harmless_twin(StepId step, const Mend& mend);
@@ -75,7 +82,9 @@ class Study {
   [[nodiscard]] std::int64_t work() const;
   void set_bounds();
   void sort_samples();
+  void make_echo();
 
+  std::optional<Sample> echo_;  // The first wrong element, from other inputs.
   std::int64_t work_limit_ = 0;
 };
 

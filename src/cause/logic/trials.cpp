@@ -15,12 +15,10 @@ constexpr double kGainPerMate = 0.3, kLossPerMate = 0.6;
 constexpr double kLikeMisfit = 3;
 constexpr std::size_t kMostRanked = 64, kMostAlternatives = 3, kMostLeads = 6;
 
-// One number can be fitted to any one value, but hardly to several.
-constexpr std::size_t kValuesThatTestAFit = 4;
-
 struct Trial {
   Proposal proposal;
   double misfit = kNoFit;
+  bool is_general = false;  // It holds on other inputs too.
   Mates mates;
 };
 
@@ -87,18 +85,26 @@ std::vector<double> unmatched_values(const Sample& sample, const Mates& mates) {
 std::optional<Explanation> mending_edit(Study& study) {
   const Mates before = study.mates();
   std::vector<Trial> trials;
-  double least = kNoFit, cheapest_exact = kNoFit;
+  double cheapest_exact = kNoFit;
   const Proposals::Try attempt = [&](const Proposal& proposal) {
     if (proposal.cost > cheapest_exact + 1) return;
     const double misfit = study.misfit({{proposal.edit}});
-    if (misfit < kNoFit) trials.push_back({proposal, misfit});
-    if (misfit == 1) cheapest_exact = std::min(cheapest_exact, proposal.cost);
-    least = std::min(least, misfit);
+    if (misfit == kNoFit) return;
+    const bool is_general = study.holds_on_other_inputs({&proposal.edit, 1});
+    trials.push_back({proposal, misfit, is_general});
+    if (misfit == 1 && (is_general || !study.has_other_inputs()))
+      cheapest_exact = std::min(cheapest_exact, proposal.cost);
   };
   Proposals proposals(study, before, true);
   proposals.changes(attempt);
   proposals.insertions(attempt);
+  if (cheapest_exact == kNoFit) proposals.regroupings(attempt);
+  // A step may agree with the reference by chance, and hide a fault behind it.
+  if (cheapest_exact == kNoFit) proposals.others().changes(attempt);
   if (trials.empty()) return std::nullopt;
+  const bool is_general = std::ranges::any_of(trials, &Trial::is_general);
+  if (is_general) std::erase_if(trials, [](const Trial& trial) { return !trial.is_general; });
+  const double least = std::ranges::min(trials, {}, &Trial::misfit).misfit;
   std::erase_if(trials, [&](const Trial& trial) { return trial.misfit > kLikeMisfit * least; });
   rank(study, before, trials);
 
@@ -107,7 +113,10 @@ std::optional<Explanation> mending_edit(Study& study) {
                     finding_for(study, best.proposal.edit, before, best.mates),
                     best.misfit,
                     best.proposal.is_fitted};
-  found.is_loose = found.is_fitted && !is_borne_out(study, before, best.mates);
+  // The other inputs may break a rule that the reference relies on, so they do not speak against an exact fit.
+  const bool is_refuted = study.has_other_inputs() && !is_general && (found.is_fitted || best.misfit > 1);
+  found.is_loose = (found.is_fitted || is_refuted) && !is_general && !is_borne_out(study, before, best.mates);
+  if (found.is_loose && is_refuted) found.finding.evidence.emplace_back("guess", "it does not hold on other inputs");
   const std::size_t most_related = found.finding.related.size() + kMostAlternatives;
   for (const Trial& other : trials) {
     const Finding finding = finding_for(study, other.proposal.edit, before, other.mates);

@@ -32,6 +32,13 @@ bool is_plain(double constant) {
   return leading == std::trunc(leading) || (constant == std::trunc(constant) && std::abs(constant) <= 256);
 }
 
+/// Such as what a compiler makes of `1.0f - 0.999f`, which is as far off as a number near 1.
+bool is_folded_complement(double constant) {
+  const auto is_short = [](double value) { return rounded(DType::f32, std::round(value * 1e6) / 1e6) == value; };
+  const double held = rounded(DType::f32, constant);
+  return held > 0 && held < 0.5 && !is_short(held) && is_short(1 - held);
+}
+
 /// A constant may have been rounded before the tape saw it, and an unrecorded step keeps its rounding.
 Grain doubt_in(const Step& /*step*/, const flow::Event& event) {
   const flow::Recipe& recipe = event.recipe;
@@ -39,6 +46,7 @@ Grain doubt_in(const Step& /*step*/, const flow::Event& event) {
     return {recipe.dtype, 1, false};
   if (recipe.kind == flow::Kind::formula && is_float(recipe.dtype)) return {DType::f32, 1};
   if (recipe.kind != flow::Kind::constant || !is_float(recipe.dtype) || is_plain(recipe.constant)) return {};
+  if (is_folded_complement(recipe.constant)) return {DType::f32, 0.5 / recipe.constant, false};
   const bool is_narrow = bits(recipe.dtype) < 32 && rounded(recipe.dtype, recipe.constant) == recipe.constant;
   return is_narrow ? Grain{recipe.dtype, 0.5, false} : Grain{DType::f32, 1, false};
 }
@@ -64,16 +72,6 @@ bool is_recorded(const Stage& stage) {
   return stage.find(Part::reference, is_data) == nullptr && std::ranges::any_of(stage.tape.events(), is_input);
 }
 
-DType output_type_of(const Stage& stage) {
-  DType coarsest = DType::f64;
-  for (const flow::Event& event : stage.tape.events()) {
-    const Part part = stage.step(event).part;
-    if ((part == Part::output || (part == Part::post && computes(event.recipe))) && is_float(event.recipe.dtype))
-      coarsest = coarser(coarsest, event.recipe.dtype);
-  }
-  return is_float(stage.tape.event_of(stage.actual.at(0)).recipe.dtype) ? coarsest : DType::f64;
-}
-
 /// The worst k of n normal errors lie about sqrt(2 ln(n / k)) deviations out. Any bound here allows for two.
 double selection_in(const Stage& whole) {
   const std::size_t count = whole.recorded.actual.size();
@@ -95,6 +93,16 @@ DType golden_type_of(const Stage& stage) {
 }
 
 }  // namespace
+
+DType output_type_of(const Stage& stage) {
+  DType coarsest = DType::f64;
+  for (const flow::Event& event : stage.tape.events()) {
+    const Part part = stage.step(event).part;
+    if ((part == Part::output || (part == Part::post && computes(event.recipe))) && is_float(event.recipe.dtype))
+      coarsest = coarser(coarsest, event.recipe.dtype);
+  }
+  return is_float(stage.tape.event_of(stage.actual.at(0)).recipe.dtype) ? coarsest : DType::f64;
+}
 
 DType coarsest_in(const Stage& stage, Part part, bool with_casts) {
   DType coarsest = DType::f64;

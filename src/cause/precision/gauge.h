@@ -11,6 +11,9 @@ inline constexpr double kMultiple = 4;
 /// The coarsest float that a part rounds to, or fp64.
 DType coarsest_in(const Stage& stage, Part part, bool with_casts);
 
+/// The coarsest float that the results pass through, or fp64 if there is none.
+DType output_type_of(const Stage& stage);
+
 /// Everything in fp64; the test's own work on the arguments only if asked.
 Change all_in_fp64(bool with_feed);
 
@@ -27,7 +30,7 @@ class Gauge {
   Values exact;              ///< The two fp64 runs that are held against each other.
   bool widens_feed = false;  ///< Whether they agree better if the arguments are not rounded either.
   bool has_reference;        ///< False if the golden, or a step towards it, is mere data.
-  DType output_type;         ///< The coarsest float that the results pass through, or fp64 if there is none.
+  DType output_type;
   DType golden_type;         ///< The coarsest float that holds the golden's values, or fp64 if they are integers.
   DType reference_type;      ///< The coarsest that the reference computes in.
   double depth;

@@ -59,12 +59,50 @@ std::optional<Finding> in_kernel(const Inquest& inquest) {
   return std::nullopt;
 }
 
+/// Whether the reference computes on narrowed values although it has no need to: they are inputs, or it widens them
+/// again first.
+bool rounds_needlessly(const Stage& stage) {
+  enum class State : std::uint8_t { intact, narrowed, needless };
+  std::vector<State> states;
+  for (const flow::Event& event : stage.tape.events()) {
+    const Step& step = stage.step(event);
+    State state = State::intact;
+    bool takes_input = false;
+    for (const flow::Ids& operand : event.operands) {
+      for_each_event_in(stage.tape, operand, [&](std::size_t from) {
+        state = std::max(state, states[from]);
+        takes_input |= stage.step(stage.tape.events()[from]).part == Part::input;
+      });
+    }
+    if (step.part != Part::reference) {
+      state = State::intact;
+    } else if (event.recipe.kind != flow::Kind::cast) {
+      if (computes(event.recipe) && std::exchange(state, State::intact) == State::needless) return true;
+    } else if (is_narrow(event.recipe.dtype) && is_float(step.from) && rounds(step, event.recipe)) {
+      state = takes_input ? State::needless : State::narrowed;
+    } else if (state == State::narrowed) {
+      state = State::needless;
+    }
+    states.push_back(state);
+  }
+  return false;
+}
+
+/// The coarsest type whose use in the reference is no fault by itself.
+DType type_allowed_to_reference(const Gauge& gauge) {
+  const Stage& stage = gauge.sample.stage;
+  const std::size_t outdone =
+      gauge.count_wrong([&](std::size_t i) { return gauge.golden_error(i) > gauge.kernel_error(i); });
+  if (gauge.is_fair && 4 * outdone > 3 * gauge.sample.wrong && rounds_needlessly(stage)) return DType::f32;
+  // The way to an integer leads through narrow floats that lose nothing.
+  const bool counts_casts = gauge.output_type != DType::f64;
+  return coarser(coarser(coarsest_in(stage, Part::kernel, counts_casts), gauge.output_type), DType::f32);
+}
+
 /// A reference may round as the kernel does. One that rounds to a coarser type throws away digits that the kernel
 /// keeps, however few.
 std::optional<Finding> in_coarser_reference(const Inquest& inquest) {
-  const Gauge& gauge = inquest.gauge;
-  const DType own =
-      coarser(coarser(coarsest_in(gauge.sample.stage, Part::kernel, true), gauge.output_type), DType::f32);
+  const DType own = type_allowed_to_reference(inquest.gauge);
   const auto widen_coarser = [own](const Step& step, flow::Recipe& recipe) {
     if (is_float(recipe.dtype) && epsilon(recipe.dtype) > epsilon(own)) to_fp32(step, recipe);
   };

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "cause/root_cause.h"
 #include "compare/compare.h"
 #include "device/device.h"
 #include "flow/evaluation.h"
@@ -71,6 +72,7 @@ Rehearsal::Rehearsal(const cause::Failure& failure) : failure_(failure), needed_
   for (const flow::Event& event : failure.tape.events()) {
     if (event.role == flow::Role::argument && launch_of(event) != nullptr) needed_.append(event.first);
   }
+  tolerance_ = cause::tolerance_for_mends(failure);
   golden_ = failure.tape.values(failure.golden);
   recorded_error_ = error_of(failure.tape.values(failure.actual));
 }
@@ -121,7 +123,7 @@ bool Rehearsal::passes_with(const Run& run) const {
   if (error_of(actual) > kLargestErrorKept * recorded_error_) return false;
   bool passes = true;
   for_each_mismatch_run(Tensor::over(DType::f64, {std::ssize(actual)}, actual.data()),
-                        Tensor::over(DType::f64, {std::ssize(golden_)}, golden_.data()), failure_.comparison.tolerance,
+                        Tensor::over(DType::f64, {std::ssize(golden_)}, golden_.data()), tolerance_,
                         [&](std::int64_t, std::int64_t) { passes = false; });
   return passes;
 }

@@ -29,6 +29,7 @@ class Rehearsal {
   const cause::Failure& failure_;
   std::vector<const LaunchRecord*> launches_;
   flow::Ids needed_;
+  Tolerance tolerance_;
   std::vector<double> golden_;
   double recorded_error_ = 0;
 };

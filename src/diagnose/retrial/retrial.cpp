@@ -46,8 +46,22 @@ std::vector<Snapshot> run_with(const Graphs& graphs, const LaunchRecord& record)
   return {};
 }
 
+Finding at_launch(Finding finding, const LaunchRecord& record) {
+  const Finding placed = record.finding(finding.cause, kNoSite, {});
+  finding.location = placed.location;
+  finding.evidence.insert(finding.evidence.begin(), placed.evidence.begin(), placed.evidence.end());
+  return finding;
+}
+
+/// Whether a check saw this very access go astray, and so has said more about it.
+bool is_said_better(const Slip& slip, std::span<const Finding> observed) {
+  if (observed.empty() || observed.front().location != slip.finding.location) return false;
+  return slip.kind == Slip::Kind::valid_shape ||
+         (slip.kind == Slip::Kind::offsets && observed.front().cause != Cause::padding);
+}
+
 std::optional<Finding> slip_in_graphs(const cause::Failure& failure, const Rehearsal& rehearsal,
-                                      std::span<const Finding> observed) {
+                                      std::span<const Finding> observed, Doubt doubt) {
   Spellings spellings;
   std::set<std::string> kernels;
   std::vector<Slip> slips;
@@ -55,7 +69,11 @@ std::optional<Finding> slip_in_graphs(const cause::Failure& failure, const Rehea
     const ir::Graph* graph = record->launch.graph.get();
     if (graph == nullptr || graph->values.size() > kMostValues) continue;
     const Spelling& spelling = spellings.try_emplace(graph, *graph).first->second;
-    if (kernels.insert(graph->name).second) std::ranges::move(slips_in(spelling), std::back_inserter(slips));
+    if (!kernels.insert(graph->name).second) continue;
+    for (Slip& slip : slips_in(spelling)) {
+      if (slip.kind == Slip::Kind::arguments) slip.finding = at_launch(std::move(slip.finding), *record);
+      if (doubt == Doubt::all || slip.kind == Slip::Kind::axis) slips.push_back(std::move(slip));
+    }
   }
   std::ranges::stable_sort(slips, {}, &Slip::cost);
 
@@ -66,9 +84,7 @@ std::optional<Finding> slip_in_graphs(const cause::Failure& failure, const Rehea
     if (graphs.empty()) continue;
     --trials;
     if (!rehearsal.passes_with([&](const LaunchRecord& record) { return run_with(graphs, record); })) continue;
-    // A check that saw this very access go astray has said more about it.
-    const bool is_access = slip.kind == Slip::Kind::offsets || slip.kind == Slip::Kind::valid_shape;
-    if (is_access && !observed.empty() && observed.front().location == slip.finding.location) break;
+    if (is_said_better(slip, observed)) break;
     return std::move(slip.finding);
   }
   return std::nullopt;
@@ -85,15 +101,7 @@ std::optional<Finding> swapped_arguments(const cause::Failure& failure, const Re
       return i < std::ssize(own) ? own[i].executable->replay(record, {}) : std::vector<Snapshot>();
     };
     if (!rehearsal.passes_with(run)) continue;
-    const std::string &one = swaps[i].first, &other = swaps[i].second;
-    Finding finding = last.finding(
-        Cause::argument_mismatch, kNoSite,
-        {.message = fmt::format("the arguments for `{}` and `{}` are passed the wrong way round", one, other),
-         .label = fmt::format("passes as `{}` what is meant for `{}`", one, other),
-         .fix = "swap the two arguments"});
-    finding.experiment = "with them swapped";
-    finding.evidence.insert(finding.evidence.end(), {{"edit", "swap"}, {"used", one}, {"wanted", other}});
-    return finding;
+    return at_launch(swap_finding(swaps[i].first, swaps[i].second), last);
   }
   return std::nullopt;
 }
@@ -108,8 +116,8 @@ bool may_be_consequence(const Finding& finding) {
   return std::ranges::count(kOfPlaceOrExtent, finding.cause) > 0;
 }
 
-bool leaves_doubt(const Finding& finding) {
-  if (finding.cause == Cause::wrong_length || finding.cause == Cause::padding) return true;
+Doubt doubt_left_by(const Finding& finding) {
+  if (finding.cause == Cause::wrong_length || finding.cause == Cause::padding) return Doubt::all;
   const auto has = [&](const char* key) {
     return std::ranges::count(finding.evidence, key, &Evidence::value_type::first) > 0;
   };
@@ -117,10 +125,15 @@ bool leaves_doubt(const Finding& finding) {
   const bool names_edit = finding.cause == Cause::wrong_offset ? has("shift") || has("ratio") : has("edit");
   const bool is_vague = finding.cause == Cause::formula || finding.cause == Cause::wrong_offset ||
                         finding.cause == Cause::domain || finding.cause == Cause::overflow;
-  return is_vague && !(names_edit && finding.confirmed);
+  if (is_vague && !(names_edit && finding.confirmed)) return Doubt::all;
+  // Such an edit may do no more than keep a wrong value, such as a softmax's maximum, out of the result.
+  const bool discards_value = cause::has_evidence(finding, "edit", "remove") ||
+                              cause::has_evidence(finding, "wanted", "min") ||
+                              cause::has_evidence(finding, "wanted", "max");
+  return is_vague && discards_value ? Doubt::axes : Doubt::none;
 }
 
-std::optional<Conviction> retry(const cause::Failure& failure, std::vector<Finding> observed) {
+std::optional<Conviction> retry(const cause::Failure& failure, std::vector<Finding> observed, Doubt doubt) {
   if (!cause::tries_edits()) return std::nullopt;
   const retrial::Rehearsal rehearsal(failure);
   if (rehearsal.launches().empty()) return std::nullopt;
@@ -129,8 +142,8 @@ std::optional<Conviction> retry(const cause::Failure& failure, std::vector<Findi
     conviction.launches.insert(record->number);
     std::ranges::copy_if(record->faults, std::inserter(observed, observed.begin()), may_be_consequence);
   }
-  std::optional<Finding> finding = retrial::slip_in_graphs(failure, rehearsal, observed);
-  if (!finding) finding = retrial::swapped_arguments(failure, rehearsal);
+  std::optional<Finding> finding = retrial::slip_in_graphs(failure, rehearsal, observed, doubt);
+  if (!finding && doubt == Doubt::all) finding = retrial::swapped_arguments(failure, rehearsal);
   if (!finding) return std::nullopt;
 
   finding->confirmed = true;

@@ -16,10 +16,13 @@ struct Conviction {
 /// Whether a check's finding may be the consequence of another operand, axis, offset or argument elsewhere.
 bool may_be_consequence(const Finding& finding);
 
-/// Whether a finding from the tape falls short of an edit that mends the failure.
-bool leaves_doubt(const Finding& finding);
+/// Which changes are worth a retrial.
+enum class Doubt : std::uint8_t { none, axes, all };
+
+/// How far a finding from the tape falls short of an edit that mends the failure.
+Doubt doubt_left_by(const Finding& finding);
 
 /// The likeliest change with which the whole comparison passes. `observed` holds what the checks found in it.
-std::optional<Conviction> retry(const cause::Failure& failure, std::vector<Finding> observed);
+std::optional<Conviction> retry(const cause::Failure& failure, std::vector<Finding> observed, Doubt doubt);
 
 }  // namespace tileprobe

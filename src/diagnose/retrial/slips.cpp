@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "ir/usage.h"
 #include "trace/fault.h"
 
 namespace tileprobe::retrial {
@@ -16,7 +17,7 @@ using Latest = Spelling::Latest;
 
 // The costs.
 constexpr double kIdleAxis = 0.3, kOtherAxis = 0.5, kOddOffsets = 0.9, kOtherValidShape = 1.2, kOtherOffsets = 1.5,
-                 kSwappedOperands = 1.8;
+                 kSwappedOperands = 1.8, kSwappedParameters = 1.9;
 constexpr double kUnusedValue = 0.2, kValueOfOtherShape = 1, kValueOfSameShape = 2, kWholeTensor = 2.5;
 constexpr double kPerValueBetween = 0.04, kLeavesValueUnused = 3;
 constexpr std::size_t kMostValuesInReach = 32;
@@ -35,6 +36,7 @@ class SlipFinder {
     met_.clear();
     in_scope_ = graph_.parameters;
     visit(graph_.body);
+    swapped_parameters();
   }
 
   std::vector<Slip> slips;
@@ -191,6 +193,31 @@ class SlipFinder {
         .finding.evidence = {{"edit", "swap"}, {"used", std::string(node.operation->name)}};
   }
 
+  /// The finding has no line, since the graph does not know its launch.
+  void swapped_parameters() {
+    const ir::Usage usage(graph_);
+    const std::vector<Value>& all = graph_.parameters;
+    for (std::size_t second = 0; second < all.size(); ++second) {
+      for (std::size_t first = 0; first < second; ++first) {
+        const ir::Type &one = graph_.type(all[first]), &other = graph_.type(all[second]);
+        // The tape finds the swap of tensors that are alike.
+        if (usage.is_written[all[first]] || usage.is_written[all[second]] || one.dtype != other.dtype ||
+            one.shape.size() != other.shape.size() || one.shape == other.shape)
+          continue;
+        const auto change = [first, second](const Spelling& own, const Latest&, const Node& original, Node& copy) {
+          const std::vector<Value>& given = own.graph.parameters;
+          for (Value& operand : copy.operands) {
+            if (second < given.size() && (operand == given[first] || operand == given[second]))
+              operand = operand == given[first] ? given[second] : given[first];
+          }
+          return copy.operands != original.operands;
+        };
+        slips.push_back({Slip::Kind::arguments, kSwappedParameters, change,
+                         swap_finding(graph_.values[all[first]].name, graph_.values[all[second]].name)});
+      }
+    }
+  }
+
   void other_axes(const Node& node) {
     const std::int64_t used = node.attributes.integer("axis");
     for (std::int64_t axis = 0; axis < std::ssize(graph_.type(node.operands[0]).shape); ++axis) {
@@ -319,6 +346,16 @@ class SlipFinder {
 };
 
 }  // namespace
+
+Finding swap_finding(const std::string& one, const std::string& other) {
+  Finding finding{.cause = Cause::argument_mismatch};
+  finding.message = fmt::format("the arguments for `{}` and `{}` are passed the wrong way round", one, other);
+  finding.label = fmt::format("passes as `{}` what is meant for `{}`", one, other);
+  finding.fix = "swap the two arguments";
+  finding.experiment = "with them swapped";
+  finding.evidence = {{"edit", "swap"}, {"used", one}, {"wanted", other}};
+  return finding;
+}
 
 std::vector<Slip> slips_in(const Spelling& spelling) { return std::move(SlipFinder(spelling).slips); }
 

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "diagnose/graph/outline.h"
 #include "ir/operation.h"
 #include "ir/usage.h"
 
@@ -43,6 +42,28 @@ Spelling::Spelling(const ir::Graph& of)
   });
 }
 
+std::optional<ir::Value> Spelling::outgrown_by(const ir::Node& move, const ir::Graph& changed,
+                                               const GraphOutline& outline) const {
+  const ir::Node* declaration = definers_[move.operands[0]];
+  const ir::Type& type = changed.type(move.operands[1]);
+  if (declaration == nullptr || !declaration->is("declare") || changed.type(move.operands[0]) == type)
+    return std::nullopt;
+  std::vector<ir::Value> behind{move.operands[1]};
+  for (std::size_t next = 0; next < behind.size(); ++next) {
+    const ir::Node* maker = definers_[behind[next]];
+    if (maker == nullptr) continue;
+    if (outline.parent(*maker) == outline.parent(move)) {
+      std::ranges::copy_if(maker->operands, std::back_inserter(behind),
+                           [&](ir::Value operand) { return std::ranges::count(behind, operand) == 0; });
+    } else if (const ir::Node* start = definer(behind[next]);
+               start != nullptr && start->is("full") && changed.type(behind[next]) == type &&
+               lines_of(*start) != lines_of(move)) {
+      return behind[next];
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<ir::Graph> Spelling::with(const Change& change) const {
   std::map<std::string_view, ir::Value> defined;
   for (const ir::Value parameter : graph.parameters) defined[name_of(parameter)] = parameter;
@@ -52,12 +73,17 @@ std::optional<ir::Graph> Spelling::with(const Change& change) const {
   };
   const GraphOutline outline(graph);
   bool has_changed = false;
+  std::map<ir::Value, ir::Value> rejoined;
   const auto edit = [&](const ir::Node& original, ir::Node& node, ir::Graph& result, ir::Block&) {
     // A loop is edited after its body, in which its index is known already.
     for (const ir::Node* outer = outline.parent(original); outer != nullptr; outer = outline.parent(*outer)) {
       for (const ir::Value value : outer->results) defined[value_names_[value]] = value;
     }
     has_changed |= change(*this, latest, original, node);
+    if (has_changed && node.is("move")) {
+      if (const auto first = outgrown_by(original, result, outline)) rejoined[node.operands[0]] = *first;
+    }
+    for (ir::Value& operand : node.operands) operand = rejoined.contains(operand) ? rejoined.at(operand) : operand;
     if (has_changed && node.blocks.empty()) {
       const ir::Types types = ir::infer(*node.operation, result, node.operands, node.attributes);
       for (std::size_t i = 0; i < node.results.size(); ++i) result.values[node.results[i]].type = types.at(i);

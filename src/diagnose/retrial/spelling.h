@@ -3,6 +3,7 @@
 #include <functional>
 #include <unordered_map>
 
+#include "diagnose/graph/outline.h"
 #include "ir/graph.h"
 
 namespace tileprobe::retrial {
@@ -36,6 +37,10 @@ class Spelling {
   [[nodiscard]] std::optional<ir::Graph> with(const Change& change) const;
 
  private:
+  /// An accumulator that is assigned another shape becomes a new value. Gives the old one, if a change makes it fit again.
+  [[nodiscard]] std::optional<ir::Value> outgrown_by(const ir::Node& move, const ir::Graph& changed,
+                                                     const GraphOutline& outline) const;
+
   std::unordered_map<const ir::Node*, std::string> node_names_;
   std::vector<std::string> value_names_;
   std::vector<ir::Value> sources_;

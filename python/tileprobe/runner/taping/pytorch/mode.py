@@ -23,6 +23,13 @@ _RECORDERS: dict[str, Recorder] = {
     **movement.SPECIAL,
 }
 _VIEWS = {"_unsafe_view", "resize", "resize_as", "unsafe_split", "unsafe_split_with_sizes", "equal", "allclose"}
+_PUBLIC_NAMES = {
+    **dict.fromkeys(["lift_fresh", "lift_fresh_copy", "scalar_tensor"], "tensor"),
+    "to_copy": "to",
+    "local_scalar_dense": "item",
+    "safe_softmax": "softmax",
+    "scaled_dot_product_flash_attention_for_cpu": "scaled_dot_product_attention",
+}
 _KEYS = torch._C.DispatchKey
 
 
@@ -32,6 +39,10 @@ class _Plan(NamedTuple):
     is_view: bool
     is_composite: bool
     written: list[str]  # The parameters that it writes to.
+
+
+def _as_written(name: str) -> str:
+    return _PUBLIC_NAMES.get(name, name)
 
 
 def _has_kernel(op: Any, key: Any) -> bool:
@@ -69,7 +80,7 @@ class _Recording(TorchDispatchMode):  # type: ignore[misc]
                 return op(*args, **kwargs)
             plan = _plan_for(op)
             if not plan.is_composite:
-                if (plan.is_view and not plan.recorder) or not (self._decomposing or tape.begin(plan.name)):
+                if (plan.is_view and not plan.recorder) or not (self._decomposing or tape.begin(_as_written(plan.name))):
                     return op(*args, **kwargs)
                 return self._record(plan, Call(op, args, kwargs, plan.written))
             if not all(map(is_in_memory, tensors_in(args))):
