@@ -6,7 +6,6 @@ import re
 import shutil
 import sys
 import tempfile
-import time
 import traceback
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
@@ -33,7 +32,7 @@ class Outcome(NamedTuple):
     status: int
     output: str
     report: dict[str, Any]
-    seconds: float
+    seconds: float  # Of CPU time, which other work on the machine hardly changes.
     mib: float  # The peak of the command's largest process.
 
 
@@ -69,12 +68,11 @@ def _command(mutant: Mutant, words: list[str]) -> Outcome:
     try:
         mutant.write(folder)
         sys.stdout.flush()
-        start = time.perf_counter()
         if (child := os.fork()) == 0:
             _become_command(words, folder, output)
         _, status, usage = os.wait4(child, 0)
         return Outcome(
-            seconds=time.perf_counter() - start,
+            seconds=usage.ru_utime + usage.ru_stime,
             status=os.waitstatus_to_exitcode(status),
             output=output.read_text(errors="replace"),
             report=json.loads(report.read_text()) if report.exists() else {"verdict": "no report"},

@@ -129,7 +129,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--no-patch", action="store_true", help="passed to debug")
     add("--no-trial-edits", action="store_true", help="edit neither the source nor the tape to find a cause")
     add("--no-experiments", action="store_true", help="passed to debug")
-    add("--timeout", type=float, default=120, metavar="SECONDS", help="passed to debug")
+    add("--timeout", type=float, default=600, metavar="SECONDS", help="passed to debug")
     add("--jobs", type=int, default=1, metavar="N", help="kinds to score at once")
     add("--keep", type=Path, metavar="FOLDER", help="write each miss there, with its answer and its repair")
     add("--json", type=Path, metavar="FILE", help="for the results (default: under build/)")

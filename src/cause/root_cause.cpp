@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <set>
 
 #include "cause/logic/logic.h"
 #include "cause/precision/inquest.h"
@@ -38,20 +39,24 @@ Positions worst_of(const Ranges& wrong, const Stage& whole, const Values& exact)
   const auto gap = [&](std::int64_t i) { return distance(exact.actual[i], exact.golden[i]); };
   const auto error = [&](std::int64_t i) { return distance(recorded.actual[i], recorded.golden[i]); };
   const auto relative = [&](double size, std::int64_t i) {
-    return size > 0 && std::isfinite(size) ? size / std::abs(recorded.golden[i]) : size;
+    return size > 0 && std::isfinite(size) && std::isfinite(recorded.golden[i]) ? size / std::abs(recorded.golden[i])
+                                                                                : size;
   };
   const std::function<double(std::int64_t)> measures[] = {gap, error,
                                                           [&](std::int64_t i) { return relative(gap(i), i); },
                                                           [&](std::int64_t i) { return relative(error(i), i); }};
   std::vector<Positions> lists{spread_over(wrong)};
   for (const auto& measure : measures) {
-    std::vector<std::pair<double, std::int64_t>> ranked;
+    std::set<std::pair<double, std::int64_t>> ranked;
     for (const Range range : wrong) {
-      for (std::int64_t i = range.begin; i < range.end; ++i) ranked.emplace_back(-measure(i), i);
+      for (std::int64_t i = range.begin; i < range.end; ++i) {
+        const std::pair entry(-measure(i), i);
+        if (ranked.size() < lists.front().size() || entry < *ranked.rbegin()) ranked.insert(entry);
+        if (ranked.size() > lists.front().size()) ranked.erase(std::prev(ranked.end()));
+      }
     }
-    std::ranges::partial_sort(ranked, ranked.begin() + std::ssize(lists.front()));
     Positions& list = lists.emplace_back();
-    for (const auto& [size, position] : std::span(ranked).first(lists.front().size())) list.push_back(position);
+    for (const auto& [size, position] : ranked) list.push_back(position);
   }
   Positions worst;
   for (std::size_t rank = 0; rank < lists.front().size(); ++rank) {

@@ -91,7 +91,8 @@ bool is_held(const Output& output, const std::vector<NamedTensor>& candidates) {
   });
 }
 
-/// A tensor that a launch neither reads nor writes, and that holds data: an ignored input, or state that is not updated.
+/// A tensor that a launch neither reads nor writes, and that holds data: an ignored input, or state that is not
+/// updated.
 bool is_ignored_data(const Output& output) {
   const LaunchTensor& tensor = output.tensor();
   const auto period = static_cast<std::size_t>(byte_size(output.dtype(), 8));

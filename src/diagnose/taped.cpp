@@ -2,12 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
 #include <map>
 
 #include "cause/cast_chains.h"
 #include "cause/root_cause.h"
-#include "device/device.h"
+#include "diagnose/budget.h"
 #include "diagnose/garbage.h"
 #include "diagnose/retrial/retrial.h"
 #include "diagnose/unwritten.h"
@@ -194,11 +193,8 @@ std::optional<Sides> compared_by_hand(const flow::Tape& tape) {
 }
 
 void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures) {
-  const std::chrono::duration<double> budget(
-      std::min(taped::kBudgetSeconds, Device::instance().seconds_left() * (1 - taped::kReservedShare)));
-  const auto has_time = [end = std::chrono::steady_clock::now() + budget] {
-    return std::chrono::steady_clock::now() < end;
-  };
+  const Budget budget(taped::kBudgetSeconds, 1 - taped::kReservedShare);
+  const auto has_time = [&] { return budget.is_left(); };
   std::ranges::stable_sort(failures, {}, [](const OpenFailure& failure) { return failure.result->comparison.count; });
   int fruitless = 0;
   const auto convicts = [&](const cause::Failure& failure, Inquiry& inquiry, Doubt doubt = Doubt::all) {

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import os
-import time
 from collections.abc import Iterator
 
 from tileprobe import _core
@@ -23,14 +22,14 @@ def search(inquiry: Inquiry) -> None:
     inquiry.begin("trying patches")
     target = os.path.abspath(inquiry.job.target.partition("::")[0])
     repairs = _core.RepairSearch(inquiry.report, inquiry.first.passed, target)
-    if report := _mend(inquiry, repairs, time.monotonic() + _SECONDS, _MOST_FAULTS):
+    if report := _mend(inquiry, repairs, inquiry.rerunner.seconds_spent() + _SECONDS, _MOST_FAULTS):
         inquiry.publish(report)
 
 
 def _mend(inquiry: Inquiry, repairs: _core.RepairSearch, deadline: float, faults: int) -> _core.Report | None:
     progress: tuple[int, Outcome] | None = None
     start = 0
-    while repairs.has(start) and (start < _LEAST_TRIALS or time.monotonic() < deadline):
+    while repairs.has(start) and (start < _LEAST_TRIALS or inquiry.rerunner.seconds_spent() < deadline):
         with contextlib.closing(inquiry.rerunner.run_all(_trials(inquiry, repairs, start))) as outcomes:
             for index, outcome in enumerate(outcomes, start):
                 start = index + 1
@@ -41,11 +40,11 @@ def _mend(inquiry: Inquiry, repairs: _core.RepairSearch, deadline: float, faults
                     raise OutOfTime
                 if effect is _core.RepairEffect.PROGRESS and faults > 1:
                     progress = progress or (index, outcome)
-                is_late = start >= _LEAST_TRIALS and time.monotonic() > deadline
+                is_late = start >= _LEAST_TRIALS and inquiry.rerunner.seconds_spent() > deadline
                 if is_late or (progress and index >= progress[0] + _TRIALS_AFTER_PROGRESS):
                     break
-        if progress and time.monotonic() < deadline:
-            halfway = (time.monotonic() + deadline) / 2
+        if progress and inquiry.rerunner.seconds_spent() < deadline:
+            halfway = (inquiry.rerunner.seconds_spent() + deadline) / 2
             if report := _mend(inquiry, _after(inquiry, repairs, *progress), halfway, faults - 1):
                 return report
         progress = None

@@ -34,6 +34,7 @@ _LEAST_PATIENCE = 20.0  # Seconds. An edit needs the compiler, which the first r
 _PATIENCE_IN_RUNS = 10
 _SECONDS_TO_REPORT = 0.5
 _SHORTEST_TRIAL = 0.1
+_SHARE_OF_WAITING = 0.125
 _SECONDS_BETWEEN_LOOKS = 0.003
 _CLOCK_SLACK = 0.05  # A file's time may lag behind time.time().
 
@@ -58,6 +59,10 @@ class Rerunner:
 
     def seconds_left(self) -> float:
         return self._clock.left_for_host() or float("inf")
+
+    def seconds_spent(self) -> float:
+        """What the work so far would have taken on an idle machine. Waiting counts a little, so that it has an end."""
+        return sum(os.times()[:4]) / self.width + (time.time() - self.began) * _SHARE_OF_WAITING
 
     def run(self, trial: Trial) -> Outcome:
         (outcome,) = self.run_all([trial])

@@ -19,7 +19,8 @@ flow::Ids partners_of(const Program& program, const Edit& edit, const Event& eve
   return ids;
 }
 
-/// What the op that is regrouped with an event took for each of that event's results; unknown where there is no such op.
+/// What the op that is regrouped with an event took for each of that event's results; unknown where there is no such
+/// op.
 std::array<flow::Ids, 2> inner_operands(const Program& program, const Edit& edit, const Event& event) {
   std::array<flow::Ids, 2> ids;
   for (std::int64_t i = 0; i < event.count; ++i) {
@@ -94,7 +95,10 @@ std::vector<double> edited_results(const Program& program, std::span<const Edit>
 class WholeTrial {
  public:
   WholeTrial(const Failure& failure, const Program& program, std::span<const Edit> edits)
-      : failure_(failure), program_(program), edits_(edits), tolerance_(tolerance_for_mends(failure)),
+      : failure_(failure),
+        program_(program),
+        edits_(edits),
+        tolerance_(tolerance_for_mends(failure)),
         needed_(failure.actual) {
     for (const Edit& edit : edits) {
       for (StepId step = 0; step < std::ssize(program.steps); ++step) {
@@ -117,7 +121,8 @@ class WholeTrial {
       const bool is_edited = std::ranges::any_of(edits_, [&](const Edit& edit) { return edit.covers(program_, step); });
       return is_edited ? edited_results(program_, edits_, event, evaluation, in_kernel) : std::vector<double>();
     };
-    const std::vector<double> actual = flow::Evaluation(failure_.tape, in_kernel, needed_, rewrite).values(failure_.actual);
+    const std::vector<double> actual =
+        flow::Evaluation(failure_.tape, in_kernel, needed_, rewrite).values(failure_.actual);
     return subtract(mismatches(actual), others_);
   }
 

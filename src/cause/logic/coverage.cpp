@@ -259,7 +259,7 @@ std::optional<Finding> too_few(const Program& program, const Witness& witness, c
       const bool lacks_only_the_end = next == taken.end() || !input.ids().contains(*next);
       const Event* accumulation = accumulation_on(slice, path);
       if (accumulation != nullptr && (lacks_only_the_end || jumps_about(program, *hop->event)) &&
- takes_whole_tiles(program, slice, *hop->event))
+          takes_whole_tiles(program, slice, *hop->event))
         move_to_loop(finding, program, *accumulation, "ends too early");
       return finding;
     }

@@ -94,7 +94,8 @@ std::optional<Explanation> departure(Study& study, const Graft& graft) {
                                                                       : *taker->event;
     finding = finding_at(program, place, Cause::formula);
     if (!place.is_in_kernel()) finding.evidence.emplace_back("guess", "the step is the test's own");
-    const std::string deed = is_number(*wanted) ? "puts in " + number(witness.swap.value) : "computes " + call_of(program, *wanted);
+    const std::string deed =
+        is_number(*wanted) ? "puts in " + number(witness.swap.value) : "computes " + call_of(program, *wanted);
     finding.message = fmt::format("the reference {} {} {}, and the kernel does not", deed,
                                   is_carried_away ? "after" : "before", call_of(program, place));
     finding.label = fmt::format("{} {} where {} is wanted", is_carried_away ? "gives" : "takes",

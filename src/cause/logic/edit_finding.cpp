@@ -48,19 +48,22 @@ Id partner_of(const Scene& scene) {
   return scene.edit.partner->slot == kResult ? execution->first : execution->operands[scene.edit.partner->slot].at(0);
 }
 
+Finding swapped_operands(const Scene& scene, const std::string& call, const std::string& operation) {
+  Finding finding = finding_at(scene.program, scene.event(), Cause::formula);
+  finding.message = fmt::format("{} has its operands the wrong way round", call);
+  finding.label = "has its operands swapped";
+  finding.fix = fmt::format("swap the operands of {}", call);
+  finding.experiment = "with them swapped";
+  finding.evidence = {{"edit", "swap"}, {"used", operation}};
+  return finding;
+}
+
 Finding other_recipe(const Scene& scene) {
   const flow::Recipe& own = scene.event().recipe;
   const bool rounds = own.kind == Kind::cast || own.kind == Kind::whole;
   Finding finding = finding_at(scene.program, scene.event(), rounds ? Cause::round_mode : Cause::formula);
   const std::string used = operation_of(own), wanted = operation_of(scene.edit.recipe);
-  if (used == wanted) {
-    finding.message = fmt::format("{} has its operands the wrong way round", scene.call());
-    finding.label = "has its operands swapped";
-    finding.fix = fmt::format("swap the operands of {}", scene.call());
-    finding.experiment = "with them swapped";
-    finding.evidence = {{"edit", "swap"}, {"used", used}};
-    return finding;
-  }
+  if (used == wanted) return swapped_operands(scene, scene.call(), used);
   const std::string_view order = scene.edit.recipe.swaps_operands ? ", with the operands swapped" : "";
   finding.message =
       fmt::format("{} {} `{}` where `{}` is wanted", scene.call(), rounds ? "rounds by" : "computes", used, wanted);
@@ -192,6 +195,9 @@ bool belongs_with_maker(const Scene& scene, const Event& maker, const Event& tak
 Finding missing_step(const Scene& scene) {
   const Program& program = scene.program;
   const Slice& slice = scene.slice;
+  if (scene.edit.op == Op::reciprocal && scene.edit.slot == kResult &&
+      is_reflected_quotient(program, slice, scene.node()))
+    return swapped_operands(scene, "the division", "div");
   const Event *maker = &scene.event(), *taker = &scene.event();
   if (scene.edit.slot != kResult) {
     maker = &program.tape.event_of(slice.uses[scene.use()].via);
@@ -234,9 +240,18 @@ Finding missing_step(const Scene& scene) {
 
 }  // namespace
 
+bool is_reflected_quotient(const Program& program, const Slice& slice, const Node& node) {
+  const auto computes = [](const Node& each, Op op) {
+    return each.event->recipe.kind == Kind::map && each.event->recipe.op == op && !each.is_leaf();
+  };
+  return computes(node, Op::mul) && computes(slice.used(node.first_use), Op::reciprocal) &&
+         is_number(*slice.used(node.first_use + 1).event) &&
+         line_of(program, *node.event) == line_of(program, *slice.used(node.first_use).event);
+}
+
 Finding finding_for(Study& study, const Edit& edit, const Mates& before, const Mates& after) {
-  constexpr Finding (*kByForm[])(const Scene&) = {other_recipe, other_constant, other_operand, needless_step,
-                                                  missing_step, other_grouping};
+  constexpr Finding (*kByForm[])(const Scene&) = {other_recipe,  other_constant, other_operand,
+                                                  needless_step, missing_step,   other_grouping};
   Scene scene = scene_of(study, edit);
   scene.is_astray = study.has_reference && !before.contains(edit.step) && after.contains(edit.step) && !edit.partner &&
                     study.program.steps[after.at(edit.step)].event().recipe.op != edit.op;

@@ -52,9 +52,8 @@ std::vector<Finding> findings_of(Study& study, std::vector<Explanation> explanat
     const bool is_guess = std::ranges::count(finding.evidence, "guess", &Evidence::value_type::first) > 0;
     finding.confirmed = !finding.experiment.empty() && still_wrong == 0 && !is_guess;
     if (!finding.experiment.empty())
-      finding.experiment +=
-          fmt::format("{}{}, {}", explanations.size() > 1 ? " and the other fault undone" : "",
-                      left && left->needs_fp64 ? " and the kernel in fp64" : "", outcome);
+      finding.experiment += fmt::format("{}{}, {}", explanations.size() > 1 ? " and the other fault undone" : "",
+                                        left && left->needs_fp64 ? " and the kernel in fp64" : "", outcome);
     if (2 * still_wrong > wrong && !is_guess) finding.evidence.emplace_back("guess", std::int64_t{1});
   }
   return findings;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "cause/logic/edit_finding.h"
 #include "cause/logic/solve.h"
 #include "cause/logic/wording.h"
 #include "flow/meaning.h"
@@ -175,6 +176,11 @@ void Proposals::other_recipes(const Suspect& suspect, const Try& attempt) const 
       propose_ops(reference_ops_);
       if (!is_float(own.dtype) || flow::acts_on_bits(own.op)) propose_ops(kBitOperators);
       if (arity(own.op) > 1 && !commutes(own.op)) propose(&flow::Recipe::swaps_operands, true);
+      if (is_reflected_quotient(study_.program, suspect.sample->tested, suspect.get())) {
+        Edit edit = suspect.edit(Form::insert);
+        edit.op = Op::reciprocal;
+        attempt({edit, kChange - kFarFetched});
+      }
       for (const Op op : {Op::sub, Op::div}) {
         Edit edit = suspect.edit(Form::recipe);
         edit.recipe.op = op;

@@ -23,7 +23,6 @@ namespace {
 
 // In operands evaluated, of which a second holds about a hundred million.
 constexpr std::int64_t kWorkOfASearch = 40'000'000;
-constexpr std::int64_t kWorkOfFewValues = 4;
 // A mend that leaves less than this many times the noise ends the search.
 constexpr double kExactEnough = 4;
 constexpr std::size_t kStepsThatBearOut = 2;
@@ -81,9 +80,7 @@ Best single_fault(Study& study, std::int64_t work) {
   if (best.take(mistaken_source(study, grafts))) return best;
   study.allow_work(work);
   if (tries_edits() && best.take(mistaken_number(study))) return best;
-  // One loss rests on all the inputs, which makes each trial dear.
-  if (study.wrong().size() < kValuesThatTestAFit) study.allow_work(kWorkOfFewValues * work);
-  std::optional<Explanation> edit = tries_edits() ? mending_edit(study) : std::nullopt;
+  std::optional<Explanation> edit = tries_edits() ? mending_edit(study, work) : std::nullopt;
   if (edit && edit->is_loose) best.loose_fit = std::exchange(edit, std::nullopt);
   if (edit && !edit->is_fitted && best.take(edit)) return best;
   study.allow_work(work);
@@ -122,7 +119,11 @@ std::vector<Explanation> two_faults(Study& study, std::span<const Explanation> l
     // Values of the reference that are put in after a lead hide whatever it did.
     const Mend& mend = second.explanation->mend;
     if (study.misfit(mend) < kNoFit) return {std::move(*second.explanation)};
-    if (!mend.edits.empty() && rest.has_other_inputs() && !rest.holds_on_other_inputs(mend.edits)) continue;
+    // Among all pairs of edits, some fit any one value.
+    const bool is_few = study.wrong().size() < kValuesThatTestAFit && !mend.edits.empty() && !lead.mend.edits.empty();
+    if (is_few && !rest.holds_on_other_inputs(mend.edits) &&
+        study.mates(lead.mend).size() < study.mates().size() + kStepsThatBearOut)
+      continue;
     // A step that stands in the wrong place is best shown where it stands.
     if (has_evidence(second.explanation->finding, "edit", "remove")) return {std::move(*second.explanation), lead};
     return {lead, std::move(*second.explanation)};

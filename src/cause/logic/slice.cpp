@@ -8,12 +8,14 @@ namespace {
 
 // The element's own nodes are computed in order, so only a long chain behind a partner goes this deep.
 constexpr int kDeepestRecursion = 2000;
+constexpr std::size_t kLeastRoomForPartners = 100'000;
 
 std::uint64_t bit_of(StepId step) { return std::uint64_t{1} << (step % 64); }
 
 /// Up to a quarter smaller, which keeps a value in its op's domain. Whole numbers may be labels or masks.
 double shaken(double value, Id id) {
-  return value == std::trunc(value) ? value : value * (1 - std::fmod(static_cast<double>(id) * std::numbers::phi, 1) / 4);
+  return value == std::trunc(value) ? value
+                                    : value * (1 - std::fmod(static_cast<double>(id) * std::numbers::phi, 1) / 4);
 }
 
 }  // namespace
@@ -30,6 +32,8 @@ Slice::Slice(const Program& program, Id element, Inputs inputs) : program_(&prog
   }
   own_nodes_ = static_cast<NodeIndex>(nodes.size());
   own_uses_ = static_cast<UseIndex>(uses.size());
+  lasting_nodes_ = nodes.size();
+  lasting_uses_ = uses.size();
   std::ranges::sort(computed, {}, [&](NodeIndex index) { return nodes[index].id; });
 }
 
@@ -54,6 +58,16 @@ NodeIndex Slice::node_at(Id id, std::vector<NodeIndex>& fresh) {
     fresh.push_back(entry->second);
   }
   return entry->second;
+}
+
+std::size_t Slice::room_for_partners() const {
+  return std::max(kLeastRoomForPartners, 2 * static_cast<std::size_t>(own_uses_));
+}
+
+void Slice::cut_back(std::size_t node_count, std::size_t use_count) {
+  for (const Node& node : std::span(nodes).subspan(node_count)) index_.erase(node.id);
+  nodes.resize(node_count);
+  uses.resize(use_count);
 }
 
 NodeIndex Slice::add(Id id) {
@@ -81,9 +95,7 @@ NodeIndex Slice::add(Id id) {
   }
   work += 8 * static_cast<std::int64_t>(uses.size() - old_uses);
   if (fails) {
-    for (const NodeIndex index : fresh) index_.erase(nodes[index].id);
-    nodes.resize(old_nodes);
-    uses.resize(old_uses);
+    cut_back(old_nodes, old_uses);
     return kNoNode;
   }
   node_values_.resize(nodes.size());
@@ -176,6 +188,7 @@ std::vector<Id> Slice::data_behind(NodeIndex node, bool only_live) const {
 }
 
 double Slice::try_out(std::span<const Edit> edits, std::span<const Swap> swaps, bool is_smooth) {
+  if (uses.size() > lasting_uses_ + room_for_partners() / 2) cut_back(lasting_nodes_, lasting_uses_);
   ++trial_;
   is_smooth_ = is_smooth;
   edits_ = adopted_;
@@ -214,6 +227,8 @@ double Slice::tried(NodeIndex node, int depth) {
 double Slice::amended(const Edit& edit, const Node& node, std::int64_t position, std::int64_t count, double value,
                       int depth) {
   if (!edit.partner) return edit.amend(value, edit.constant);
+  // Such a partner brings in far more data than the element itself rests on.
+  if (uses.size() > lasting_uses_ + 2 * room_for_partners()) return NAN;
   const Event* execution = edit.partner->execution_for(*program_, *node.event);
   const NodeIndex partner = execution != nullptr ? add(edit.partner->element(*execution, position, count)) : kNoNode;
   work += 8;
@@ -276,6 +291,8 @@ void Slice::adopt(std::span<const Edit> edits, std::span<const Swap> swaps) {
     nodes.push_back({.event = event, .id = swap.origin, .step = program_->step_of(*event), .value = swap.value});
   }
   node_values_.resize(nodes.size());
+  lasting_nodes_ = nodes.size();
+  lasting_uses_ = uses.size();
 }
 
 }  // namespace tileprobe::cause::logic

@@ -78,7 +78,8 @@ class Slice {
   /// The sorted ids of the data that a node is made from.
   [[nodiscard]] std::vector<Id> data_behind(NodeIndex node, bool only_live = false) const;
 
-  /// Takes in any other element of the tape, with what it needs. Gives no node if that fails.
+  /// Takes in any other element of the tape, with what it needs. Gives no node if that fails. A later trial may drop
+  /// it.
   NodeIndex add(Id id);
 
   /// The element's value under changes.
@@ -90,6 +91,9 @@ class Slice {
 
  private:
   Use use_of(Id via) const;
+  /// How many uses a trial may take in for its partners.
+  [[nodiscard]] std::size_t room_for_partners() const;
+  void cut_back(std::size_t node_count, std::size_t use_count);
   NodeIndex node_at(Id id, std::vector<NodeIndex>& fresh);
   double taken(UseIndex use, int depth);
   double compute(NodeIndex index, int depth);
@@ -103,6 +107,7 @@ class Slice {
   bool rounds_ = false;
   NodeIndex own_nodes_ = 0;
   UseIndex own_uses_ = 0;
+  std::size_t lasting_nodes_ = 0, lasting_uses_ = 0;  // The own, and those that adopted changes need.
   std::unordered_map<Id, NodeIndex> index_;
   std::vector<Edit> adopted_;
 

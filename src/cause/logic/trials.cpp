@@ -82,7 +82,7 @@ std::vector<double> unmatched_values(const Sample& sample, const Mates& mates) {
 
 }  // namespace
 
-std::optional<Explanation> mending_edit(Study& study) {
+std::optional<Explanation> mending_edit(Study& study, std::int64_t work) {
   const Mates before = study.mates();
   std::vector<Trial> trials;
   double cheapest_exact = kNoFit;
@@ -96,8 +96,14 @@ std::optional<Explanation> mending_edit(Study& study) {
       cheapest_exact = std::min(cheapest_exact, proposal.cost);
   };
   Proposals proposals(study, before, true);
+  // One loss rests on all the inputs, which makes each trial dear. So there each kind of edit gets work of its own.
+  const auto renew_work = [&] {
+    if (study.wrong().size() < kValuesThatTestAFit && cheapest_exact == kNoFit) study.allow_work(work);
+  };
   proposals.changes(attempt);
+  renew_work();
   proposals.insertions(attempt);
+  renew_work();
   if (cheapest_exact == kNoFit) proposals.regroupings(attempt);
   // A step may agree with the reference by chance, and hide a fault behind it.
   if (cheapest_exact == kNoFit) proposals.others().changes(attempt);

@@ -31,8 +31,8 @@ class Gauge {
   bool widens_feed = false;  ///< Whether they agree better if the arguments are not rounded either.
   bool has_reference;        ///< False if the golden, or a step towards it, is mere data.
   DType output_type;
-  DType golden_type;         ///< The coarsest float that holds the golden's values, or fp64 if they are integers.
-  DType reference_type;      ///< The coarsest that the reference computes in.
+  DType golden_type;     ///< The coarsest float that holds the golden's values, or fp64 if they are integers.
+  DType reference_type;  ///< The coarsest that the reference computes in.
   double depth;
   double scale = 0;          ///< The largest finite golden value.
   double selection = 1;      ///< How much larger than usual errors are for being the worst of many.

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
 #include <map>
 #include <set>
 
 #include "device/device.h"
 #include "device/graph_launch.h"
+#include "diagnose/budget.h"
 #include "diagnose/graph/outline.h"
 #include "diagnose/graph/repair.h"
 #include "diagnose/graph/search.h"
@@ -22,7 +22,7 @@ namespace {
 constexpr std::string_view kMarked = "may_read_padding";
 /// On a reduction that reads its padding. It holds the number of the operand that the reduction had before.
 constexpr std::string_view kReads = "reads_padding_of";
-constexpr std::chrono::seconds kLongestSearch{20};
+constexpr double kLongestSearchSeconds = 20;
 
 bool is_marked(const ir::Graph& graph, const ir::Node& node) {
   return node.attributes.has(kMarked) && !graph.type(node.operands.front()).is_dynamic();
@@ -180,10 +180,10 @@ bool has_marked_reduction(const ir::Graph& graph) {
 
 std::vector<Finding> suspects() {
   std::vector<Finding> found;
-  const auto deadline = std::chrono::steady_clock::now() + kLongestSearch;
+  const Budget budget(kLongestSearchSeconds, 1);
   for (const auto& record : Device::instance().history()) {
     if (!record->launch.graph || !has_marked_reduction(*record->launch.graph)) continue;
-    if (std::chrono::steady_clock::now() > deadline) break;
+    if (!budget.is_left()) break;
     for (const Site site : sites_that_matter(*record)) {
       Finding finding = record->finding(Cause::padding, site, wording_at(*record->launch.graph, site));
       if (finding.location && std::ranges::count(found, finding.location, &Finding::location) == 0)

@@ -2,12 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
 #include <cstring>
 
 #include "base/error.h"
-#include "device/device.h"
 #include "device/graph_launch.h"
+#include "diagnose/budget.h"
 #include "diagnose/graph/repair.h"
 
 namespace tileprobe {
@@ -78,9 +77,7 @@ class RepairSearch {
     return needed;
   }
 
-  [[nodiscard]] bool may_try() const {
-    return trials_ < kMaxTrials && std::chrono::steady_clock::now() - began_ < allowance_;
-  }
+  [[nodiscard]] bool may_try() const { return trials_ < kMaxTrials && budget_.is_left(); }
 
   bool mends(const Repair& repair, const std::vector<Site>& sites) {
     if (!may_try()) return false;
@@ -116,8 +113,7 @@ class RepairSearch {
   const OutputMap::Part& part_;
   const LaunchRecord& record_;
   int trials_ = 0;
-  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
-  std::chrono::duration<double> allowance_{std::min(kMaxSearchSeconds, Device::instance().seconds_left() / 2)};
+  Budget budget_{kMaxSearchSeconds, 0.5};
 };
 
 }  // namespace

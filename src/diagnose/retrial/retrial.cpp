@@ -117,6 +117,7 @@ bool may_be_consequence(const Finding& finding) {
 }
 
 Doubt doubt_left_by(const Finding& finding) {
+  if (finding.confirmed && cause::has_evidence(finding, "edit", "constant")) return Doubt::none;
   if (finding.cause == Cause::wrong_length || finding.cause == Cause::padding) return Doubt::all;
   const auto has = [&](const char* key) {
     return std::ranges::count(finding.evidence, key, &Evidence::value_type::first) > 0;

@@ -55,9 +55,9 @@ std::optional<ir::Value> Spelling::outgrown_by(const ir::Node& move, const ir::G
     if (outline.parent(*maker) == outline.parent(move)) {
       std::ranges::copy_if(maker->operands, std::back_inserter(behind),
                            [&](ir::Value operand) { return std::ranges::count(behind, operand) == 0; });
-    } else if (const ir::Node* start = definer(behind[next]);
-               start != nullptr && start->is("full") && changed.type(behind[next]) == type &&
-               lines_of(*start) != lines_of(move)) {
+    } else if (const ir::Node* start = definer(behind[next]); start != nullptr && start->is("full") &&
+                                                              changed.type(behind[next]) == type &&
+                                                              lines_of(*start) != lines_of(move)) {
       return behind[next];
     }
   }

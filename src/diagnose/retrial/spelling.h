@@ -37,7 +37,8 @@ class Spelling {
   [[nodiscard]] std::optional<ir::Graph> with(const Change& change) const;
 
  private:
-  /// An accumulator that is assigned another shape becomes a new value. Gives the old one, if a change makes it fit again.
+  /// An accumulator that is assigned another shape becomes a new value. Gives the old one, if a change makes it fit
+  /// again.
   [[nodiscard]] std::optional<ir::Value> outgrown_by(const ir::Node& move, const ir::Graph& changed,
                                                      const GraphOutline& outline) const;
 

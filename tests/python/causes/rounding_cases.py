@@ -277,6 +277,27 @@ def reference_that_narrows_an_input(mended):
 
 
 @recorded_only
+def reference_that_rounds_a_wide_input_to_the_output_s_type(mended):
+    x, y = torch.randn(16, 256), torch.randn(16, 256)
+    taken = x if mended else x.bfloat16()  # @wrong-golden
+    return launch(lambda a, b: pypto.cast(a + b, BF16), x, y, dtype=BF16), taken.float() + y, 5e-3, 1e-5
+
+
+@recorded_only
+def reference_that_computes_in_the_type_of_its_inputs():
+    x, y = torch.randn(16, 256).half(), torch.randn(16, 256).half()
+    out = launch(lambda a, b: pypto.cast(wide(a) * wide(b) + wide(a), FP16), x, y)
+    return out, x * y + x, 1e-3, 1e-5  # @tolerance
+
+
+@recorded_only
+def one_minus_a_decay_that_was_folded_in_fp32():
+    x = torch.randn(16, 256)
+    rest = 1 - torch.tensor([0.999]).numpy().tolist()[0]
+    return launch(lambda t: t * rest, x), 0.001 * x, 1e-6, 0  # @tolerance
+
+
+@recorded_only
 def worst_of_many_log_softmaxes():
     def body(x):
         shifted = x - pypto.amax(x, -1, keepdim=True)

@@ -17,7 +17,7 @@ def copy_name(source):
 
 
 # A check trips in each of the consequences, and the searches of one test run share a budget: so they run apart.
-FOLDERS = [PLANTED, PLANTED / "consequences", PLANTED / "reach"]
+FOLDERS = [PLANTED, PLANTED / "consequences", PLANTED / "reach", PLANTED / "slips"]
 SUITES = [sorted([*folder.glob("*.py"), *folder.glob("*.cpp")]) for folder in FOLDERS]
 SOURCES = [source for suite in SUITES for source in suite]
 MARKS = [
@@ -82,6 +82,9 @@ def test_the_other_lines_of_a_fault_are_related(findings):
         ("consequences/shapes.py", "0 if MENDED else 1", {"edit": "axis", "used": 1, "wanted": 0}),
         ("consequences/scalars.cpp", "Small start", {"check": "wrapped-scalar"}),
         ("consequences/launches.py", "by_rows", {"edit": "swap", "used": "rows", "wanted": "width"}),
+        ("slips/slips.py", "x - z + w", {"edit": "regroup", "used": "(a - b) + c", "wanted": "a - (b * c)"}),
+        ("slips/slips.py", "32.0 / total", {"edit": "swap", "used": "div"}),
+        ("slips/slips.py", "else 0.6", {"edit": "constant", "used": 0.6}),
         ("kernels.cpp", "kTile - 8", {"edit": "length", "used": 56, "wanted": 64}),
         ("kernels.cpp", "kTile / 2 : 8", {"shift": -24}),
         ("kernels.cpp", "uint8_t", {"bits": 8, "read_index": 0, "wanted_index": 256}),
@@ -111,6 +114,38 @@ x, z, y = torch.randn(8, 32), torch.randn(8, 32), torch.empty(8, 32).half()
 kernel(x, z, y)
 torch.testing.assert_close(y, (x.tanh() * (z + x)).half())
 """
+
+
+ONE_LOSS = """
+import pypto
+import torch
+
+@pypto.jit
+def kernel(x: pypto.Tensor(), y: pypto.Tensor()):
+    pypto.set_vec_tile_shapes(1, 32)
+    shifted = pypto.abs(x) * 0.5
+    grown = pypto.sqrt(shifted)
+    bent = pypto.tanh(grown)
+    scaled = bent * 0.7
+    y[:] = pypto.sum(scaled, 1, keepdim=True)
+
+torch.manual_seed(0)
+x, y = torch.randn(1, 32), torch.empty(1, 1)
+kernel(x, y)
+torch.testing.assert_close(y, (x.cos() ** 2 + x.sigmoid()).sum(1, keepdim=True), rtol=1e-5, atol=0)
+"""
+
+
+def test_a_constant_that_fits_one_loss_by_chance_is_not_accused(cli, tmp_path):
+    (tmp_path / "kernel.py").write_text(ONE_LOSS)
+    report = cli("debug", "kernel.py", "--no-patch", "--no-experiments").report
+    assert (report["verdict"], report["findings"]) == ("inconclusive", [])
+    assert any("other inputs" in str(note["evidence"].get("guess")) for note in report["notes"])
+
+
+def test_a_golden_that_is_edited_in_place_is_told_in_the_test_s_own_words(findings):
+    finding = finding_in(findings, "slips/slips.py", "masked = ")
+    assert "lift_fresh" not in json.dumps(finding)
 
 
 def test_a_value_that_is_passed_over_is_named_but_not_confirmed(cli, tmp_path):
