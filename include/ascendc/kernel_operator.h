@@ -2,10 +2,8 @@
 #pragma once
 
 #include "tileprobe/copy.h"
-#include "tileprobe/cube/intrinsics.h"
 #include "tileprobe/debug.h"
 #include "tileprobe/elementwise.h"
-#include "tileprobe/library.h"
 #include "tileprobe/operators.h"
 #include "tileprobe/queues.h"
 #include "tileprobe/rearrange.h"
@@ -15,3 +13,7 @@
 #include "tileprobe/system.h"
 #include "tileprobe/tensor_list.h"
 #include "tileprobe/tiling.h"
+
+// A build drops each declaration of these that nothing after it names, so a kernel pays only for the calls it makes.
+#include "tileprobe/cube/intrinsics.h"
+#include "tileprobe/library.h"

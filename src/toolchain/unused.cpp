@@ -11,7 +11,7 @@ namespace {
 
 /// One declaration in a namespace, in tokens.
 struct Droppable {
-  std::string_view name;
+  std::string_view name;  ///< Empty if it can be used without one, as an operator or a plain enum can. Then it stays.
   std::size_t first = 0;
   std::size_t end = 0;
 };
@@ -30,14 +30,16 @@ std::size_t after_template_head(const Tokens& tokens, std::size_t at) {
 Droppable declaration_at(const Tokens& tokens, std::size_t first) {
   Droppable found{.first = first};
   std::size_t at = after_template_head(tokens, first);
-  if (tokens[at] == "struct" || tokens[at] == "class") found.name = tokens[at + 1];
+  const bool is_nameless = tokens[at] == "extern" || (tokens[at] == "enum" && tokens[at + 1] != "class");
+  std::size_t name = tokens[at] == "struct" || tokens[at] == "class" ? at + 1 : Tokens::kNone;
   for (; at < tokens.size(); at = tokens.step_over(at)) {
     const std::string_view token = tokens[at];
-    if (found.name.empty() && token.size() == 1 && std::string_view("(={:;").find(token[0]) != token.npos)
-      found.name = tokens[at - 1];
+    if (name == Tokens::kNone && token.size() == 1 && std::string_view("(={:;").find(token[0]) != token.npos)
+      name = at - 1;
     if (token == ";" || (token == "{" && tokens[tokens.step_over(at)] != ";")) break;
   }
   found.end = tokens.step_over(at);
+  if (!is_nameless && tokens.is_word(name) && tokens[name] != "operator") found.name = tokens[name];
   return found;
 }
 
@@ -60,24 +62,28 @@ std::string without_unused_library(std::string_view preprocessed, const std::str
     return found;
   };
   const std::vector<bool> is_library = files_under(own_headers + "/tileprobe/library/");
+  const std::vector<bool> is_cube = files_under(own_headers + "/tileprobe/cube/");
   const std::vector<bool> is_ours = files_under(own_headers + "/");
 
   std::vector<Droppable> declarations;
   std::unordered_map<std::string_view, bool> is_used;
+  const auto note_use = [&](std::size_t at) {
+    if (const auto name = is_used.find(tokens[at]); name != is_used.end()) name->second = true;
+  };
   for (std::size_t at = 0; at < tokens.size();) {
-    if (!is_library[tokens.file(at)] || tokens[at] == "}") {
+    const std::uint32_t file = tokens.file(at);
+    if (!(is_library[file] || is_cube[file]) || tokens[at] == "}") {
+      // Our other headers need only what came before them. Many declare overloads of what comes later.
+      if (is_ours[file]) note_use(at);
       ++at;
     } else if (tokens[at] == "namespace") {
       while (at < tokens.size() && tokens[at++] != "{") continue;
     } else {
       const Droppable& found = declarations.emplace_back(declaration_at(tokens, at));
-      is_used[found.name] = false;
+      is_used.try_emplace(found.name, found.name.empty());
       at = found.end;
     }
   }
-  const auto note_use = [&](std::size_t at) {
-    if (const auto name = is_used.find(tokens[at]); name != is_used.end()) name->second = true;
-  };
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     if (tokens.is_word(at) && !is_ours[tokens.file(at)]) note_use(at);
   }

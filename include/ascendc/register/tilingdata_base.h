@@ -6,6 +6,9 @@
 
 #include "graph/types.h"
 #include "securec.h"
+#include "tileprobe/export.h"
+
+TILEPROBE_API __attribute__((weak)) void tileprobe_saves_tiling(const void* buffer);
 
 namespace tileprobe::op {
 
@@ -75,6 +78,7 @@ struct TilingClass {
 };
 
 inline void save_tiling(void* buffer, size_t capacity, const void* data, size_t bytes) {
+  if (tileprobe_saves_tiling != nullptr) tileprobe_saves_tiling(buffer);
   if (memcpy_s(buffer, capacity, data, bytes) == EOK) return;
   fprintf(stderr, "[ERROR] SaveToBuffer: %zu bytes of tiling data do not fit in %zu\n", bytes, capacity);
 }

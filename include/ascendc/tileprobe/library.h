@@ -1,5 +1,4 @@
-// The high-level vector API, and sorting. A build drops each declaration of library/ that the source does not name, so
-// a kernel pays only for the calls that it makes. No header outside that folder may rely on one.
+// The high-level vector API, and sorting.
 #pragma once
 
 #include "tileprobe/library/layout_calls.h"

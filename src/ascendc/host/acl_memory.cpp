@@ -42,6 +42,8 @@ std::size_t usable_bytes(const HostCall& call, const char* verb, const void* add
   const std::ptrdiff_t offset = static_cast<const std::byte*>(address) - block->data;
   const std::size_t room = offset < 0 ? 0 : block->bytes - std::min<std::size_t>(offset, block->bytes);
   if (bytes <= room) return bytes;
+  constexpr std::size_t kTilingBookkeeping = 128;
+  if (block->holds_tiling && bytes - room <= kTilingBookkeeping) return room;
   call.report({.cause = Cause::out_of_bounds,
                .message = fmt::format("{} {} {} bytes outside {}", call.name, verb, bytes - room,
                                       allocation != nullptr ? allocation->describe() : "a block of the host's heap"),
@@ -117,6 +119,8 @@ aclError release(const HostCall& call, Place place, const void* memory) {
 }
 
 }  // namespace
+
+TILEPROBE_API void tileprobe_saves_tiling(const void* buffer) { host().heap.note_tiling(buffer); }
 }  // namespace tileprobe
 
 using tileprobe::HostCall;

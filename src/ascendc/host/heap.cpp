@@ -36,6 +36,11 @@ void Heap::remove(const void* data) {
   if (const auto removed = blocks_.extract(data)) keep(removed.mapped());
 }
 
+void Heap::note_tiling(const void* data) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = blocks_.find(data); found != blocks_.end()) found->second.holds_tiling = true;
+}
+
 std::optional<Block> Heap::block_at(const void* address) {
   const std::lock_guard lock(mutex_);
   const auto after = blocks_.upper_bound(address);

@@ -18,6 +18,8 @@ struct Block {
   const std::byte* data = nullptr;
   std::size_t bytes = 0;
   CallStack allocated_at{};
+  /// Its size may be `sizeof` a tiling class. The vendor's classes hold their bookkeeping too, and ours only the data.
+  bool holds_tiling = false;
 };
 
 /// A block's last contents.
@@ -32,6 +34,7 @@ class Heap {
  public:
   void add(const Block& block);
   void remove(const void* data);
+  void note_tiling(const void* data);
   [[nodiscard]] std::optional<Block> block_at(const void* address);
 
   /// From now on, blocks of this size leave their contents behind when they are removed.
