@@ -33,6 +33,7 @@ lint: develop
 	ruff check .
 	mypy
 	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/page
+	NODE_PATH=/usr/share/nodejs scripts/lint-css src/view/page/page.css
 	tidy -quiet -errors src/view/page/page.html
 	scripts/tidy
 

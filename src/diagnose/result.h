@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cause/op_error.h"
 #include "compare/compare.h"
 #include "compare/standards/standard.h"
 #include "diagnose/alignment.h"
@@ -37,6 +38,7 @@ struct ComparisonResult {
   std::optional<Provenance> provenance;
   std::vector<Suspect> suspects;
   std::optional<Acceptance> acceptance;  ///< Where a standard was named, it decides.
+  std::vector<cause::OpError> growth;    ///< Only for the smallest failure that the tape was asked about.
 
   [[nodiscard]] bool passed() const { return acceptance ? acceptance->passed : comparison.mismatches == 0; }
 };

@@ -295,6 +295,7 @@ Report Session::conclude(const TestOutcome& outcome) {
       report.notes.push_back(tolerated(judged.result));
     if (++listed[failed ? 1 : 0] > kMaxComparisonsOfAKind) continue;
     report.comparisons.push_back(judged.result);
+    report.comparisons.back().growth = judged.inquiry.growth;
     if (failed && !judged.result.location) report.comparisons.back().location = outcome.location;
     if (!failed || !report.findings.empty()) report.comparisons.back().suspects.clear();
   }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "cause/cast_chains.h"
+#include "cause/precision/growth.h"
 #include "cause/root_cause.h"
 #include "diagnose/budget.h"
 #include "diagnose/garbage.h"
@@ -242,6 +243,8 @@ void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures) {
       convicts(failure, *inquiry, inquiry->findings.empty() ? Doubt::all : doubt_left_by(inquiry->findings.front()));
     if (std::ranges::none_of(failures, [](const OpenFailure& each) { return each.inquiry->fp32.has_value(); }))
       inquiry->fp32 = taped::in_fp32(failure, inquiry->findings);
+    if (std::ranges::all_of(failures, [](const OpenFailure& each) { return each.inquiry->growth.empty(); }))
+      inquiry->growth = cause::error_growth(failure);
   }
   for (const auto& [fault, others] : sharers) taped::add_sharers(*fault, others);
 }

@@ -38,6 +38,7 @@ struct Inquiry {
   std::vector<Finding> guesses;
   std::vector<Finding> cleared;      ///< Notes on what looks guilty and is not.
   std::optional<Experiment> fp32;    ///< Only for the smallest failure.
+  std::vector<cause::OpError> growth;  ///< Likewise.
   bool shares_cause = false;         ///< Its wrong elements pass through a line that a smaller failure has convicted.
   std::set<std::int32_t> convicted;  ///< The launches that a retrial has mended. Its finding then stands alone.
 

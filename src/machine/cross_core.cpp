@@ -8,6 +8,8 @@ namespace tileprobe {
 namespace {
 
 constexpr std::size_t kCounterLimit = 15;
+// The other channels count in memory, and have no such limit.
+constexpr std::int64_t kHardwareFlags = 16;
 
 /// "cores 0 to 3 and 6"
 std::string list_cores(const Ranges& cores) {
@@ -45,7 +47,8 @@ void CrossCore::signal(Core& core, Site site, std::int64_t channel, Pipe pipe, R
     counters_[{channel, static_cast<std::uint32_t>(receiver)}].push_back(frontier);
   }
   // Only a core's own counter: another's may be long merely because that core has not had its turn yet.
-  if (counters_[{channel, core.id}].size() > kCounterLimit) {
+  const bool is_flag = channel >= 0 && channel < kHardwareFlags;
+  if (is_flag && counters_[{channel, core.id}].size() > kCounterLimit) {
     core.raise(check::kUnpairedFlag, site, {}, [] {
       return Wording{.message = fmt::format("a cross-core flag is set more than {} times with no wait", kCounterLimit),
                      .label = "overflows the flag's counter",

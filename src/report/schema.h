@@ -89,6 +89,12 @@ void fields(auto& io, Suspect& suspect) {
   io("check", suspect.check);
 }
 
+void fields(auto& io, cause::OpError& op) {
+  io("call", op.call);
+  io("location", op.location);
+  io("error", op.error);
+}
+
 void fields(auto& io, Criterion& criterion) {
   io("name", criterion.name);
   io("value", criterion.value);
@@ -139,6 +145,7 @@ void fields(auto& io, ComparisonResult& result) {
   io("golden_source", result.golden_source);
   io("provenance", result.provenance);
   io("suspects", result.suspects);
+  io.if_present("growth", result.growth);
   io.if_present("standard", result.acceptance);
   if (result.acceptance) io.derived("passed", result.passed());
 }

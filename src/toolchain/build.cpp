@@ -17,6 +17,7 @@
 #include "toolchain/probes.h"
 #include "toolchain/rewrite.h"
 #include "toolchain/unused.h"
+#include "toolchain/vendor_headers.h"
 #include "trace/user_code.h"
 
 namespace tileprobe {
@@ -155,7 +156,10 @@ class Build {
 
   void run_tool(const Words& arguments, std::string_view text = {}) const {
     const CommandResult result = run({.arguments = arguments, .poll = request_.poll});
-    if (result.succeeded) return;
+    if (!result.succeeded) fail(result, text);
+  }
+
+  [[noreturn]] void fail(const CommandResult& result, std::string_view text = {}) const {
     throw CompileError(parse_diagnostics(result.output, {own_headers_, opens_vendor_namespace(text, own_headers_)}));
   }
 
@@ -171,12 +175,17 @@ class Build {
     Words flags = {"-std=c++17", "-E", "-I" + own_headers_, "-include", own_headers_ + "/tileprobe/language.h"};
     for (const fs::path& folder : request_.include_dirs) flags.push_back("-I" + full_path(folder / ""));
     for (const std::string& define : request_.defines) flags.push_back("-D" + define);
-    run_tool(compiler_.command + compiler_.message_flags() + flags + more +
-             Words{"-x", "c++", full_path(source), "-o", output});
+    const std::string supplied = scratch_ / "supplied";
+    const Words command = compiler_.command + compiler_.message_flags() + flags + more +
+                          Words{"-idirafter", supplied, "-x", "c++", full_path(source), "-o", output};
+    for (CommandResult result; !(result = run({.arguments = command, .poll = request_.poll})).succeeded;) {
+      if (!supply_vendor_header(result.output, supplied)) fail(result);
+    }
     if (std::error_code error; fs::file_size(output, error) > kLargestText && !error) {
       refuse("cannot compile {}: with its headers it is larger than {} MiB", source.string(), kLargestText >> 20);
     }
-    return read_file(output);
+    // The supplied headers count as ours, and their folder's name must not reach the cache's key.
+    return replaced(read_file(output), supplied, own_headers_);
   }
 
   /// Watching narrow integers goes by tokens, and must never be why a source fails to compile.

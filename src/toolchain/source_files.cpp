@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 
 #include "base/file.h"
 #include "toolchain/lexer.h"
@@ -53,6 +52,13 @@ void SourceFiles::add(const std::filesystem::path& source, const std::vector<std
 }
 
 std::string full_path(const std::filesystem::path& path) { return tidy_path(std::filesystem::absolute(path).string()); }
+
+std::string replaced(std::string_view text, std::string_view part, std::string_view by) {
+  std::string kept;
+  for (std::size_t at = 0; (at = text.find(part)) != text.npos; text.remove_prefix(at + part.size()))
+    kept.append(text.substr(0, at)).append(by);
+  return kept.append(text);
+}
 
 std::string outside_mirror(std::string text) {
   return without_root("TILEPROBE_GENERATED", without_root("TILEPROBE_MIRROR", std::move(text)));

@@ -20,6 +20,8 @@ struct SourceFiles {
            std::string_view preprocessed, std::string_view own_headers);
 };
 
+std::string replaced(std::string_view text, std::string_view part, std::string_view by);
+
 std::string full_path(const std::filesystem::path& path);
 
 /// A trial runs in a scratch image of the file system. Without its root in the text, the cache serves every trial, and

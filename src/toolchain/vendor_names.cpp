@@ -36,8 +36,15 @@ constexpr auto kHeaderPrefixes = std::to_array<std::string_view>({
     "acl/",         "atvoss/",         "aclnn",          "aclrtlaunch_",  "adv_api/",
     "ascendc/",     "basic_api/",      "c_api/",         "exe_graph/",    "graph/",
     "hccl/",        "kernel_operator", "kernel_tiling/", "kernel_tensor", "kernel_tpipe",
-    "kernel_utils", "lib/matmul",      "platform/",      "register/",     "simt_api/",
+    "kernel_utils", "lib/",      "platform/",      "register/",     "simt_api/",
     "tensor_api/",  "tiling/",         "torch_npu/",     "utils/debug/",  "utils/std/",
+});
+
+// What the vendor's reference gives for the Ascend 950 alone. Each is the start of a name, or of a header's path.
+constexpr auto kOnlyOn950 = std::to_array<std::string_view>({
+    "__simd_", "__simt_", "__VEC_SCOPE__", "simt_api/", "MicroAPI", "Reg::", "RegTensor", "Simt", "VF_CALL", "asc_vf_call",
+    "NdDma", "MultiCopy", "MmadMx", "Mutex", "Interleave", "DeInterleave", "LoopMode", "fp8_e", "fp4x2_", "hifloat8_t",
+    "FixpipeParamsC310", "FixpipeParamsArch3510",
 });
 
 // How g++ and clang++ say that a name is unknown. @ stands for the name, % for its scope, and * for any text.
@@ -112,17 +119,29 @@ bool is_vendor_name(std::string_view name) {
   return name.starts_with("AscendC::") || starts_with_any(name, kNamePrefixes);
 }
 
+bool is_only_on_950(std::string_view missing) {
+  for (const std::string_view lead : {"the header ", "AscendC::"}) {
+    if (missing.starts_with(lead)) missing.remove_prefix(lead.size());
+  }
+  return missing == "Reg" || starts_with_any(missing, kOnlyOn950);
+}
+
+std::optional<std::string_view> missing_header(std::string_view error) {
+  const std::optional<Match> header = match_any(kUnknownHeader, error);
+  return header ? std::optional(header->name) : std::nullopt;
+}
+
 std::optional<std::string> missing_vendor_name(std::string_view error, bool unqualified_too) {
-  if (const std::optional<Match> header = match_any(kUnknownHeader, error)) {
-    if (!starts_with_any(header->name, kHeaderPrefixes)) return std::nullopt;
-    return fmt::format("the header {}", header->name);
+  if (const std::optional<std::string_view> header = missing_header(error)) {
+    if (!starts_with_any(*header, kHeaderPrefixes)) return std::nullopt;
+    return fmt::format("the header {}", *header);
   }
   const std::optional<Match> unknown = match_any(kUnknownName, error);
   if (!unknown) return std::nullopt;
   const std::string_view scope = bare_scope(unknown->scope);
   if (scope == "AscendC" || is_vendor_name(scope)) return fmt::format("{}::{}", scope, unknown->name);
   if (!scope.empty()) return std::nullopt;
-  if (is_vendor_name(unknown->name) || (unqualified_too && is_camel_case(unknown->name))) {
+  if (is_vendor_name(unknown->name) || unknown->name.starts_with("fp8_e") || (unqualified_too && is_camel_case(unknown->name))) {
     return std::string(unknown->name);
   }
   return std::nullopt;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "base/error.h"
 #include "formats/pypto/dtypes.h"
 #include "graphs/vocabulary.h"
@@ -191,6 +193,19 @@ Json GraphShelf::place_of(const std::string& path, model::Magic operation) const
   Json place = found->second;
   place["magic"] = operation;
   return place;
+}
+
+Json GraphShelf::place_in_pass(const std::string& pass, const char* side, model::Magic operation) const {
+  for (std::size_t step = 0; step < steps_.size(); ++step) {
+    if (!steps_[step]["pass"].get<std::string>().ends_with(' ' + pass)) continue;
+    // From the back, so that a Block Graph wins over the Tile Graph that it was cut from.
+    for (const Json& number : std::views::reverse(steps_[step][side])) {
+      const Json operations = Json::parse(functions()[number.get<std::size_t>()])["operations"];
+      if (std::ranges::any_of(operations, [&](const Json& row) { return row[0] == operation; }))
+        return {{"step", step}, {"side", side}, {"function", number}, {"magic", operation}};
+    }
+  }
+  return {};
 }
 
 }  // namespace tileprobe::view

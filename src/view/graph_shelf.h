@@ -22,6 +22,8 @@ class GraphShelf {
 
   /// The first wrong operation, if its file is on the shelf; null otherwise.
   [[nodiscard]] Json place_of(const std::string& path, graphs::model::Magic operation) const;
+  /// The same in our own files, where an operation's magic is its place in the graph before or after a pass.
+  [[nodiscard]] Json place_in_pass(const std::string& pass, const char* side, graphs::model::Magic operation) const;
 
   [[nodiscard]] std::size_t steps() const { return steps_.size(); }
   /// {"functions": [{name, kind, hash, operations}], "steps": [{body, pass, before, after}]}.

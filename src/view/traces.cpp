@@ -104,9 +104,9 @@ Json lanes_of_trace(const JsonValue& trace) {
   return lanes.json("µs", other != nullptr ? member_text(*other, "note") : "");
 }
 
-Json lanes_of_cores(const JsonValue& cores, const JsonValue* topology) {
+Json lanes_of_cores(const JsonValue& cores, const Topology& topology) {
   Lanes lanes;
-  std::map<std::int64_t, std::size_t> by_id;
+  std::map<std::pair<std::int64_t, std::int64_t>, std::size_t> by_id;
   bool is_estimate = false;
   for (const JsonValue& core : cores.items()) {
     const std::string type = member_text(core, "coreType");
@@ -115,19 +115,20 @@ Json lanes_of_cores(const JsonValue& cores, const JsonValue* topology) {
     for (const JsonValue& task : core.at("tasks").items()) {
       const double start = number_in(task.at("execStart"));
       const std::string leaf = member_text(task, task.find("leafIndex") != nullptr ? "leafIndex" : "subGraphId");
-      by_id[task.at("taskId").integer()] =
+      const JsonValue* sequence = topology.has_sequences ? task.find("seqNo") : nullptr;
+      by_id[{sequence != nullptr ? sequence->integer() : 0, task.at("taskId").integer()}] =
           lanes.add(lanes.names.size(), start, number_in(task.at("execEnd")) - start, "leaf " + leaf, &task);
     }
     const bool is_numbered = type.find('_') != std::string::npos;
     lanes.names.push_back(readable(is_numbered ? type : type + '_' + member_text(core, "blockIdx")));
   }
   // A topology that lies beside the timings may be another program's.
-  if (topology != nullptr && by_id.size() <= topology->items().size() && 2 * by_id.size() > topology->items().size()) {
-    for (const JsonValue& task : topology->items()) {
-      const auto from = by_id.find(task.at("taskId").integer());
+  if (by_id.size() <= topology.successors.size() && 2 * by_id.size() > topology.successors.size()) {
+    for (const auto& [task, successors] : topology.successors) {
+      const auto from = by_id.find(task);
       if (from == by_id.end()) continue;
-      for (const JsonValue& successor : task.at("successors").items()) {
-        if (const auto to = by_id.find(successor.integer()); to != by_id.end())
+      for (const std::int64_t successor : successors) {
+        if (const auto to = by_id.find({task.first, successor}); to != by_id.end())
           lanes.links.push_back({from->second, to->second});
       }
     }

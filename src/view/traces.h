@@ -9,14 +9,15 @@
 
 #include "ir/forms/json_document.h"
 #include "view/data.h"
+#include "view/topology.h"
 
 namespace tileprobe::view {
 
 /// A Chrome trace, such as merged_swimlane.json.
 Json lanes_of_trace(const ir::JsonValue& trace);
 
-/// A list of cores with their tasks, such as tilefwk_L1_prof_data.json. `topology` is the list of a topo.json, or null.
-Json lanes_of_cores(const ir::JsonValue& cores, const ir::JsonValue* topology);
+/// A list of cores with their tasks, such as tilefwk_L1_prof_data.json.
+Json lanes_of_cores(const ir::JsonValue& cores, const Topology& topology);
 
 /// The tasks of a topo.json, as a function for `GraphShelf`.
 Json graph_of_topology(const ir::JsonValue& topology);

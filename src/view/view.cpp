@@ -25,11 +25,10 @@ constexpr std::ptrdiff_t kMostJsonValues = 16'000'000;
 /// output/output_*/merged_swimlane.json
 constexpr int kDeepestFile = 2;
 
-ir::JsonValue parse_within_limits(std::string_view text) {
+void require_within_limits(std::string_view text) {
   if (text.size() > kMostFileMiB << 20) refuse("it is larger than the limit of {} MiB", kMostFileMiB);
   if (std::ranges::count(text, ',') > kMostJsonValues)
     refuse("it has more than the limit of {} values", kMostJsonValues);
-  return ir::parse_json(text, kMostJsonLevels);
 }
 
 bool has_member(const ir::JsonValue& json, std::string_view key) {
@@ -45,11 +44,14 @@ bool is_ordinary_file(const fs::path& path) {
   return fs::is_regular_file(path, error);
 }
 
-std::optional<ir::JsonValue> topology_beside(const fs::path& timings) {
-  const fs::path path = timings.parent_path() / "topo.json";
-  if (!is_ordinary_file(path)) return std::nullopt;
+Topology topology_beside(const fs::path& timings) {
+  const bool is_dynamic = is_ordinary_file(timings.parent_path() / "dyn_topo.txt");
+  const fs::path path = timings.parent_path() / (is_dynamic ? "dyn_topo.txt" : "topo.json");
+  if (!is_ordinary_file(path)) return {};
   try {
-    return parse_within_limits(map_file(path).view);
+    const Bytes bytes = map_file(path);
+    require_within_limits(bytes.view);
+    return is_dynamic ? dynamic_topology(bytes.view) : static_topology(ir::parse_json(bytes.view, kMostJsonLevels));
   } catch (const InputError& error) {
     refuse("{}: {}", readable(path.native()), error.what());
   }
@@ -128,15 +130,15 @@ class Contents {
       return true;
     }
     try {
-      const ir::JsonValue json = parse_within_limits(bytes.view);
+      require_within_limits(bytes.view);
+      const ir::JsonValue json = ir::parse_json(bytes.view, kMostJsonLevels);
       if (has_member(json, "verdict")) {
         add_report(report_from_json(bytes.view, folder_));
         sources_.folders.push_back(path.parent_path());
       } else if (has_member(json, "traceEvents") || lists_things_with(json, "ph")) {
         add_trace(path, lanes_of_trace(json));
       } else if (lists_things_with(json, "tasks")) {
-        const std::optional<ir::JsonValue> topology = topology_beside(path);
-        add_trace(path, lanes_of_cores(json, topology ? &*topology : nullptr));
+        add_trace(path, lanes_of_cores(json, topology_beside(path)));
       } else if (lists_things_with(json, "successors")) {
         shelf_.add_tasks(path, graph_of_topology(json));
       } else {
@@ -179,6 +181,13 @@ class Contents {
     refuse("{} holds no graph, report or trace", readable(folder.native()));
   }
 
+  [[nodiscard]] Json in_own_passes(const Json& evidence) const {
+    const Json pass = evidence.value("pass", Json()), node = evidence.value("node", Json());
+    if (!pass.is_string() || !node.is_number_integer()) return {};
+    return shelf_.place_in_pass(pass.get<std::string>(), evidence.contains("missing") ? "before" : "after",
+                                node.get<std::int64_t>());
+  }
+
   /// Where no graphs were asked for, the passes that the findings blame are brought in.
   Json first_wrong_nodes() {
     Json nodes = Json::array();
@@ -188,6 +197,7 @@ class Contents {
       const Json file = finding["evidence"].value("graph_file", Json());
       const Json magic = finding["evidence"].value("opmagic", Json());
       Json& node = nodes.emplace_back();
+      if (file.is_null()) node = in_own_passes(finding["evidence"]);
       if (!file.is_string() || !magic.is_number_integer()) continue;
       for (const std::string& folder : sources_.folders) {
         const fs::path path = fs::path(folder) / file.get<std::string>();

@@ -163,6 +163,7 @@ def test_the_users_text_stays_text_in_any_encoding(visit):
         "verdict": "bug",
         "summary": MARKUP,
         "findings": [finding | {"patch": f"--- a\n+++ b\n@@ -1 +1 @@\n-add();\n+{MARKUP}\n"}],
+        "suppressed": [finding | {"message": "silenced"}],
         "experiments": [{"name": "A", "change": MARKUP, "result": "passes"}],
         "network": {"first_wrong": 3, "operators": rows},
     }
@@ -173,15 +174,13 @@ def test_the_users_text_stays_text_in_any_encoding(visit):
     expect(page.locator(".line.added")).to_have_text(f"+{MARKUP}")
     expect(page.get_by_role("cell", name=MARKUP)).to_be_visible()
     expect(page.locator(".growth .alarm")).to_have_text("first wrong: layer3")
+    expect(page.locator("h2:text('Suppressed') + section")).to_contain_text("silenced")
     expect(page.locator("#loose")).to_have_count(0)
 
     page.emulate_media(color_scheme="dark")
     expect(page.locator("body")).to_have_css("background-color", "rgb(15, 19, 26)")
     press(page, "◐ Theme")
     expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 248)")
-    style = (ROOT / "src/view/page/page.css").read_text()
-    declarations = re.findall(r"([\w-]+): ([^;{}]+?)(?: !important)?;", style)
-    assert page.evaluate("(all) => all.filter(([name, value]) => !CSS.supports(name, value))", declarations) == []
 
 
 def test_a_call_opens_its_block_graph_with_its_buffers(visit, tmp_path):
@@ -224,6 +223,79 @@ def test_a_wrong_pass_shows_its_change_and_its_first_wrong_node(visit, tmp_path)
     expect(fact(page, "opcode")).to_have_text("PAIRMAX PAIRMIN")
     press(page, "Before")
     expect(page.locator(".node.chosen")).to_contain_text("PAIRMAX")
+
+
+OWN_PASS = """
+import pypto
+import torch
+from tileprobe import passes
+
+def add_in_place_of_sub(graph):
+    graph.nodes("sub")[0].operation = "add"
+
+@pypto.jit(debug_options={"compile_debug_mode": 1, "runtime_debug_mode": 1})
+def kernel(x: pypto.Tensor(), y: pypto.Tensor()):
+    pypto.set_vec_tile_shapes(4, 8)
+    for row in pypto.loop(0, 8, 4):
+        tile = pypto.view(x, [4, 8], [row, 0])
+        pypto.assemble(tile * tile - tile, [row, 0], y)
+
+passes.insert(add_in_place_of_sub, after="ExpandFunction")
+kernel(torch.full((8, 8), 3.0), torch.zeros(8, 8))
+"""
+
+
+def test_our_own_graphs_and_swimlane_open_with_the_wrong_node(visit, cli, tmp_path):
+    Path("kernel.py").write_text(OWN_PASS)
+    assert cli("debug", "kernel.py", "--json", "report.json").report["verdict"] == "bug"
+    page = visit("view", "report.json", "output")
+    expect(page.locator(".problems")).to_have_count(0)
+    press(page, "Show the first wrong node")
+    expect(page.locator(".kind")).to_have_text("Tile Graph")
+    expect(page.locator(".node.wrong.changed")).to_contain_text("ADD")
+    expect(fact(page, "source")).to_contain_text("kernel.py:14")
+    press(page, "Swimlane")
+    expect(page.locator("aside h3")).to_contain_text("2 tasks")
+
+
+def test_raw_timings_take_their_dependencies_from_the_topology_beside_them(visit):
+    tasks = [{"seqNo": seq, "taskId": task, "execStart": 10 * seq + task, "execEnd": 10 * seq + task + 1}
+             for seq in (0, 1) for task in (0, 1, 2)]  # fmt: skip
+    header = "seqNo,taskId,rootIndex,rootHash,opmagic,leafIndex,leafHash,coreType,psgId,wrapId,staticSuccCount,successors"
+    rows = ["0,0,0,1,2,0,3,0,0,-1,2,1,2", "0,1,0,1,2,0,3,0,0,-1,0", "", "1,1,0,1,2,0,3,0,0,-1,1,2"]
+    rows += [f"{seq},{task},0,1,2,0,3,0,0,-1,0" for seq, task in [(0, 2), (1, 0), (1, 2)]]
+    Path("dyn_topo.txt").write_bytes("\r\n".join([header, *rows]).encode("utf-8-sig"))
+    page = visit("view", write_json("timings.json", [{"blockIdx": 0, "coreType": "AIV", "tasks": tasks}]))
+    expect(fact(page, "dependencies")).to_have_text("3")
+
+
+NARROW_SUM = """
+import numpy as np
+import pypto
+import torch
+@pypto.jit
+def kernel(x: pypto.Tensor(), y: pypto.Tensor()):
+    pypto.set_vec_tile_shapes(8, 32)
+    doubled = x * 2.0
+    narrow = pypto.cast(doubled, pypto.DT_FP16)
+    y[:] = pypto.cast(narrow, pypto.DT_FP32) * 0.5
+
+x = torch.from_numpy(np.random.default_rng(0).uniform(1, 2, (4, 32))).float()
+y = torch.zeros_like(x)
+kernel(x, y)
+torch.testing.assert_close(y, x, rtol=1e-9, atol=0)
+"""
+
+
+def test_the_error_grows_at_the_op_that_rounds(visit, cli):
+    Path("kernel.py").write_text(NARROW_SUM)
+    growth = cli("debug", "kernel.py", "--html", "page.html").report["comparisons"][0]["growth"]
+    x = np.random.default_rng(0).uniform(1, 2, (4, 32)).astype(np.float32).astype(np.float64)
+    lost = pytest.approx(np.linalg.norm(x.astype(np.float16) - x) / np.linalg.norm(x), rel=0.02)
+    assert [(op["location"]["line"], op["error"]) for op in growth] == [
+        (8, 0), (9, lost), (10, lost), (10, lost), (15, lost)
+    ]  # fmt: skip
+    expect(visit().locator(".growth .alarm")).to_contain_text("the finding: 9: cast")
 
 
 def test_a_huge_graph_is_folded_and_any_node_is_found(visit):

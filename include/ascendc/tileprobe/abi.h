@@ -94,7 +94,7 @@ struct BlockLists {
 };
 
 enum class QueueCall : uint8_t { alloc, enqueue, dequeue, free, free_events, count, vacant, idle };
-enum class PoolCall : uint8_t { open, reset, close, close_without_barrier, current };
+enum class PoolCall : uint8_t { open, reset, close, close_without_barrier, current, start };
 enum class FlagCall : uint8_t { set, wait, fetch_id, allocate_id, release_id };
 enum class CoreCall : uint8_t {
   sync_all,
@@ -104,7 +104,7 @@ enum class CoreCall : uint8_t {
   block_set,
   block_wait,
   notify_next,
-  wait_previous
+  wait_previous, group_arrive, group_wait
 };
 enum class Register : uint8_t {
   mask,

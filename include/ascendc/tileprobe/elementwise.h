@@ -122,6 +122,19 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, 
                          static_cast<int64_t>(mode));
 }
 
+/// From int32 it is Cast. The form that gives 8 bits is not simulated.
+template <typename T, typename U, bool... kOptions>
+void CastDequant(const LocalTensor<T>& dst, const LocalTensor<U>& src, int64_t count) {
+  if (!std::is_same_v<U, int32_t>) tileprobe::abi::tileprobe_unsupported("CastDequant from int16");
+  Cast(dst, src, RoundMode::CAST_NONE, count);
+}
+
+template <typename T, typename U, bool kSetMask = true, bool... kOptions>
+void CastDequant(const LocalTensor<T>& dst, const LocalTensor<U>& src, TILEPROBE_REPEATS, const UnaryRepeatParams& params) {
+  if (!std::is_same_v<U, int32_t>) tileprobe::abi::tileprobe_unsupported("CastDequant from int16");
+  Cast<T, U, kSetMask>(dst, src, RoundMode::CAST_NONE, mask, repeats, params);
+}
+
 inline void SetDeqScale(half scale) {
   tileprobe::abi::tileprobe_set_register("SetDeqScale", tileprobe::abi::Register::dequant_scale, scale.bits, 0);
 }

@@ -60,6 +60,13 @@ class QueueHandle {
   bool VacantInQue() { return ask("VacantInQue", Call::vacant, {}) != 0; }
   bool HasIdleBuffer() { return ask("HasIdleBuffer", Call::idle, {}) != 0; }
 
+  // For the pools of own_pools.h.
+  void InitStartBufHandle(uint8_t* /*handle*/, uint8_t count, uint32_t /*bytes*/) { announced_ = count; }
+  template <typename Pool>
+  void InitBufHandle(Pool* pool, uint32_t index, uint8_t* /*handle*/, uint32_t address, uint32_t bytes) {
+    if (pool->tileprobe_own_pool.place(index, address, bytes)) pool->tileprobe_own_pool.InitBuffer(*this, announced_, bytes);
+  }
+
  private:
   friend class PoolHandle;
 
@@ -79,6 +86,7 @@ class QueueHandle {
   abi::Position from_;
   abi::Position to_;
   int32_t depth_;
+  uint8_t announced_ = 0;
   uint32_t id_ = 0;
 };
 
@@ -122,6 +130,12 @@ class BufferHandle {
   template <typename T>
   void FreeTensor(const Tensor<T>& /*tensor*/) {}
 
+  void InitStartBufHandle(uint8_t* /*handle*/, uint8_t /*count*/, uint32_t /*bytes*/) {}
+  template <typename Pool>
+  void InitBufHandle(Pool* pool, uint32_t index, uint8_t* /*handle*/, uint32_t address, uint32_t bytes) {
+    if (pool->tileprobe_own_pool.place(index, address, bytes)) pool->tileprobe_own_pool.InitBuffer(*this, bytes);
+  }
+
  private:
   friend class PoolHandle;
 
@@ -156,6 +170,13 @@ class PoolHandle {
 
   bool InitBufPool(PoolHandle& pool, uint32_t bytes, PoolHandle& shared) {
     pool.id_ = abi::tileprobe_open_pool(id_, pool.position_, bytes, shared.id_);
+    return true;
+  }
+
+  template <typename Pool, typename... Shared, typename = decltype(&Pool::tileprobe_own_pool)>
+  bool InitBufPool(Pool& pool, uint32_t bytes, Shared&... shared) {
+    InitBufPool(pool.tileprobe_own_pool, bytes, shared.tileprobe_own_pool...);
+    pool.tileprobe_own_pool.rewind();
     return true;
   }
 
@@ -289,9 +310,6 @@ bool PopStackBuffer(LocalTensor<T>& tensor) {
 }
 
 }  // namespace AscendC
-
-// A pool of the kernel's own making is not supported, and the unknown name says so.
-#define EXTERN_IMPL_BUFPOOL(...) AscendC::EXTERN_IMPL_BUFPOOL unsupported
 
 inline AscendC::TPipe* GetTPipePtr() {
   return reinterpret_cast<AscendC::TPipe*>(

@@ -96,6 +96,30 @@ void IBWait(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>& 
                                   &workspace.place);
 }
 
+enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE, MAX };
+
+/// One group of vector cores waits until each core of another has arrived.
+template <PipeMode kMode>
+class GroupBarrier {
+ public:
+  GroupBarrier(uint8_t* workspace, uint32_t arriving, uint32_t waiting) : arriving_(arriving), waiting_(waiting) {
+    area_.address = workspace;
+  }
+
+  void Arrive(uint32_t member) { ask("Arrive", tileprobe::abi::CoreCall::group_arrive, member); }
+  void Wait(uint32_t /*member*/) { ask("Wait", tileprobe::abi::CoreCall::group_wait, arriving_); }
+  uint64_t GetWorkspaceLen() const { return uint64_t{arriving_ > waiting_ ? arriving_ : waiting_} * 512; }
+
+ private:
+  void ask(const char* call, tileprobe::abi::CoreCall what, uint32_t number) const {
+    tileprobe::abi::tileprobe_cores(call, what, PIPE_MTE3, number, 0, &area_);
+  }
+
+  tileprobe::abi::Global area_;
+  uint32_t arriving_;
+  uint32_t waiting_;
+};
+
 inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>& /*workspace*/,
                                           const LocalTensor<int32_t>& /*scratch*/) {
   tileprobe::abi::tileprobe_barrier(PIPE_ALL);

@@ -8,6 +8,7 @@
 #define TILING_KEY_VAR ::tileprobe::abi::tileprobe_get_register(::tileprobe::abi::Register::tiling_key)
 #endif
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+#define TILING_KEY_LIST(first, second) (TILING_KEY_IS(first) || TILING_KEY_IS(second))
 
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, address) Struct name = *(const Struct*)(address)
 #define GET_TILING_DATA_MEMBER(Struct, member, name, address) auto name = ((const Struct*)(address))->member
@@ -22,3 +23,11 @@
 // These only tell the vendor's build how large the data can be.
 #define REGISTER_TILING_FOR_TILINGKEY(condition, ...) static_assert(sizeof(__VA_ARGS__) > 0)
 #define REGISTER_NONE_TILING static_assert(true)
+
+#define COPY_TILING_WITH_STRUCT(Struct, source, name)      \
+  const Struct tileprobe_copy_##name = *(const Struct*)(source); \
+  const Struct* name = &tileprobe_copy_##name
+#define COPY_TILING_WITH_ARRAY(Element, count, source, name)                       \
+  Element tileprobe_copy_##name[count];                                            \
+  __builtin_memcpy(tileprobe_copy_##name, source, sizeof(tileprobe_copy_##name)); \
+  const Element(*name)[count] = &tileprobe_copy_##name

@@ -97,6 +97,8 @@ std::uint64_t abi::tileprobe_pool(const char* name, PoolCall what, std::uint32_t
       return open_root_pool(core, call.site);
     case PoolCall::current:
       return reinterpret_cast<std::uintptr_t>(core.user_data);
+    case PoolCall::start:
+      return core.layout.pools[pool].range.begin;
     case PoolCall::reset:
       reset_pool(core, pool);
       break;

@@ -17,6 +17,11 @@ constexpr std::int64_t kTurnChannel = -2;
 
 std::int64_t block_channel(std::int64_t block, std::int64_t id) { return ((block + 1) << 32) + id; }
 
+/// A GroupBarrier is known by the place of its area, and each member that arrives has a channel.
+std::int64_t group_channel(const abi::Global& area, std::int64_t member) {
+  return -static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(area.address) << 8U) - member;
+}
+
 Pipe pipe_of(int number) { return static_cast<Pipe>(static_cast<unsigned>(number) % kPipeCount); }
 
 void break_precondition(const Call& call, std::string message, std::string fix) {
@@ -140,6 +145,12 @@ void abi::tileprobe_cores(const char* name, CoreCall what, int pipe, std::int64_
       return cores.wait(core, call.site, block_channel(number, id));
     case CoreCall::notify_next:
       return cores.signal(core, call.site, kTurnChannel, Pipe::s, self, {self.end, self.end + 1});
+    case CoreCall::group_arrive:
+      return cores.signal(core, call.site, group_channel(*workspace, number), pipe_of(pipe), self, all);
+    case CoreCall::group_wait:
+      for (std::int64_t member = 0; member < number; ++member)
+        cores.wait(core, call.site, group_channel(*workspace, member));
+      return;
     case CoreCall::wait_previous:
       if (core.id > 0) cores.wait(core, call.site, kTurnChannel);
   }

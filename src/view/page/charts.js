@@ -60,7 +60,7 @@ function thinned(points, most) {
 }
 
 /** Each point is {name, value, isWrong}. The value is null where none was measured. */
-export function growthChart(title, all) {
+export function growthChart(title, all, alarm = "first wrong") {
   const points = thinned(all, 500);
   const sizes = points.map((point) => point.value).filter((value) => value > 0 && value < Infinity);
   const box = { left: 90, right: 1050, top: 22, bottom: 150 };
@@ -81,7 +81,7 @@ export function growthChart(title, all) {
   return html("figure", {}, html("h4", {}, title), chart("growth", title, 1060, 265, axis,
     caption(box.left - 6, box.bottom + 4, "end", "0"), svg("polyline", { points: path }), marks,
     first >= 0 && caption(xOf(first) + (isLate ? -9 : 9), yOf(points[first]) - 8, isLate ? "end" : "start",
-      `first wrong: ${clipped(points[first].name, 60)}`, "alarm")));
+      `${alarm}: ${clipped(points[first].name, 60)}`, "alarm")));
 }
 
 /** The core words each access of a race as "writes ... on pipe V", or "... on core 3". */

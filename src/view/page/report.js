@@ -36,6 +36,17 @@ function findingCard(page, finding, tone, showNode) {
     evidence.length > 0 && html("details", {}, html("summary", {}, "Evidence"), factList(evidence)));
 }
 
+/** The ops on the lines that the findings name are marked. */
+function opsChart({ findings }, growth) {
+  const isBlamed = (place) => place && findings.some(({ location }) =>
+    location && location.file === place.file && location.line === place.line);
+  const points = growth.map(({ call, location, error }, i) => ({
+    name: location && i < growth.length - 1 ? `${location.line}: ${call}` : call,
+    value: Number(error), isWrong: Boolean(isBlamed(location)),
+  }));
+  return growthChart("The rounding error after each op, against fp64; then the whole error", points, "the finding");
+}
+
 function comparisonCard(page, comparison, place) {
   const { name, count, mismatches, provenance, standard } = comparison;
   const body = html("div");
@@ -58,6 +69,7 @@ function comparisonCard(page, comparison, place) {
     const hasMap = kept || (comparison.map && comparison.map.wrong.length > 0 && count > 0);
     if (hasMap) body.append(new ErrorMap(page, comparison, kept).render());
     if (kept) body.append(ulpHistogram(kept.histogram));
+    if (comparison.growth) body.append(opsChart(page.report, comparison.growth));
   };
   const title = [`${grouped(mismatches)} of ${counted(count, "element")} `, name && ["of ", html("code", {}, name)]];
   const card = html("details", { class: "card comparison", ontoggle: draw },
@@ -126,7 +138,7 @@ function reproductionCards({ sweep, reduction, replay }) {
 
 export function reportView(page, showNode) {
   const { report } = page;
-  const tone = TONES[report.verdict];
+  const tone = TONES[report.verdict], { suppressed } = report;
   return html("div", { class: "report" },
     html("section", { class: `verdict ${tone}` }, html("strong", {}, report.verdict),
       html("h1", {}, prose(report.summary))),
@@ -140,6 +152,8 @@ export function reportView(page, showNode) {
     report.watched.length > 0 && watchedCard(page, report.watched), reproductionCards(report),
     report.notes.length > 0 && html("h2", {}, "Notes, which do not change the verdict"),
     report.notes.map((note) => findingCard(page, note, "plain")),
+    suppressed.length > 0 && html("h2", {}, "Suppressed by a comment on their line"),
+    suppressed.map((finding) => findingCard(page, finding, "plain")),
     report.assumptions.length > 0 && section("Assumptions",
       html("ul", {}, report.assumptions.map((text) => html("li", {}, prose(text))))));
 }

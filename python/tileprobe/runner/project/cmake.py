@@ -8,11 +8,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tileprobe import _core
+from tileprobe.runner.project import chip
 from tileprobe.runner.project import cmake_syntax as syntax
 from tileprobe.runner.project.files import read_text
 
 # What the simulator is, in the words of the vendor's projects.
-_OUR_SETTINGS = {"CMAKE_ASC_ARCHITECTURES": "dav-2201", "RUN_MODE": "cpu"}
+_OUR_SETTINGS = {chip.SETTING: chip.OURS, "RUN_MODE": "cpu"}
 # A check of the vendor's toolkit, which we stand in for, may fail without harm.
 _ABOUT_THE_HOST = re.compile(r"EXISTS|IS_DIRECTORY|ENV\{|^TARGET$|^COMMAND$|ASCEND|CANN|SOC_|_FOUND|CMAKE_(?!ASC_ARCH)")
 _KEYWORDS = {"PRIVATE", "PUBLIC", "INTERFACE", "SHARED", "STATIC", "OBJECT", "MODULE", "SYSTEM", "BEFORE", "AFTER"}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tileprobe import _core
 from tileprobe.runner.job import Job
-from tileprobe.runner.project import cmake, recipe, sources
+from tileprobe.runner.project import chip, cmake, recipe, sources
 from tileprobe.runner.project.files import list_folder, read_text
 
 
@@ -32,6 +32,7 @@ def find(target: str, job: Job) -> Project | None:
     """The project in this folder, or around this source. None if no main function goes with it."""
     given = None if os.path.isdir(target) else os.path.abspath(target)
     folder = _folder_around(given) if given else os.path.abspath(target)
+    chip.require_ours(folder, job.defines)
     book = recipe.read(folder)
     settings = book.settings() | job.defines
     reader = cmake.Reader(folder, settings)
