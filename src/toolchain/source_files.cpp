@@ -19,12 +19,7 @@ std::string line_markers_of(std::string_view text) {
 
 std::string without_root(const char* variable, std::string text) {
   const char* root = std::getenv(variable);
-  if (root == nullptr || *root == '\0') return text;
-  std::string kept;
-  std::size_t from = 0;
-  for (std::size_t at = 0; (at = text.find(root, from)) != text.npos; from = at + std::strlen(root))
-    kept.append(text, from, at - from);
-  return kept.append(text, from);
+  return root == nullptr || *root == '\0' ? std::move(text) : replaced(text, root, "");
 }
 
 }  // namespace

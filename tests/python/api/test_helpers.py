@@ -46,6 +46,12 @@ def test_tiling_data_is_copied_in_parts(module):
     assert y[0] == 123
 
 
+def test_a_kernel_may_have_the_name_of_an_intrinsic(module):
+    y = np.zeros(1, f32)
+    module.vadd[1](y)
+    assert y[0] == 7
+
+
 @pytest.mark.parametrize(("header", "kind"), [("lib/hccl/hccl.h", "unsupported"), ("kernel_mine.h", "compile-error")])
 def test_no_other_header_is_supplied(tmp_path, header, kind):
     (tmp_path / "kernel.cpp").write_text(f'#include "kernel_tensor.h"\n#include "{header}"\n')

@@ -28,7 +28,7 @@ AscendC::GlobalTensor<As> global_at(const volatile void* address) {
   return tensor;
 }
 
-}  // namespace tileprobe
+namespace intrinsics {
 
 #define TILEPROBE_AT tileprobe::local_at
 #define TILEPROBE_ONE_SOURCE int64_t repeats, uint32_t dst_block, uint32_t src_block, uint32_t dst_repeat, uint32_t src_repeat
@@ -244,6 +244,9 @@ inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message) {
                                   message >> 8 & 15, nullptr);
 }
 inline void wait_flag_dev(uint16_t id) { AscendC::CrossCoreWaitFlag(id); }
+
+}  // namespace intrinsics
+}  // namespace tileprobe
 
 #undef TILEPROBE_BYTE_COPIES
 #undef TILEPROBE_BLOCK_COPY
