@@ -12,6 +12,7 @@ void init_casts(nb::module_& module);
 void init_device(nb::module_& module);
 void init_driver(nb::module_& module);
 void init_dumps(nb::module_& module);
+void init_extension(nb::module_& module);
 void init_file(nb::module_& module);
 void init_formats(nb::module_& module);
 void init_graph_launch(nb::module_& module);
@@ -49,6 +50,7 @@ NB_MODULE(_core, module) {
   tileprobe::init_numeric(module);
   tileprobe::init_report(module);
   tileprobe::init_repair(module);
+  tileprobe::init_extension(module);
   tileprobe::init_casts(module);
   tileprobe::init_dumps(module);
   tileprobe::init_compare(module);

@@ -13,9 +13,11 @@
 #include "toolchain/cache.h"
 #include "toolchain/compiler.h"
 #include "toolchain/diagnostics.h"
+#include "toolchain/late_binding.h"
 #include "toolchain/narrow_scalars.h"
 #include "toolchain/probes.h"
 #include "toolchain/rewrite.h"
+#include "toolchain/rewrite_stubs.h"
 #include "toolchain/unused.h"
 #include "toolchain/vendor_headers.h"
 #include "trace/user_code.h"
@@ -105,6 +107,7 @@ class Build {
       files.add(source, request_.include_dirs, text, own_headers_);
       if (!flags.empty()) files.sources.pop_back();
       text = without_unused_library(outside_mirror(std::move(text)), own_headers_);
+      text = with_launch_stubs(std::move(text), request_.siblings.empty() ? request_.sources : request_.siblings);
       const std::string watched = with_watched_scalars(text, own_headers_, request_.wide_lines);
       std::string rewritten = rewrite(watched, own_headers_);
       if (watched != text) unwatched_.emplace(rewritten, std::move(text));
@@ -135,6 +138,7 @@ class Build {
     for (const std::string& part : compiler_.command + compiler_.code_flags() + link_flags() + recipe) digest.add(part);
     const Digest of_recipe = digest;
     for (const std::string& text : binary.texts) digest.add(text);
+    if (request_.binds_late) digest.add(late_bindings("U sample", "sample()"));
     binary.key = digest.hex();
 
     if (std::optional<std::string> known = cache_.find(binary.key)) {
@@ -147,6 +151,7 @@ class Build {
       objects.push_back(binary.texts.size() == 1 ? compile(text, number) : compile_once(text, number, of_recipe));
     }
     binary.image = link(objects);
+    if (request_.binds_late) binary.image = link(objects + late_objects(binary.texts.front()));
     cache_.publish(binary.key, binary.image);
     return binary;
   }
@@ -218,6 +223,14 @@ class Build {
     const std::string output = scratch_ / "linked.so";
     run_tool(compiler_.command + link_flags() + objects + Words{"-T", write("script", linker_script()), "-o", output});
     return read_file(output);
+  }
+
+  /// For what the last link has left undefined.
+  [[nodiscard]] Words late_objects(std::string_view text) const {
+    const CommandResult undefined = run({.arguments = {"nm", "-D", "--undefined-only", scratch_ / "linked.so"}});
+    const std::string object = scratch_ / "late.o";
+    run_tool(compiler_.command + Words{"-c", write("late.s", late_bindings(undefined.output, text)), "-o", object});
+    return {object};
   }
 
   const BuildRequest& request_;

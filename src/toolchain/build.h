@@ -22,6 +22,9 @@ struct BuildRequest {
   std::vector<Location> wide_lines;  ///< See `with_watched_scalars`.
   /// Called about ten times a second. It may throw, which ends the build (Ctrl-C).
   std::function<void()> poll;
+  /// The other sources of the same library, which are built apart. Their kernels may be launched from these.
+  std::vector<std::filesystem::path> siblings;
+  bool binds_late = false;  ///< A function that the sources lack is sought at its first call: see late_binding.h.
 };
 
 /// A shared object, in memory.

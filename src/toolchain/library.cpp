@@ -65,14 +65,6 @@ void publish_own_symbols() {
   }
 }
 
-// "scale(float*)" for "_Z5scalePf".
-std::string demangle(const std::string& symbol) {
-  char* readable = symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr;
-  std::string name = readable != nullptr ? readable : symbol;
-  std::free(readable);
-  return name;
-}
-
 // The last mention of a name in the user's files is a use, since its declaration comes first.
 std::optional<Location> last_mention(const Binary& binary, std::string_view name) {
   name = name.substr(0, name.find_first_of("(<["));
@@ -98,6 +90,13 @@ std::optional<Location> last_mention(const Binary& binary, std::string_view name
 
 }  // namespace
 
+std::string demangle(const std::string& symbol) {
+  char* readable = symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr;
+  std::string name = readable != nullptr ? readable : symbol;
+  std::free(readable);
+  return name;
+}
+
 Library::Library(const Binary& binary) {
   publish_own_symbols();
   // A file in memory cannot be evicted, replaced or mounted noexec. It stays open: its number is the object's name.
@@ -122,6 +121,12 @@ void Library::initialize() const {
   using Initializer = void (*)();
   const auto* end = static_cast<Initializer*>(find(kEndOfInitializers));
   for (const auto* next = static_cast<Initializer*>(find(kFirstInitializer)); next != end; ++next) (*next)();
+}
+
+void Library::share() const {
+  link_map* object = nullptr;
+  dlinfo(handle_, RTLD_DI_LINKMAP, &object);
+  dlopen(object->l_name, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 }
 
 void* Library::find(const char* symbol) const { return dlsym(handle_, symbol); }

@@ -14,6 +14,9 @@ class Library {
   /// Runs the constructors of its static objects.
   void initialize() const;
 
+  /// Lets the libraries that are loaded later use what it defines.
+  void share() const;
+
   /// Null if it has no such symbol.
   [[nodiscard]] void* find(const char* symbol) const;
 
@@ -29,6 +32,8 @@ std::shared_ptr<const SourceFiles> source_files_at(const void* code);
 
 /// The user's sources and headers of all Libraries.
 std::vector<std::string> loaded_source_files();
+/// "scale(float*)" for "_Z5scalePf".
+std::string demangle(const std::string& symbol);
 
 /// Empty unless a Library exports what begins here.
 std::string symbol_at(const void* code);

@@ -30,7 +30,14 @@ constexpr auto kNamePrefixes = std::to_array<std::string_view>({
     "matmul_tiling",
     "__simd_",
     "__simt_",
+    "AT_",
+    "C10_",
+    "TORCH_",
+    "PYBIND11_",
 });
+
+constexpr auto kTorchNamespaces =
+    std::to_array<std::string_view>({"at", "at_npu", "c10", "c10_npu", "py", "pybind11", "torch", "torch_npu"});
 
 constexpr auto kHeaderPrefixes = std::to_array<std::string_view>({
     "acl/",         "atvoss/",         "aclnn",          "aclrtlaunch_",  "adv_api/",
@@ -116,7 +123,9 @@ bool is_camel_case(std::string_view name) {
 }  // namespace
 
 bool is_vendor_name(std::string_view name) {
-  return name.starts_with("AscendC::") || starts_with_any(name, kNamePrefixes);
+  const std::string_view outermost = name.substr(0, name.find("::"));
+  return name.starts_with("AscendC::") || starts_with_any(name, kNamePrefixes) ||
+         std::ranges::find(kTorchNamespaces, outermost) != kTorchNamespaces.end();
 }
 
 bool is_only_on_950(std::string_view missing) {

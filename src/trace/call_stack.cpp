@@ -89,7 +89,9 @@ CallStack stack_above(const void* start) {
     address = frame->return_address;
     if (!may_follow(frame, frame->caller)) break;
     frame = frame->caller;
-    if (!code->holds(frame->return_address)) break;
+    // An extension's sources are libraries of their own.
+    if (!code->holds(frame->return_address)) code = user_code_at(frame->return_address);
+    if (code == nullptr) break;
   }
   return stack;
 }

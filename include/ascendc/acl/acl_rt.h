@@ -110,5 +110,19 @@ inline aclError aclrtMemcpy2dAsync(void* to, size_t to_pitch, const void* from, 
                                    size_t height, aclrtMemcpyKind kind, aclrtStream) {
   return aclrtMemcpy2d(to, to_pitch, from, from_pitch, width, height, kind);
 }
+
+enum aclDeviceInfo { ACL_DEVICE_INFO_AI_CORE_NUM, ACL_DEVICE_INFO_VECTOR_CORE_NUM };
+inline aclError aclGetDeviceCapability(uint32_t device, aclDeviceInfo asked, int64_t* value) {
+  return aclrtGetDeviceInfo(device, asked == ACL_DEVICE_INFO_AI_CORE_NUM ? ACL_DEV_ATTR_AICORE_CORE_NUM : ACL_DEV_ATTR_VECTOR_CORE_NUM, value);
+}
+
+// A graph's replay runs the host code again, so that need not know of a capture.
+using aclmdlRI = void*;
+enum aclmdlRICaptureStatus { ACL_MODEL_RI_CAPTURE_STATUS_NONE, ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE, ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED };
+inline aclError aclmdlRICaptureGetInfo(aclrtStream, aclmdlRICaptureStatus* status, aclmdlRI*) {
+  *status = ACL_MODEL_RI_CAPTURE_STATUS_NONE;
+  return ACL_SUCCESS;
+}
+
 inline aclError aclrtMemFlush(void*, size_t) { return ACL_SUCCESS; }
 inline aclError aclrtMemInvalidate(void*, size_t) { return ACL_SUCCESS; }

@@ -8,6 +8,7 @@
 #include "tileprobe/launch.h"
 #include "tileprobe/narrow.h"
 #include "tileprobe/qualifiers.h"
+#include "tileprobe/stubs.h"
 
 // An Atlas A2. A source with cube kernels is compiled once for each kind of core.
 #define __CCE_AICORE__ 220

@@ -34,13 +34,13 @@ def is_failed_check(error: BaseException) -> bool:
 
 
 def obstacles(error: BaseException) -> list[Obstacle]:
-    where = frames.location_of_error(error)
+    where = getattr(error, "host_line", None) or frames.location_of_error(error)  # An extension's C++ threw it.
     if _is_ascendc(error, "CompileError"):
         found = getattr(error, "obstacles", None) or [("compile-error", describe(error), None, None)]
         return [(kind, message, (file, line or 0) if file else where) for kind, message, file, line in found]
     if _is_ascendc(error, "KernelError") or any(isinstance(cause, UnsupportedError) for cause in chain(error)):
         return []  # It was recorded as it happened.
-    return [("exception", describe(error), where)]
+    return [] if hasattr(error, "is_recorded") else [("exception", describe(error), where)]
 
 
 def chain(error: BaseException) -> list[BaseException]:

@@ -20,7 +20,8 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _LIBRARIES = (_PACKAGE, *(folder + os.sep for folder in (os.path.dirname(os.__file__), *site.getsitepackages())))
 _COMMAND = getattr(sys.modules["__main__"], "__file__", None)
 _NUMERIC_PACKAGES = {"numpy", "torch", "scipy", "ml_dtypes", "sympy", "numba", "tileprobe"}
-_TEST_HARNESS = "tileprobe.pl.runtime.harness"  # It draws a test case's inputs, and makes its comparison.
+# These draw a test case's inputs, or make its comparison.
+_TEST_HARNESSES = ("tileprobe.pl.runtime.harness", "tileprobe.torch_npu.testing.testcase")
 _MOST_MEMBERS = 64  # Of one container, searched for arrays.
 _MOST_ARRAYS = 256
 
@@ -52,7 +53,7 @@ def is_ours(file: str) -> bool:
 def acts_for_user(caller: FrameType) -> bool:
     """False for a call that a numeric library makes for its own ends."""
     module = str(caller.f_globals.get("__name__"))
-    return module == _TEST_HARNESS or module.partition(".")[0] not in _NUMERIC_PACKAGES
+    return module in _TEST_HARNESSES or module.partition(".")[0] not in _NUMERIC_PACKAGES
 
 
 def on_stack(frame: FrameType | None) -> list[FrameType]:

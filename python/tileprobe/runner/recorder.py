@@ -28,6 +28,8 @@ class Recorder(Witness):
         self.is_trial = is_trial
         self.amend: Callable[[_core.Report], _core.Report] = lambda report: report
         self.session = _core.Session()
+        # Each gets the two sides of a comparison that failed, and says whether it has found why.
+        self.mismatch_listeners: list[Callable[[tuple[Any, Any], Exception | None, frames.Location | None], bool]] = []
         self._home = os.getcwd()
         self._process = os.getpid()
         self._launch_log = mailbox.open_log(Slot.LAUNCHES)
@@ -74,6 +76,8 @@ class Recorder(Witness):
 
     def failed(self, reason: str, where: frames.Location | None = None) -> None:
         self._failure = self._failure or (printable(reason), where)
+        for listener in self.failure_listeners:
+            listener(reason, where)
 
     def offer(self, arrays: frames.NamedArrays) -> None:
         if self.launched:
@@ -81,7 +85,7 @@ class Recorder(Witness):
 
     def blocked(self, obstacle: errors.Obstacle) -> None:
         kind, message, where = obstacle
-        self.failed(message, where)
+        self._failure = self._failure or (printable(message), where)
         self._obstacles.append((kind, printable(message), where))
 
     def assume(self, assumption: str) -> None:

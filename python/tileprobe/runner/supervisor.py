@@ -9,6 +9,7 @@ the supervisor does the test's slow imports, so that no run repeats them.
 """
 
 import contextlib
+import functools
 import os
 import shutil
 import signal
@@ -109,7 +110,9 @@ def _see_through(
         facts = ending.facts()
         failure = f"no bundle was saved: {facts.unsaved or ending.reason()}"
         complain(f"saved {facts.saved}, to {job.save}" if facts.saved else failure)
-    return output.deliver(ending.report()) if output else _status_of_run(ending)
+    if not output:
+        return _status_of_run(ending)
+    return output.deliver(functools.reduce(_core.extension.with_finding, ending.facts().stale_files, ending.report()))
 
 
 def _follow_up(sequel: Sequel, job: Job, first: Outcome, mailbox: Mailbox, clock: Clock) -> Ending:

@@ -4,11 +4,13 @@ import os
 import sys
 
 from tileprobe import _core
-from tileprobe.runner import script, suite
+from tileprobe.runner import extension, script, suite
+from tileprobe.runner.extension import tasks
 from tileprobe.runner.job import NATIVE_SUFFIXES, Job
 from tileprobe.runner.witness import Witness
 
 _KINDS = "a Python script, a pytest node id, an Ascend C source or a project folder"
+_TESTS_OF_OPERATORS = ("csrc/ops/*/test*/test_*.py", "tests/*/test_*.py", "tests/python/*/test_*.py")
 
 
 def run(job: Job, witness: Witness) -> int:
@@ -16,6 +18,9 @@ def run(job: Job, witness: Witness) -> int:
     path = job.target if os.path.exists(job.target) else job.target.partition("::")[0]
     if not os.path.exists(path):
         raise _core.InputError(f"{path or repr(path)} does not exist; give {_KINDS}")
+    if task := tasks.find(path):
+        extension.install(witness, job._replace(target=task.candidate))
+        return tasks.run(task, witness)
     if os.path.isdir(path) or path.endswith(NATIVE_SUFFIXES):
         return _run_native(job, path, witness)
     if not (path.endswith(".py") or _starts_python(path)):
@@ -39,12 +44,14 @@ def _run_native(job: Job, path: str, witness: Witness) -> int:
     tests = _python_tests(path)
     if not tests:
         raise _core.InputError(f"{path} holds neither a source with a main function nor a Python test")
-    os.chdir(path)
-    return _run_python(job, tests, witness)
+    folder = os.path.abspath(path)
+    os.chdir(folder)
+    return _run_python(job._replace(target=folder), tests, witness)
 
 
 def _run_python(job: Job, node_ids: list[str], witness: Witness) -> int:
-    if job.defines or job.include_dirs:
+    has_sources = extension.install(witness, job)
+    if (job.defines or job.include_dirs) and not has_sources():
         raise _core.InputError("-D and -I are for native sources; a Python test gives them to ascendc.compile")
     home = os.getcwd()
     status = 0
@@ -72,6 +79,7 @@ def _python_tests(folder: str) -> list[str]:
 
     scripts = [path for place in ("", "test", "tests") for path in sorted(Path(folder, place).glob("*.py"))]
     tests = [path for path in scripts if path.stem == "test" or path.match("test_*") or path.match("*_test.py")]
+    tests = tests or [path for place in _TESTS_OF_OPERATORS for path in sorted(Path(folder).glob(place))]
     if not tests and len(scripts) == 1 and scripts[0].name not in ("setup.py", "conftest.py", "__init__.py"):
         tests = scripts
     return [str(path.relative_to(folder)) for path in tests]

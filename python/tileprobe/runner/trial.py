@@ -74,6 +74,7 @@ class Facts(NamedTuple):
     padding: str = ""  # A report in JSON, of the reductions whose results would change if they read padding.
     compiled: Sequence[str] = ()  # The user's native sources and headers.
     operator_calls: Sequence[Any] = ()  # What a native test gave to tiling functions: folder, input names and Call.
+    stale_files: Sequence[Sequence[Any]] = ()  # See `Witness.stale_files`.
 
     def to_json(self) -> str:
         return json.dumps(self)

@@ -1,6 +1,8 @@
 """Who is told what happens to the test."""
 
 import faulthandler
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from tileprobe.runner import errors, frames
 from tileprobe.runner.clock import Clock
@@ -21,6 +23,8 @@ class Witness:
         self.subject = "the test"
         self.operator_calls: list[object] = []
         self.pytest_plugins: list[object] = []
+        self.failure_listeners: list[Callable[[str, frames.Location | None], None]] = []  # Told by `debug` alone.
+        self.stale_files: list[Sequence[Any]] = []  # Findings that no trial could mend, so they are added last.
 
     def log_crashes(self) -> None:
         """Has Python's stack written down at a crash, and at the stop signal even where no Python code can run."""

@@ -100,6 +100,7 @@ class _Worker:
             draws=self._inputs.draws if self._inputs else 0,
             padding=self._padding_suspects(),
             operator_calls=recorder.operator_calls,
+            stale_files=recorder.stale_files,
             answer=self._trial.after() if self._trial.after else None,
         )
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "acl/acl.h"
+#include "ascendc/host/extension.h"
 #include "ascendc/host/host.h"
 #include "base/address.h"
 #include "flow/recording.h"
@@ -19,8 +20,9 @@ constexpr std::array kDirections = {"ACL_MEMCPY_HOST_TO_HOST", "ACL_MEMCPY_HOST_
 
 std::optional<Block> block_at(const void* address) {
   const Allocation* allocation = host().allocations.near(address);
-  if (allocation == nullptr) return host().heap.block_at(address);
-  return Block{allocation->memory->data(), allocation->memory->size(), allocation->allocated_at};
+  if (allocation != nullptr) return Block{allocation->memory->data(), allocation->memory->size(), allocation->allocated_at};
+  const std::optional<LentTensor> tensor = lent_tensor(address, true);
+  return tensor ? Block{tensor->memory.data, tensor->memory.bytes} : host().heap.block_at(address);
 }
 
 // How many of these bytes may be touched. Reports the rest. `verb` is "reads" or "writes".
@@ -46,7 +48,7 @@ std::size_t usable_bytes(const HostCall& call, const char* verb, const void* add
   if (block->holds_tiling && bytes - room <= kTilingBookkeeping) return room;
   call.report({.cause = Cause::out_of_bounds,
                .message = fmt::format("{} {} {} bytes outside {}", call.name, verb, bytes - room,
-                                      allocation != nullptr ? allocation->describe() : "a block of the host's heap"),
+                                      allocation != nullptr ? allocation->describe() : lent_tensor(address, true) ? "a tensor" : "a block of the host's heap"),
                .label = fmt::format("{} {} bytes at offset {}", verb, bytes, offset),
                .fix = "make the byte count and the size of the allocation agree"},
               block->allocated_at, fmt::format("allocates {} bytes", block->bytes));
@@ -66,6 +68,7 @@ void check_direction(const HostCall& call, const void* to, const void* from, acl
   if (static_cast<std::size_t>(kind) >= kDirections.size()) return;
   const auto on_device = [](const void* address, bool said) {
     const Allocation* allocation = host().allocations.near(address);
+    if (const auto tensor = allocation == nullptr ? lent_tensor(address, true) : std::nullopt) return tensor->on_device;
     // Of a wild pointer nothing is known, and it is reported as such.
     if (allocation == nullptr) return said && !is_readable(address);
     return allocation->place == Place::both ? said : allocation->place == Place::device;

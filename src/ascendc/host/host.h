@@ -13,6 +13,7 @@
 
 #include "ascendc/host/allocations.h"
 #include "ascendc/host/heap.h"
+#include "ascendc/module/kernel.h"
 #include "machine/core_mix.h"
 #include "trace/call_stack.h"
 
@@ -37,6 +38,7 @@ struct Host {
   std::optional<CoreMix> kernel_mode;  ///< What SetKernelMode asks for; empty for MIX_MODE.
   bool is_cpu_mode = false;
 
+  std::vector<Kernel> kernels;  ///< For launches by name.
   Allocations allocations;
   Heap heap;
   std::vector<std::function<void()>> exit_handlers;
@@ -44,6 +46,7 @@ struct Host {
   /// A stack for each thread, since the arguments of one launch may make another.
   std::map<std::thread::id, std::vector<Configuration>> configurations;
   bool device_failed = false;                 ///< A launch did not complete, so no other runs.
+  std::string failed_launch;  ///< Which, and why.
   std::optional<CallStack> unawaited_launch;  ///< The last one, if nothing has synchronised since.
   int last_error = 0;
   std::string last_error_text;

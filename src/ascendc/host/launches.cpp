@@ -1,4 +1,6 @@
 // A launch from a native program, in its three steps.
+#include "ascendc/host/launches.h"
+
 #include <unwind.h>
 
 #include <algorithm>
@@ -10,6 +12,7 @@
 #include <fmt/core.h>
 
 #include "acl/acl.h"
+#include "ascendc/host/extension.h"
 #include "ascendc/host/fiber.h"
 #include "ascendc/host/host.h"
 #include "ascendc/module/kernel.h"
@@ -24,11 +27,6 @@ namespace {
 std::vector<Configuration>& configurations() {
   const std::lock_guard lock(host().mutex);
   return host().configurations[std::this_thread::get_id()];
-}
-
-[[noreturn]] void stop_program(std::string why, const CallStack& stack) {
-  if (!program_is_running()) std::abort();
-  end_program({EXIT_FAILURE, std::move(why), stack});
 }
 
 GmArgument as_argument(const Allocation& allocation) {
@@ -60,6 +58,11 @@ class Launcher {
       add_pointer(parameter, pointer, *allocation);
       return true;
     }
+    if (std::optional<LentTensor> tensor = lent_tensor(pointer, false); tensor && tensor->on_device) {
+      body_.add_pointer(memories_.size(), static_cast<const std::byte*>(pointer) - tensor->memory.data);
+      memories_.emplace_back(std::move(tensor->memory)).name = parameter.name;
+      return true;
+    }
     // A pointer that was never set does no harm until the kernel uses it, as with many a `workspace`.
     body_.add_value(value, parameter.is_pointer ? sizeof pointer : parameter.size);
     if (allocation == nullptr && !is_readable(pointer)) return true;
@@ -75,7 +78,7 @@ class Launcher {
     if (std::exchange(host().is_cpu_mode, false)) apply_kernel_mode(*native);
     return {.kernel = kernel_.name,
             .blocks = blocks,
-            .auto_sync = host().auto_sync,
+            .auto_sync = host().auto_sync && has_auto_sync(kernel_),
             .arguments = memories_,
             .executable = native,
             .stack = call_.stack};
@@ -111,7 +114,7 @@ class Launcher {
                   .message = fmt::format("`{}` of {} points to host memory, which a kernel cannot reach",
                                          parameter.name, kernel_.name),
                   .label = "passes the host's pointer",
-                  .fix = "pass memory from aclrtMalloc, or from GmAlloc in CPU mode"},
+                  .fix = embedder() != nullptr ? "move the tensor to the device first" : "pass memory from aclrtMalloc, or from GmAlloc in CPU mode"},
                  block ? block->allocated_at : CallStack{}, "allocates it on the host");
   }
 
@@ -162,6 +165,23 @@ std::optional<std::string> run(const HostCall& call, const Kernel& kernel, std::
 
 }  // namespace
 
+void stop_program(std::string why, const CallStack& stack) {
+  if (!program_is_running()) std::abort();
+  end_program({EXIT_FAILURE, std::move(why), stack});
+}
+
+void launch_configured(const Kernel& kernel, const void* const* arguments) {
+  configurations().back().taken = true;
+  const HostCall call("the launch", configurations().back().stack);
+  if (host().device_failed) return;
+  const std::optional<std::string> why_not = run(call, kernel, configurations().back().blocks, arguments);
+  if (!why_not) return;
+  host().device_failed = true;
+  const std::string& failure = host().failed_launch = fmt::format("kernel {} did not complete: {}", kernel.name, *why_not);
+  call.fail(ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, failure);
+  warn(failure);
+}
+
 TILEPROBE_API void tileprobe_push_launch(std::uint64_t blocks, const void* frame) {
   configurations().push_back({blocks, stack_above(frame)});
 }
@@ -174,15 +194,7 @@ TILEPROBE_API void tileprobe_launch(const glue::Kernel* described, void* inside,
     std::shift_left(stack.begin(), stack.end(), 2);  // The glue, and the kernel itself.
     stop_program(fmt::format("kernel {} is called like a function, without <<<>>> or ICPU_RUN_KF", kernel.name), stack);
   }
-  configurations().back().taken = true;
-  const HostCall call("the launch", configurations().back().stack);
-  if (host().device_failed) return;
-  const std::optional<std::string> why_not = run(call, kernel, configurations().back().blocks, arguments);
-  if (!why_not) return;
-  host().device_failed = true;
-  const std::string failure = fmt::format("kernel {} did not complete: {}", kernel.name, *why_not);
-  call.fail(ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, failure);
-  warn(failure);
+  launch_configured(kernel, arguments);
 }
 
 TILEPROBE_API void tileprobe_finish_launch() {

@@ -11,6 +11,7 @@
 #include "ascendc/host/fiber.h"
 #include "ascendc/host/host.h"
 #include "ascendc/module/hooks.h"
+#include "ascendc/module/module.h"
 #include "ascendc/process/native_kernel.h"
 #include "base/error.h"
 #include "device/device.h"
@@ -20,10 +21,7 @@ namespace tileprobe {
 namespace {
 
 BuildRequest for_program(BuildRequest request) {
-  request.routed = instrumentation_names();
-  for (std::string& name : c_library_names()) request.routed.push_back(std::move(name));
-  request.wide_lines = Device::instance().intervention().wide_lines;
-  request.poll = Device::instance().options().poll;
+  request = for_host_code(std::move(request));
   if (mentions(request, {"tikicpulib.h", "ICPU_RUN_KF"})) {
     request.defines.insert(request.defines.begin(), {"ASCENDC_CPU_DEBUG=1", "__CCE_KT_TEST__=1"});
   }
@@ -34,7 +32,7 @@ int run_main(const Library& library, std::vector<std::string>& arguments) {
   std::vector<char*> pointers;
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
-  library.initialize();
+  host().kernels = initialize_kernels(library);
   const auto main = reinterpret_cast<int (*)(int, char**, char**)>(library.find("main"));
   const int status = main(static_cast<int>(arguments.size()), pointers.data(), environ);
   run_exit_handlers();
@@ -42,6 +40,14 @@ int run_main(const Library& library, std::vector<std::string>& arguments) {
 }
 
 }  // namespace
+
+BuildRequest for_host_code(BuildRequest request) {
+  request.routed = instrumentation_names();
+  for (std::string& name : c_library_names()) request.routed.push_back(std::move(name));
+  request.wide_lines = Device::instance().intervention().wide_lines;
+  request.poll = Device::instance().options().poll;
+  return request;
+}
 
 Program::Program(BuildRequest request, bool auto_sync)
     : binary_(build(for_program(std::move(request)))), auto_sync_(auto_sync), unused_(binary_) {

@@ -18,6 +18,9 @@ struct ProgramExit {
   std::vector<HostArray> arrays;     ///< Only if the device keeps history.
 };
 
+/// Adds what code needs that runs on the host's fiber.
+BuildRequest for_host_code(BuildRequest request);
+
 /// Sources with a `main`, which launches kernels by `<<<>>>` or in CPU mode.
 class Program {
  public:

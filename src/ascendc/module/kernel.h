@@ -22,6 +22,11 @@ struct KernelParameter : glue::Parameter {
 struct Kernel {
   explicit Kernel(const glue::Kernel& described);
 
+  /// Namespaces may be left out.
+  [[nodiscard]] bool answers_to(const std::string& called) const {
+    return name == called || name.ends_with("::" + called);
+  }
+
   std::string name;  ///< With its namespaces.
   std::vector<KernelParameter> parameters;
   glue::Function entry;  ///< Null for a template.

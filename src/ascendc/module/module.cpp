@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "ascendc/module/hooks.h"
 #include "ascendc/process/native_kernel.h"
@@ -19,7 +20,7 @@ struct LoadedKernels {
 namespace {
 
 // Where the static objects of the library that is being loaded register its kernels.
-thread_local std::vector<Kernel>* registered = nullptr;
+thread_local std::vector<Kernel> registered;
 
 // Nothing is ever unloaded, so a source that is compiled in a loop must be loaded only once.
 std::shared_ptr<const LoadedKernels> load_kernels(const Binary& binary) {
@@ -28,9 +29,7 @@ std::shared_ptr<const LoadedKernels> load_kernels(const Binary& binary) {
   const std::lock_guard lock(mutex);
   if (const auto found = loaded.find(binary.key); found != loaded.end()) return found->second;
   const auto fresh = std::make_shared<LoadedKernels>(LoadedKernels{Library(binary)});
-  registered = &fresh->kernels;
-  fresh->library.initialize();
-  registered = nullptr;
+  fresh->kernels = initialize_kernels(fresh->library);
   return loaded[binary.key] = fresh;
 }
 
@@ -43,7 +42,13 @@ std::string join(const std::vector<std::string>& names) {
 }  // namespace
 
 TILEPROBE_API void tileprobe_register_kernel(const glue::Kernel* kernel) {
-  if (registered != nullptr) registered->emplace_back(*kernel);
+  registered.emplace_back(*kernel);
+}
+
+std::vector<Kernel> initialize_kernels(const Library& library) {
+  std::vector<Kernel> outer = std::exchange(registered, {});  // A constructor may have another library loaded.
+  library.initialize();
+  return std::exchange(registered, std::move(outer));
 }
 
 Module::Module(BuildRequest request, bool auto_sync) : auto_sync_(auto_sync) {

@@ -13,7 +13,11 @@
 
 namespace tileprobe {
 
+class Library;
 struct LoadedKernels;
+
+/// Runs the constructors of its static objects, and gives the kernels that they register.
+std::vector<Kernel> initialize_kernels(const Library& library);
 
 /// The kernels of a source, for a caller that launches them by name.
 class Module {

@@ -57,6 +57,9 @@ class _Watcher:
             sides = call.actual, call.golden
             pairs = list(_leaves(*sides)) if self._comparison.nested else [sides]
             for pair in pairs:
+                if passed is False and any(knows(pair, error, where) for knows in self._recorder.mismatch_listeners):
+                    self._recorder.explain(where)
+                    continue
                 # A loop over single numbers would bury the report; only one that fails is of interest.
                 if passed is not False and not any(frames.is_array(side) or isinstance(side, list) for side in pair):
                     continue

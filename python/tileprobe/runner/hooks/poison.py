@@ -19,18 +19,27 @@ def install() -> None:
     for name in ("empty", "empty_like"):
         wrap(f"numpy:{name}", _then(_poison_array))
     for name in ("empty", "empty_like", "empty_strided", "Tensor.new_empty", "Tensor.new_empty_strided"):
-        wrap(f"torch:{name}", _then(_poison_tensor))
+        wrap(f"torch:{name}", _then(poison_tensor))
 
 
 def carry(source: Any, copy: Any) -> None:
     """What was unwritten in a torch tensor is unwritten in its copy on the device."""
-    if source.layout != sys.modules["torch"].strided or not hasattr(source.untyped_storage(), "was_poisoned"):
+    if not _was_poisoned(source):
         return
     if _holds_only_poison(source.untyped_storage()):
-        _poison_tensor(copy.data)  # A change of type has made other numbers of it.
+        poison_tensor(copy.data)  # A change of type has made other numbers of it.
     elif copy.dtype == source.dtype:
-        _poison_tensor(copy.data)
+        poison_tensor(copy.data)
         copy.data.copy_(source.data)
+
+
+def is_unwritten(tensor: Any) -> bool:
+    """Whether a torch tensor came from `empty`, and none of it has been written since."""
+    return _was_poisoned(tensor) and _holds_only_poison(tensor.untyped_storage())
+
+
+def _was_poisoned(tensor: Any) -> bool:
+    return tensor.layout == sys.modules["torch"].strided and hasattr(tensor.untyped_storage(), "was_poisoned")
 
 
 def _then(poison: Callable[[Any], None]) -> Around:
@@ -50,7 +59,7 @@ def _poison_array(array: Any) -> None:
         _core.poison(array.ctypes.data, array.nbytes)
 
 
-def _poison_tensor(tensor: Any) -> None:
+def poison_tensor(tensor: Any) -> None:
     torch = sys.modules["torch"]
     in_host_memory = type(tensor) is torch.Tensor and tensor.device.type == "cpu"
     if not (in_host_memory or getattr(tensor, "is_npu", False)) or tensor.dtype == torch.bool:
@@ -66,5 +75,5 @@ def _holds_only_poison(storage: Any) -> bool:
     torch = sys.modules["torch"]
     held = torch.zeros(0, dtype=torch.uint8, device="cpu").set_(storage)
     word = held.new_zeros(_WORD_BYTES)
-    _poison_tensor(word)
+    poison_tensor(word)
     return bool(held[:_WORD_BYTES].equal(word[: len(held)]) and held[_WORD_BYTES:].equal(held[:-_WORD_BYTES]))

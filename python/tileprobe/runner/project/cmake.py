@@ -31,12 +31,20 @@ class Target:
     libraries: list[str] = field(default_factory=list)
 
 
+@dataclass
+class SharedLibrary:
+    name: str  # Of its file, without the prefix and the suffix.
+    folder: str  # Where the build puts it, if the project says.
+    is_module: bool  # Its file has no "lib" before the name.
+
+
 class Reader:
     def __init__(self, folder: str, settings: dict[str, str]) -> None:
         """`settings` are cache variables, as given by -D."""
         self.variables = {"CMAKE_SOURCE_DIR": folder, "PROJECT_SOURCE_DIR": folder, **_OUR_SETTINGS, **settings}
         self.consulted: set[str] = set()
         self.executables: list[str] = []
+        self.shared_libraries: dict[str, SharedLibrary] = {}
         self._targets: dict[str, Target] = {}
         self._everywhere = Target()
         self._computed: set[str] = set()  # Words of skipped commands, any of which may be a variable that they set.
@@ -56,6 +64,10 @@ class Reader:
             whole.libraries += (new := [library for library in part.libraries if library not in whole.libraries])
             parts += [self._targets[library] for library in new if library in self._targets]
         return whole
+
+    def parts_of(self, name: str) -> dict[str, Target]:
+        """A library, and the project's others that it links."""
+        return {part: self._targets[part] for part in (name, *self.program(name).libraries) if part in self._targets}
 
     def _lookup(self, name: str) -> str | None:
         self.consulted.add(name)
@@ -162,7 +174,8 @@ class Reader:
 
     def _describe(self, command: syntax.Command, values: list[str]) -> bool:
         """The commands that add to a target, or to all of them."""
-        name = re.sub("^(target|ascendc|add)_", "", command.name)
+        name = re.sub("^(target|ascendc|add)_", "", command.name.replace("pybind11_add_module", "add_library"))
+        self._note_library(command.name, values)
         shapes: dict[str, tuple[str, Callable[[str], str]]] = {
             **dict.fromkeys(("executable", "library", "sources"), ("sources", self._path)),
             "include_directories": ("include_dirs", self._path),
@@ -182,6 +195,17 @@ class Reader:
         part, convert = shapes[name]
         getattr(target, part).extend(convert(value) for value in syntax.generate(values) if value not in _KEYWORDS)
         return True
+
+    def _note_library(self, command: str, values: list[str]) -> None:
+        match command, values:
+            case ("pybind11_add_module", [name, *_]) | ("add_library" | "ascendc_library", [name, "SHARED" | "MODULE", *_]):
+                folder = self.variables.get("CMAKE_LIBRARY_OUTPUT_DIRECTORY", "")
+                self.shared_libraries[name] = SharedLibrary(name, os.path.normpath(folder), command.startswith("py"))
+            case "set_target_properties", [name, "PROPERTIES", *pairs] if name in self.shared_libraries:
+                library, given = self.shared_libraries[name], dict(zip(pairs[::2], pairs[1::2], strict=False))
+                library.name = given.get("OUTPUT_NAME", library.name).partition(".")[0]
+                library.folder = os.path.normpath(given.get("LIBRARY_OUTPUT_DIRECTORY", library.folder))
+                library.is_module = given.get("PREFIX") == "" or library.is_module
 
     def _require_settings(self, command: syntax.Command) -> None:
         """In NAME=${NAME} or kernel_${NAME}.asc, unlike in a list of flags, the value cannot be left out."""

@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tileprobe import _core
@@ -36,7 +37,7 @@ def has_main(source: str) -> bool:
 
 def from_cmake(reader: cmake.Reader, given: str | None, preferred: list[str]) -> Build | None:
     """The executable that holds the given source, else one of those named, else the first. None if there is none."""
-    builds = [_build_of(reader.program(name)) for name in sorted(reader.executables, key=lambda n: n not in preferred)]
+    builds = [build_of(reader.program(name)) for name in sorted(reader.executables, key=lambda n: n not in preferred)]
     builds = [build for build in builds if build.sources]
     if given is None or not builds:
         return next(iter(builds), None)
@@ -64,7 +65,7 @@ def from_folder(folder: str, given: str | None) -> Build | None:
     return Build(sources, _header_folders(folder), {}) if given in (None, *sources) else None
 
 
-def _build_of(target: cmake.Target) -> Build:
+def build_of(target: cmake.Target) -> Build:
     defines, include_dirs, auto_sync = {}, list(target.include_dirs), True
     for option in (word for text in target.options for word in re.split(r"\s+(?=-)", text.removeprefix("SHELL:"))):
         if option.startswith("-D"):
@@ -90,11 +91,11 @@ def _defined(source: str) -> set[str]:
     return set(_DEFINITION.findall(code_of(source)))
 
 
-def _with_headers(source: str) -> list[str]:
+def with_headers(source: str, include_dirs: Sequence[str] = ()) -> list[str]:
     files = [source]
     for file in files:
         for name in _INCLUDE.findall(code_of(file)):
-            places = [os.path.dirname(file), *_header_folders(os.path.dirname(source))]
+            places = [os.path.dirname(file), *include_dirs, *_header_folders(os.path.dirname(source))]
             paths = (os.path.normpath(os.path.join(place, name)) for place in places)
             if (path := next(filter(os.path.isfile, paths), None)) and path not in files:
                 files.append(path)
@@ -103,7 +104,7 @@ def _with_headers(source: str) -> list[str]:
 
 def _undefined(sources: list[str]) -> set[str]:
     """The functions that these sources or their headers declare, and do not define."""
-    files = [file for source in sources for file in _with_headers(source)]
+    files = [file for source in sources for file in with_headers(source)]
     declaration = re.compile(
         r"^[ \t]*(?!return\b|else\b)\w[\w:<>*&\" \t]*[\s*&](\w+)\s*\([^;{}()]*\)\s*;", re.MULTILINE
     )
@@ -114,7 +115,7 @@ def _undefined(sources: list[str]) -> set[str]:
 
 def _with_callees(main: str, candidates: list[str], given: str | None) -> list[str]:
     sources = [main]
-    candidates = [path for path in candidates if path not in _with_headers(main)]
+    candidates = [path for path in candidates if path not in with_headers(main)]
     while True:
         providers = ([path for path in candidates if name in _defined(path)] for name in sorted(_undefined(sources)))
         found = next(filter(None, providers), None)

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "tileprobe/torch/all.h"

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.16)
+project(launcher)
+set(RUN_MODE "npu" CACHE STRING "npu or sim")
+include(${ASCEND_CANN_PACKAGE_PATH}/tools/tikcpp/ascendc_kernel_cmake/ascendc.cmake)
+ascendc_library(kernels_${RUN_MODE} SHARED fill.cpp)
+add_executable(launcher main.cpp)
+target_link_libraries(launcher PRIVATE kernels_${RUN_MODE} ascendcl)

@@ -1,0 +1,4 @@
+namespace toy {
+extern const int kMostCores;
+const int kMostCores = 4;
+}  // namespace toy

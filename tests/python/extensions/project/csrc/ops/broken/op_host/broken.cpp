@@ -1,0 +1,3 @@
+#include "ops.h"
+
+at::Tensor toy::broken(const at::Tensor& x) { return at::no_such_function(x); }  // unknown
