@@ -22,6 +22,8 @@ constexpr auto kApiHeaders = std::to_array<const char*>({
     "kernel_bf16.h",
 });
 
+constexpr auto kTorchHeaders = std::to_array<const char*>({"ATen/*", "c10/*", "pybind11/*", "torch/*", "torch_npu/*"});
+
 struct StandIn {
   const char* pattern;
   std::string_view header;  ///< Empty for a part of the API that is not simulated.
@@ -29,7 +31,6 @@ struct StandIn {
 
 // The first match counts.
 constexpr auto kStandIns = std::to_array<StandIn>({
-    {"*..*", {}},
     {"*hccl*", {}},
     {"*conv*/*", {}},
     {"*reg_compute*", {}},
@@ -43,6 +44,9 @@ std::optional<std::string_view> header_in_place_of(std::string_view header) {
   const auto matches = [path = std::string(header)](const char* pattern) {
     return fnmatch(pattern, path.c_str(), 0) == 0;
   };
+  if (matches("*..*")) return std::nullopt;
+  if (matches("aclrtlaunch_*.h")) return "tileprobe/aclrtlaunch.h";
+  if (std::ranges::any_of(kTorchHeaders, matches)) return "tileprobe/torch/all.h";
   if (std::ranges::none_of(kApiHeaders, matches)) return std::nullopt;
   const std::string_view ours = std::ranges::find_if(kStandIns, matches, &StandIn::pattern)->header;
   return ours.empty() || ours == header ? std::nullopt : std::optional(ours);
