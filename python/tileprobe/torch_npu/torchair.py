@@ -1,8 +1,12 @@
 """What `import torchair` reaches. `torch.compile` runs a model eagerly here, so its settings steer nothing."""
 
+import logging
+
 from tileprobe._unsupported import unsupported_name
 
 __path__: list[str] = []  # It also stands for the package's submodules.
+
+logger = logging.getLogger("torchair")
 
 
 class CompilerConfig:
