@@ -5,12 +5,8 @@
 
 #include "base/error.h"
 #include "formats/characters.h"
-#include "formats/npy.h"
-#include "formats/safetensors.h"
 #include "formats/text.h"
-#include "formats/torch.h"
 #include "formats/wording.h"
-#include "formats/zip.h"
 
 namespace tileprobe::formats {
 namespace {
@@ -19,25 +15,6 @@ using namespace std::string_view_literals;
 
 constexpr std::size_t kSampleBytes = 4096;
 constexpr std::size_t kShortestHeader = 16;
-
-struct Extension {
-  std::string_view suffix;
-  Format format;
-};
-
-constexpr Extension kExtensions[] = {
-    {".npy", Format::npy},
-    {".npz", Format::zip},
-    {".pt", Format::zip},
-    {".pth", Format::zip},
-    {".bin", Format::raw},
-    {".data", Format::raw},
-    {".raw", Format::raw},
-    {".txt", Format::text},
-    {".csv", Format::text},
-    {".tsv", Format::text},
-    {".safetensors", Format::safetensors},
-};
 
 struct Foreign {
   std::string_view signature;
@@ -90,41 +67,40 @@ bool is_surely_text(std::string_view content) {
   return seen.count() > 4 && std::ranges::any_of(sample, is_digit);
 }
 
-std::optional<Format> format_by_signature(std::string_view content) {
-  if (content.starts_with(kNpyMagic)) return Format::npy;
-  if (is_zip(content)) return Format::zip;
-  if (is_torch_legacy(content)) return Format::torch_legacy;
-  if (is_safetensors(content)) return Format::safetensors;
-  return std::nullopt;
-}
-
 }  // namespace
 
-std::optional<Format> format_by_extension(std::string_view path) {
+const Format* format_by_extension(std::string_view path) {
   const std::string_view ending = path.substr(std::min(path.rfind('.'), path.size()));
-  for (const auto& [suffix, format] : kExtensions) {
-    if (same_letters(ending, suffix)) return format;
+  const auto is_promised = [&](const Format& format) {
+    return std::ranges::any_of(format.extensions, [&](std::string_view each) { return same_letters(ending, each); });
+  };
+  for (const Format& format : signed_formats()) {
+    if (is_promised(format)) return &format;
   }
-  return std::nullopt;
+  if (is_promised(text_format())) return &text_format();
+  return is_promised(raw_format()) ? &raw_format() : nullptr;
 }
 
-Format detect_format(std::string_view path, std::string_view content) {
+const Format& detect_format(std::string_view path, std::string_view content) {
   if (content.empty()) refuse("it is empty");
-  if (const std::optional<Format> format = format_by_signature(content)) return *format;
-  const std::optional<Format> promised = format_by_extension(path);
-  const bool has_header = promised && promised != Format::raw && promised != Format::text;
-  if (has_header && content.size() < kShortestHeader) refuse("it ends at byte {}, so it is truncated", content.size());
-  refuse_foreign(content, !promised || promised == Format::raw);
+  for (const Format& format : signed_formats()) {
+    if (format.has_signature(content)) return format;
+  }
+  const Format* promised = format_by_extension(path);
+  if (promised != nullptr && promised->has_signature != nullptr && content.size() < kShortestHeader)
+    refuse("it ends at byte {}, so it is truncated", content.size());
+  refuse_foreign(content, promised == nullptr || promised == &raw_format());
 
-  if (promised == Format::raw) return is_surely_text(content) ? Format::text : Format::raw;
+  if (promised == &raw_format()) return is_surely_text(content) ? text_format() : raw_format();
   const bool text = is_text(content);
-  if (!promised) return text && is_mostly_numbers(content) ? Format::text : Format::raw;
-  if (text && (promised == Format::text || is_mostly_numbers(content))) return Format::text;
-  if (promised == Format::text) refuse("it is binary data, not text (if it is bare elements, name it .bin)");
+  if (promised == nullptr) return text && is_mostly_numbers(content) ? text_format() : raw_format();
+  if (text && (promised == &text_format() || is_mostly_numbers(content))) return text_format();
+  if (promised == &text_format()) refuse("it is binary data, not text (if it is bare elements, name it .bin)");
 
   const std::string_view extension = path.substr(path.rfind('.'));
   if (text) refuse("it is not in the {} format, but text that begins {}", extension, excerpt(trim(content)));
-  if (promised == Format::safetensors && content[8] == '{') return Format::safetensors;
+  // Its signature is its header's length, and the reader says best what is wrong with that.
+  if (same_letters(extension, ".safetensors") && content[8] == '{') return *promised;
   refuse("it does not begin as the {} format does (if it is bare elements, name it .bin)", extension);
 }
 

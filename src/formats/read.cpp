@@ -7,39 +7,13 @@
 
 #include "base/error.h"
 #include "formats/detect.h"
-#include "formats/npy.h"
-#include "formats/npz.h"
 #include "formats/pypto/data.h"
-#include "formats/raw.h"
-#include "formats/safetensors.h"
 #include "formats/text.h"
-#include "formats/torch.h"
 #include "formats/wording.h"
 
 namespace tileprobe {
 namespace formats {
 namespace {
-
-std::vector<NamedTensor> read_as(Format format, const Bytes& file, const RawLayout& layout) {
-  Copies copies(file);
-  switch (format) {
-    case Format::npy:
-      return {{"", parse_npy(file).tensor(layout.dtype, copies)}};
-    case Format::zip: {
-      const std::vector<ZipEntry> entries = list_zip(file);
-      return is_torch_zip(entries) ? read_torch_zip(entries, copies) : read_npz(entries, layout.dtype, copies);
-    }
-    case Format::torch_legacy:
-      return read_torch_legacy(file, copies);
-    case Format::safetensors:
-      return read_safetensors(file, copies);
-    case Format::text:
-      return {{"", read_text(file.view, layout)}};
-    case Format::raw:
-      break;
-  }
-  return {{"", read_raw(file, layout)}};
-}
 
 /// Names may clash once they are joined with dots, as {"a.b": x, "a": {"b": y}} shows.
 void settle_names(std::vector<NamedTensor>& tensors) {
@@ -67,7 +41,8 @@ std::vector<NamedTensor> parse_tensors(const std::string& path, const Bytes& fil
   using namespace formats;
   try {
     if (const auto description = find_description(path)) return {{"", read_described(file, *description, layout)}};
-    std::vector<NamedTensor> tensors = read_as(detect_format(path, file.view), file, layout);
+    Copies copies(file);
+    std::vector<NamedTensor> tensors = detect_format(path, file.view).read(file, layout, copies);
     if (tensors.empty()) refuse("it holds no tensor");
     settle_names(tensors);
     return tensors;
@@ -80,9 +55,9 @@ std::vector<NamedTensor> parse_tensors(const std::string& path, const Bytes& fil
 
 bool is_raw(const std::string& path) {
   using namespace formats;
-  if (!is_regular_file(path)) return format_by_extension(path) == Format::raw;
+  if (!is_regular_file(path)) return format_by_extension(path) == &raw_format();
   try {
-    return !find_description(path) && detect_format(path, map_file(path).view) == Format::raw;
+    return !find_description(path) && &detect_format(path, map_file(path).view) == &raw_format();
   } catch (const InputError&) {
     return false;  // Reading it will say what is wrong.
   }
@@ -90,9 +65,9 @@ bool is_raw(const std::string& path) {
 
 bool looks_like_tensor_file(const std::string& path) {
   using namespace formats;
-  const std::optional<Format> format = format_by_extension(path);
-  if (!format || path[path.rfind('/') + 1] == '.' || is_description(path)) return false;
-  if (format != Format::text) return true;
+  const Format* format = format_by_extension(path);
+  if (format == nullptr || path[path.rfind('/') + 1] == '.' || is_description(path)) return false;
+  if (format != &text_format()) return true;
   try {
     return is_regular_file(path) && is_mostly_numbers(map_file(path).view);
   } catch (const InputError&) {
