@@ -50,7 +50,7 @@ def bench_failing() -> Iterator[Figure]:
             ours, peer = partial(tileprobe.compare, actual, golden), partial(assert_close, actual, golden)
             assert ours().patterns[0].kind == kind
             work = f"compare, 64 M {name}, {kind}"
-            yield Figure(work, seconds(ours), PEER, seconds(peer, repeats=2), times_faster=10)
+            yield Figure(work, seconds(ours), PEER, seconds(peer, repeats=2), times_faster=30)
             if name == "fp32":
                 yield Figure(f"{work}: extra memory", peak_mib(ours), PEER, peak_mib(peer), unit="MiB", under=64)
 
@@ -59,6 +59,8 @@ def bench_passing() -> Iterator[Figure]:
     for name, dtype in DTYPES.items():
         golden = normal(dtype)
         actual = golden.clone()
+        rounded_otherwise = actual.view(-1)[::3]
+        rounded_otherwise.copy_(torch.nextafter(rounded_otherwise, torch.zeros((), dtype=dtype)))
         assert tileprobe.compare(actual, golden).passed
         ours, peer = seconds(partial(tileprobe.compare, actual, golden)), seconds(partial(read, actual, golden))
         yield Figure(f"compare, 64 M {name}, passing", ours, "one read of both (torch.sum)", peer, within_times=1.5)

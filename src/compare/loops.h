@@ -55,6 +55,10 @@ struct Landmark {
 template <SimdLevel, typename Real>
 Sums sum_errors(const Operands<Real>& operands, const Tolerance& rule);
 
+/// The same sums for the codes of fp16 or bf16, with no copy in floats.
+template <SimdLevel>
+Sums sum_errors_of_halves(DType dtype, const Operands<std::uint16_t>& codes, const Tolerance& rule);
+
 /// Sets one bit for each element that is wrong in double precision. It is faster if all are known to be `finite`.
 template <SimdLevel, typename Real>
 Marks mark_wrong(const Operands<Real>& operands, const Tolerance& rule, bool finite, std::uint64_t* words);

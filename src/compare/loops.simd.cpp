@@ -1,6 +1,6 @@
 #include "compare/loops.h"
 
-#include "numeric/lanes.h"
+#include "numeric/lane_types.h"
 
 namespace tileprobe {
 namespace {
@@ -135,14 +135,13 @@ class FloatJudge {
   Floats worst_{};
 };
 
-}  // namespace
-
-template <SimdLevel, typename Real>
-Sums sum_errors(const Operands<Real>& operands, const Tolerance& rule) {
-  using V = Vector<Real>;
+// The blocks are of the type T, and their successors are fetched meanwhile.
+template <typename T, typename Real>
+TILEPROBE_INLINE Sums sum_as(const Operands<Real>& operands, const Tolerance& rule) {
+  using V = Values<T>;
   constexpr std::int64_t kTurns = kGroupBytes / kBytes;
-  const V relative = splat<V>(just_under<Real>(rule.rtol));
-  const V absolute = splat<V>(just_under<Real>(rule.atol));
+  const V relative = splat<V>(just_under<Lane<V>>(rule.rtol));
+  const V absolute = splat<V>(just_under<Lane<V>>(rule.atol));
   const auto [actual, golden, count, next_actual, next_golden] = operands;
 
   LaneSums<V> turns[kTurns];
@@ -151,7 +150,7 @@ Sums sum_errors(const Operands<Real>& operands, const Tolerance& rule) {
     for (std::int64_t i = turn * kLanes<V>; i < count; i += kTurns * kLanes<V>) {
       __builtin_prefetch(next_actual.data + i * next_actual.bytes_per_element, 0, 2);
       __builtin_prefetch(next_golden.data + i * next_golden.bytes_per_element, 0, 2);
-      sums.add(read<V>(actual + i), read<V>(golden + i), relative, absolute);
+      sums.add(load<T>(actual + i), load<T>(golden + i), relative, absolute);
     }
     turns[turn] = sums;
   }
@@ -168,6 +167,18 @@ Sums sum_errors(const Operands<Real>& operands, const Tolerance& rule) {
           .actual_zeros = fold(all.actual_zeros, kAdd),
           .golden_zeros = fold(all.golden_zeros, kAdd),
           .near_limit = any(all.near_limit)};
+}
+
+}  // namespace
+
+template <SimdLevel, typename Real>
+Sums sum_errors(const Operands<Real>& operands, const Tolerance& rule) {
+  return sum_as<Type<Single<Real> ? DType::f32 : DType::f64>>(operands, rule);
+}
+
+template <SimdLevel>
+Sums sum_errors_of_halves(DType dtype, const Operands<std::uint16_t>& codes, const Tolerance& rule) {
+  return dtype == DType::f16 ? sum_as<Type<DType::f16>>(codes, rule) : sum_as<Type<DType::bf16>>(codes, rule);
 }
 
 template <SimdLevel, typename Real>
@@ -209,6 +220,7 @@ float measure_misfits(const float* values, std::int64_t count, const Landmark* m
 
 template Sums sum_errors<kLevel>(const Operands<float>&, const Tolerance&);
 template Sums sum_errors<kLevel>(const Operands<double>&, const Tolerance&);
+template Sums sum_errors_of_halves<kLevel>(DType, const Operands<std::uint16_t>&, const Tolerance&);
 template Marks mark_wrong<kLevel>(const Operands<float>&, const Tolerance&, bool, std::uint64_t*);
 template Marks mark_wrong<kLevel>(const Operands<double>&, const Tolerance&, bool, std::uint64_t*);
 template float measure_misfits<kLevel>(const float*, std::int64_t, const Landmark*, std::int64_t, float*);

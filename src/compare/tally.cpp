@@ -5,6 +5,8 @@
 #include <cmath>
 #include <optional>
 
+#include "tensor/layout.h"
+
 namespace tileprobe {
 namespace {
 
@@ -12,6 +14,9 @@ namespace {
 constexpr std::int64_t kLargeTensor = 1 << 20;
 
 bool fits_float(DType dtype) { return dtype == DType::f32 || bits(dtype) <= 16; }
+bool is_packed_halves(const Tensor& tensor) {
+  return (tensor.dtype == DType::f16 || tensor.dtype == DType::bf16) && tensor.contiguous();
+}
 bool is_wide_integer(DType dtype) { return dtype == DType::i64 || dtype == DType::u64; }
 
 // One tensor, a block at a time, as floats or doubles padded with zeros to whole words.
@@ -52,12 +57,19 @@ class Block {
   std::optional<Tally> tally(std::int64_t first, std::int64_t length, std::uint64_t* words) {
     first_ = first;
     length_ = length;
-    operands_ = {actual_.view(first, length), golden_.view(first, length), length + (-length & (kWordBits - 1)),
-                 actual_.from(first + length), golden_.from(first + length)};
-    sum();
+    operands_ = {nullptr, nullptr, length + (-length & (kWordBits - 1)), actual_.from(first + length),
+                 golden_.from(first + length)};
+    const bool reads_codes = are_halves_ && length % kWordBits == 0;
+    if (reads_codes) {
+      sum_codes();
+    } else {
+      view();
+      sum();
+    }
     Tally tally{.worst_block = first};
     const bool finite = std::isfinite(sums_.actual_squares + sums_.golden_squares);
     if (sums_.near_limit || !finite) {
+      if (reads_codes) view();
       const Marks marks =
           at_simd_level([&](auto level) { return mark_wrong<level>(operands_, pair_.tolerance, finite, words); });
       tally.wrong = marks.wrong;
@@ -77,6 +89,19 @@ class Block {
   }
 
  private:
+  void view() {
+    operands_.actual = actual_.view(first_, length_);
+    operands_.golden = golden_.view(first_, length_);
+  }
+
+  void sum_codes() {
+    const Operands<std::uint16_t> codes{data_as<std::uint16_t>(pair_.actual) + first_,
+                                        data_as<std::uint16_t>(pair_.golden) + first_, length_, operands_.next_actual,
+                                        operands_.next_golden};
+    sums_ = at_simd_level(
+        [&](auto level) { return sum_errors_of_halves<level>(pair_.golden.dtype, codes, pair_.tolerance); });
+  }
+
   void sum() {
     sums_ = at_simd_level([&](auto level) { return sum_errors<level>(operands_, pair_.tolerance); });
   }
@@ -108,6 +133,8 @@ class Block {
   }
 
   const TensorPair& pair_;
+  const bool are_halves_ = std::is_same_v<Real, float> && is_packed_halves(pair_.actual) &&
+                           is_packed_halves(pair_.golden) && pair_.actual.dtype == pair_.golden.dtype;
   BlockReader<Real> actual_;
   BlockReader<Real> golden_;
   std::int64_t first_ = 0;

@@ -190,3 +190,15 @@ def test_threads_change_nothing_and_are_reused():
         for threads in ["1", "3"]
     }
     assert len(outputs) == 1 and b"'shift': 400000" in outputs.pop()
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_large_halves_give_the_statistics_of_numpy(dtype):
+    rng = np.random.default_rng(0)
+    golden = rng.standard_normal(1_100_003).astype(dtype)
+    actual = (golden.astype(np.float32) * rng.uniform(0.99, 1.01, golden.shape)).astype(dtype)
+    actual[[5, 700_000, -1]] += 4
+    error = np.abs(actual.astype(np.float64) - golden.astype(np.float64))
+    result = tileprobe.compare(actual, golden, rtol=0.05, atol=1e-3)
+    assert result.mismatches == 3
+    assert (result.max_abs, result.mean_abs) == pytest.approx((error.max(), error.mean()), rel=1e-5)
