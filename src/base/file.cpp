@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
@@ -14,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/mapping.h"
+#include "base/new_file.h"
 
 namespace tileprobe {
 namespace {
@@ -86,11 +86,6 @@ std::string behind_links(const std::string& path) {
   return ::realpath(path.c_str(), resolved) != nullptr ? resolved : path;
 }
 
-std::string scratch_name_beside(const std::string& path) {
-  static std::atomic<unsigned> serial = 0;
-  return fmt::format("{}.tileprobe-{}-{}.tmp", path.substr(0, path.rfind('/') + 1), ::getpid(), serial++);
-}
-
 }  // namespace
 
 Bytes map_file(const std::string& path) {
@@ -133,15 +128,9 @@ void write_file(const std::string& path, std::string_view content) {
   }
   if (exists && ::access(path.c_str(), W_OK) != 0) cannot("write", path);
 
-  const std::string target = behind_links(path);
-  const std::string scratch = scratch_name_beside(target);
-  const Descriptor file(scratch, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
-  if (exists && file.get() >= 0) ::fchmod(file.get(), old.st_mode & 0777);
-  if (!write_all(file, content) || ::rename(scratch.c_str(), target.c_str()) != 0) {
-    const int error = errno;
-    ::unlink(scratch.c_str());
-    cannot("write", path, error);
-  }
+  NewFile file(behind_links(path));
+  if (exists) file.set_permissions(old.st_mode & 0777);
+  file.write(content).commit();
 }
 
 }  // namespace tileprobe

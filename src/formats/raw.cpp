@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "formats/elements.h"
+#include "tensor/layout.h"
 
 namespace tileprobe::formats {
 namespace {
@@ -31,6 +32,20 @@ Tensor read_raw(const Bytes& file, const RawLayout& layout) {
   if (!shape && dtype == DType::i4) shape = fit_shape(wanted, count - 1);  // The last byte may be half used.
   if (!shape) refuse_misfit(size, dtype, count, wanted);
   return dense_tensor(file, dtype, *shape);
+}
+
+void write_raw(NewFile& file, const Tensor& tensor, DType dtype) {
+  const std::int64_t count = tensor.count();
+  if (dtype == tensor.dtype && tensor.contiguous()) {
+    file.write({data_as<char>(tensor), bytes_of(dtype, count)});
+    return;
+  }
+  const Tensor chunk = allocate(dtype, {std::min<std::int64_t>(count, 1 << 16)});
+  for (std::int64_t first = 0; first < count; first += chunk.shape[0]) {
+    const std::int64_t length = std::min(chunk.shape[0], count - first);
+    tensor.read(first, length, dtype, mutable_data(chunk));
+    file.write({data_as<char>(chunk), bytes_of(dtype, length)});
+  }
 }
 
 }  // namespace tileprobe::formats

@@ -21,7 +21,7 @@ constexpr std::size_t kLongestMessage = 400;
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
 // Messages quote the user's text, which must not drive a terminal.
-std::string printable(std::string_view text) {
+std::string on_one_line(std::string_view text) {
   std::size_t length = std::min(text.size(), kLongestMessage);
   while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
   std::string shown(text.substr(0, length));
@@ -109,13 +109,13 @@ void classify(CompileProblem& problem, const DiagnosticContext& context) {
                                             : " (or it is misspelt)";
     problem = {Kind::unsupported, lacking(*name) + why, problem.location};
   }
-  problem.message = printable(problem.message);
+  problem.message = on_one_line(problem.message);
 }
 
 // With no error at any line, the tool itself failed: a full disk, a flag that it lacks.
 CompileProblem failure_of_tool(std::string_view output) {
   const std::string_view first_line = output.substr(0, output.find('\n'));
-  return {.message = "the compiler failed: " + (first_line.empty() ? "it gave no reason" : printable(first_line))};
+  return {.message = "the compiler failed: " + (first_line.empty() ? "it gave no reason" : on_one_line(first_line))};
 }
 
 }  // namespace
@@ -143,8 +143,8 @@ std::vector<CompileProblem> parse_diagnostics(std::string_view output, const Dia
 }
 
 CompileProblem undefined_name(const std::string& name) {
-  if (is_vendor_name(name)) return {.kind = Kind::unsupported, .message = lacking(printable(name))};
-  return {.message = fmt::format("{} is used, but none of the sources defines it", printable(name))};
+  if (is_vendor_name(name)) return {.kind = Kind::unsupported, .message = lacking(on_one_line(name))};
+  return {.message = fmt::format("{} is used, but none of the sources defines it", on_one_line(name))};
 }
 
 }  // namespace tileprobe

@@ -8,6 +8,7 @@
 #include "dumps/cann/operator_dump.h"
 #include "dumps/cann/operator_schema.h"
 #include "dumps/output.h"
+#include "formats/raw.h"
 #include "formats/wording.h"
 
 namespace tileprobe::dumps {
@@ -69,7 +70,8 @@ std::string write_operator_dump(const std::string& folder, const OperatorDump& d
   NewFile file(path);
   file.write({reinterpret_cast<const char*>(&length), sizeof length}).write(header);
   for (const auto* operands : {&dump.inputs, &dump.outputs}) {
-    for (const OperatorDump::Operand& operand : *operands) file.write(operand.tensor, operand.tensor.dtype);
+    for (const OperatorDump::Operand& operand : *operands)
+      formats::write_raw(file, operand.tensor, operand.tensor.dtype);
   }
   if (kept_name != name) {
     const std::string mapping = fmt::format("{}/{}", folder, kMappingFile);

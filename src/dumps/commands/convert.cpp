@@ -14,6 +14,7 @@
 #include "dumps/reading.h"
 #include "formats/npy.h"
 #include "formats/pypto/description.h"
+#include "formats/raw.h"
 #include "formats/wording.h"
 #include "tensor/layout.h"
 
@@ -48,7 +49,7 @@ void write_widened(NewFile& file, std::string_view elements, DType dtype, std::i
   for (; count > 0; count -= chunk.shape[0]) {
     chunk.shape[0] = std::min(count, chunk.shape[0]);
     elements.remove_prefix(elements.copy(mutable_data<char>(chunk), bytes_of(dtype, chunk.shape[0])));
-    file.write(chunk, saved_as(dtype));
+    formats::write_raw(file, chunk, saved_as(dtype));
   }
 }
 
@@ -133,7 +134,8 @@ class FileConverter {
     }
     const std::string shape = layout.layout.empty() ? "" : "." + formats::joined(tensor.shape, 'x');
     save(entry, entry.label() + shape, ".npy", [&](NewFile& file) {
-      file.write(npy_header(npy_descr(saved_as(tensor.dtype)), tensor.shape)).write(tensor, saved_as(tensor.dtype));
+      file.write(npy_header(npy_descr(saved_as(tensor.dtype)), tensor.shape));
+      formats::write_raw(file, tensor, saved_as(tensor.dtype));
     });
     return true;
   }

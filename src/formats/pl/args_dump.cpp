@@ -1,16 +1,14 @@
 #include "formats/pl/args_dump.h"
 
-#include <unistd.h>
-
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <fstream>
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "formats/elements.h"
+#include "formats/raw.h"
 #include "formats/text/encoding.h"
 #include "formats/wording.h"
 #include "tensor/layout.h"
@@ -26,7 +24,6 @@ constexpr std::string_view kPayloadFile = "args.bin";
 constexpr std::size_t kMaxManifestGiB = 1;
 constexpr int kDeepestManifest = 8;
 constexpr std::size_t kMaxValuesAtOnce = 10'000;
-constexpr std::int64_t kElementsAtOnce = 1 << 18;
 
 // In the order of their enumerations.
 constexpr std::string_view kRoleNames[] = {"input", "output", "inout"};
@@ -307,34 +304,20 @@ struct ArgsDumpWriter::Pending {
 
   fs::path folder;
   int level = 0;
-  fs::path scratch;
-  std::ofstream payloads;
+  std::optional<NewFile> payloads;
   std::size_t size = 0;
   std::vector<WrittenArg> args;
 
-  void require_written() const {
-    if (!payloads) refuse("cannot write {}: {}", (folder / kPayloadFile).native(), std::strerror(errno));
-  }
-
-  void open() {
-    if (payloads.is_open()) return;
-    std::error_code error;
+  NewFile& open() {
+    if (payloads) return *payloads;
+    std::error_code error;  // Opening the file says what is wrong.
     fs::create_directories(folder, error);
-    payloads.open(scratch, std::ios::binary);
-    require_written();
+    return payloads.emplace(folder / kPayloadFile);
   }
 
   void append(const Tensor& values) {
-    open();
-    std::string piece;
-    for (std::int64_t first = 0; first < values.count(); first += kElementsAtOnce) {
-      const std::int64_t length = std::min(kElementsAtOnce, values.count() - first);
-      piece.resize(bytes_of(values.dtype, length));
-      values.read(first, length, values.dtype, piece.data());
-      payloads.write(piece.data(), std::ssize(piece));
-      size += piece.size();
-    }
-    require_written();
+    write_raw(open(), values, values.dtype);
+    size += bytes_of(values.dtype, values.count());
   }
 
   [[nodiscard]] std::string manifest(bool has_payloads) const {
@@ -369,15 +352,11 @@ struct ArgsDumpWriter::Pending {
 };
 
 ArgsDumpWriter::ArgsDumpWriter(fs::path folder, int level) : pending_(std::make_unique<Pending>()) {
-  pending_->scratch = folder / fmt::format(".tileprobe-{}.tmp", ::getpid());
   pending_->folder = std::move(folder);
   pending_->level = level;
 }
 
-ArgsDumpWriter::~ArgsDumpWriter() {
-  std::error_code error;
-  fs::remove(pending_->scratch, error);
-}
+ArgsDumpWriter::~ArgsDumpWriter() = default;
 
 void ArgsDumpWriter::add(const DumpedArg& arg, const Tensor& values, bool has_payload) {
   const std::size_t start = pending_->size;
@@ -398,18 +377,13 @@ void ArgsDumpWriter::add(const DumpedArg& arg, const Tensor& values, bool has_pa
 void ArgsDumpWriter::finish() {
   Pending& pending = *pending_;
   const bool has_payloads = !pending.args.empty() && (pending.level < 3 || pending.size > 0);
-  if (!pending.args.empty()) {
-    pending.open();
-    pending.payloads.close();
-    pending.require_written();
-  }
+  if (!pending.args.empty()) pending.open().flush();
   // The old manifest goes first, so that it never describes the new payloads.
   std::error_code error;
   fs::remove(pending.folder / kArgsManifest, error);
   fs::remove(pending.folder / kPayloadFile, error);
   if (pending.args.empty()) return;
-  if (has_payloads) fs::rename(pending.scratch, pending.folder / kPayloadFile, error);
-  if (error) refuse("cannot write {}: {}", (pending.folder / kPayloadFile).native(), error.message());
+  if (has_payloads) pending.open().commit();
   std::ranges::stable_sort(pending.args, {}, &Pending::WrittenArg::order);
   write_file(pending.folder / kArgsManifest, pending.manifest(has_payloads));
 }
