@@ -70,7 +70,10 @@ class CppReader {
   }
 
   std::size_t read_head(std::size_t at, std::size_t end, const Statement& around, int depth) {
-    const std::size_t open = words_.find("(", at, end), close = words_.partner(open);
+    const std::size_t open = words_[at + 1] == "constexpr" ? at + 2 : at + 1;
+    // A macro may stand for the condition and its brackets, as in `if ASCEND_IS_AIC`.
+    if (words_[open] != "(") return std::min(open + 1, end);
+    const std::size_t close = words_.partner(open);
     if (close >= end) return end;
     const std::size_t first_added = outline_.statements.size();
     Statement like{.text = words_.text(at, close + 1), .function = around.function};
