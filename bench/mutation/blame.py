@@ -32,7 +32,9 @@ def extent(kernel: Kernel, line: Line, edited: str) -> set[Line]:
     found = kernel.downstream({line}, lambda other: _is_scalar(other) and not _is_loop(other))
     if loops := [other for other in found if _is_loop(other)]:
         found |= {accumulation for loop in loops for accumulation in _accumulations(kernel, loop)}
-        found |= {other for other in kernel.lines if re.search(r"DataCopy\w*\(\w+Gm|(assemble|store)\(", other.text)}
+        found |= {
+            other for other in kernel.lines if re.search(r"(DataCopy\w*|Fixpipe)\(\w+Gm|(assemble|store)\(", other.text)
+        }
     else:
         found |= readers(kernel, line, edited)
     if kernel.language != "ascendc":

@@ -7,6 +7,11 @@ from dataclasses import dataclass
 import blame
 from source import KERNEL, TEST, Kernel, Line, names, positional, split_arguments
 
+# The causes that count as right for a wrong place, and for too little or too much.
+OFFSET = "wrong-offset out-of-bounds misaligned core-overlap unwritten-output"
+SHORT = "wrong-length unwritten-output uninitialized misaligned"
+LONG = "wrong-length out-of-bounds padding uninitialized core-overlap"
+
 _ARITHMETIC = "Add|Sub|Mul|Div|Adds|Muls|Exp|Ln|Sqrt|Axpy"
 _TORCH_RECASTS = (".half()", ".bfloat16()", ".double()", ".t().contiguous().t()")
 _NUMPY_RECASTS = (".astype(np.float16)", ".astype(np.float64)", '.copy("F")')
@@ -102,7 +107,7 @@ def operands(kernel: Kernel, line: Line) -> Iterator[Fault]:
         role = next((other.role for other in earlier if match[0] in other.writes), None)
         for name in sorted({name for other in earlier[-3:] if other.role == role for name in other.writes}):
             text = line.text[: match.start()] + name + line.text[match.end() :]
-            if not name.endswith("Gm"):
+            if name and not name.endswith("Gm"):
                 yield Fault("operand", {line: text}, causes, blame.statement(kernel, line, text))
 
 

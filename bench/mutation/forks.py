@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from mutator import HAZARDS, Mutant
+from source import HOST
 
 from tileprobe import cli
 from tileprobe.runner import libraries
@@ -48,6 +49,8 @@ def fails(mutant: Mutant) -> bool:
     outcome = run(mutant)
     if outcome.status == 0:
         return mutant.kind in HAZARDS and "warning" in outcome.output
+    if mutant.target == HOST and re.search(r"^/\S+:\d+: ", outcome.output, re.MULTILINE):  # The compiler's complaint.
+        return False
     errors = re.findall(r"^([\w.]*(?:Error|Exception))\b", outcome.output, re.MULTILINE)
     return outcome.status == 1 and all(error.endswith(("AssertionError", "KernelError")) for error in errors)
 

@@ -11,7 +11,7 @@ from faults import Fault
 from rules import RULES
 from source import HOST, TEST, Kernel
 
-HAZARDS = ("sync", "queue")  # The simulator repairs these as it goes, so the numbers come out right.
+HAZARDS = ("sync", "queue", "tiling-capacity")  # The simulator goes on as if these were repaired.
 _DOUBLED = ("operator", "constant", "operand", "order", "omitted-step", "offset", "length", "narrow-type", "round-mode")
 _DOUBLES_PER_KERNEL = 12
 

@@ -1,16 +1,14 @@
 """The faults that the mutator plants. Each rule gives an edit, and the causes and lines that explain it."""
 
 import blame
+import cube_faults
 import faults
 import tiling_faults
-from faults import Rule, code, host, length, offset, reference, substitute, tensor, value
+from faults import LONG, OFFSET, SHORT, Rule, code, host, length, offset, reference, substitute, tensor, value
 
 _BRACKETS = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 _ATOM = rf"(?:[\w.]+(?:{_BRACKETS})?|{_BRACKETS})"
 _START = r"(?<![\w.)\]])"
-_OFFSET = "wrong-offset out-of-bounds misaligned core-overlap unwritten-output"
-_SHORT = "wrong-length unwritten-output uninitialized misaligned"
-_LONG = "wrong-length out-of-bounds padding uninitialized core-overlap"
 _DIALECT = r"(?:pypto|pl)\."
 _EPSILON = r"\w*(?:EPS|eps)\w*"
 _OTHER_OPS = (
@@ -64,31 +62,31 @@ RULES: list[Rule] = [
                (rf"{_DIALECT}(?:..._expand_)?(?:add|sub|mul|div|maximum)\(({_ATOM}), {_ATOM}\)", r"\1"),
                (rf" [-+*/] (?!sizeof){_ATOM}(?=[,);]|$)", "")),
     substitute("omitted-step", "core-overlap formula", blame.statement, code, (r", atomic=[\w.]+", "")),
-    substitute("unit", _SHORT, blame.readers, code, (r" \* sizeof\(\w+\)(?=\), )", "")),
-    substitute("unit", _OFFSET, blame.statement, code, (r"(?<=Gm\[)(\w+)\]", r"\1 * sizeof(float)]", r"\1 / 8]")),
-    substitute("unit", _LONG, blame.statement, code, (r"(DataCopy\(.*, \w+)\);", r"\1 * sizeof(half));")),
-    substitute("unit", _SHORT, blame.readers, code, (r"(DataCopy\(.*, \w+)\);", r"\1 / sizeof(half));")),
-    substitute("offset", _OFFSET, blame.statement, offset,
+    substitute("unit", SHORT, blame.readers, code, (r" \* sizeof\(\w+\)(?=\), )", "")),
+    substitute("unit", OFFSET, blame.statement, code, (r"(?<=Gm\[)(\w+)\]", r"\1 * sizeof(float)]", r"\1 / 8]")),
+    substitute("unit", LONG, blame.statement, code, (r"(DataCopy\(.*, \w+)\);", r"\1 * sizeof(half));")),
+    substitute("unit", SHORT, blame.readers, code, (r"(DataCopy\(.*, \w+)\);", r"\1 / sizeof(half));")),
+    substitute("offset", OFFSET, blame.statement, offset,
                (r" \* \w+", ""), (r" \+ \w+(?: \* \w+)?(?![\w(])", ""), (r" \+ ", " - "), (r" % ", " / "),
                (r"(?<=\w) \* (\w+)\b(?!\()", r" * (\1 - 1)", r" * (\1 + 8)"), (r"(?<=Gm)\[\w+\]", "")),
-    substitute("offset", _OFFSET, blame.statement, code,
+    substitute("offset", OFFSET, blame.statement, code,
                (r"(?<=, \[)([a-z][\w *]*), 0\]", r"\1 + 1, 0]", r"0, 0]", r"\1, 1]"),
                (r"(?<=, \[)([a-z][\w *]*), ([a-z][\w *]*)\](?=[,)])(?!\)$)", r"\2, \1]")),
-    substitute("length", _SHORT, blame.extent, length,
+    substitute("length", SHORT, blame.extent, length,
                (r"\((\w+) \+ [\w()]+ - 1\)", r"\1"), (r"pypto\.ceildiv\((.+?), (\w+)\)", r"\1 // \2"),
                (r" < (\w+); ", r" < \1 - 1; "), (r"loop\((\w+)\)", r"loop(\1 - 1)"),
                (r"(pl\.\w+\(.*)\):$", r"\1 - 1):")),
-    substitute("length", _LONG, blame.extent, length,
+    substitute("length", LONG, blame.extent, length,
                (r"= .* \? ([A-Z_]+) : .*;", r"= \1;"), (r"= .* : ([A-Z_]+);", r"= \1;")),
-    substitute("length", _LONG, blame.readers, length, (r" < (\w+); ", r" <= \1; ")),
-    substitute("length", _SHORT, blame.readers, tensor, (r", (count|cols)\);", r", \1 - 8);", r", \1 / 2);")),
-    substitute("length", _LONG, blame.readers, tensor, (r"((?:Reduce|DataCopy)\w*\(.*), count\);", r"\1, TILE);")),
-    substitute("valid-shape", f"padding {_LONG}", blame.extent, code,
+    substitute("length", LONG, blame.readers, length, (r" < (\w+); ", r" <= \1; ")),
+    substitute("length", SHORT, blame.readers, tensor, (r", (count|cols)\);", r", \1 - 8);", r", \1 / 2);")),
+    substitute("length", LONG, blame.readers, tensor, (r"((?:Reduce|DataCopy)\w*\(.*), count\);", r"\1, TILE);")),
+    substitute("valid-shape", f"padding {LONG}", blame.extent, code,
                (r", valid_shape=(\[[^\]]*\]|\w+)", ""), (r"\(.*\)\.min\((\w+)\)", r"\1"),
                (r"(valid_shape=\[\w+, [a-z]\w*)\]", r"\1 + 1]"), (rf"{_DIALECT}fillpad\((\w+), [^()]*\)", r"\1"),
                (r"pl\.min\((\w+), .*\)", r"\1"),
                (r"(?<=PadValue\.)(min|zero)", "max"), (r"(?<=PadValue\.)min", "zero")),
-    substitute("valid-shape", f"{_SHORT} padding", blame.extent, code,
+    substitute("valid-shape", f"{SHORT} padding", blame.extent, code,
                (r"(valid_shape=\[\w+)(, \w+)\]", r"\1 - 1\2]", r"\1\2 - 1]")),
     faults.narrowed_tensor,
     substitute("narrow-type", "low-precision overflow", blame.readers, value,
@@ -121,6 +119,7 @@ RULES: list[Rule] = [
                (r"\.DeQue<", ".AllocTensor<")),
     faults.arguments,
     *tiling_faults.RULES,
+    *cube_faults.RULES,
     substitute("argument", "argument-mismatch", blame.argument, host, (r"\.contiguous\(\)$", "")),
     substitute("stale-state", "stale-state", blame.argument, host, (r"^\s*\w+\.(zero_\(\)|fill\(0\))$", "")),
     substitute("stale-state", "stale-state formula uninitialized", blame.readers, code,

@@ -14,7 +14,7 @@ KERNEL, TEST, HOST = "kernel.cpp", "test.py", "host.cpp"  # A folder has a test 
 
 _NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 _CALL = re.compile(r"\s*(?:AscendC::)?([A-Z]\w*)(?:<[^(]*>)?\((.*)\);$")
-_CPP_FUNCTION = re.compile(r"__aicore__ .*?(\w+)\(([^)]*)\)")
+_CPP_FUNCTION = re.compile(r"__(?:aicore|cube)__ .*?(\w+)\(([^)]*)\)")
 _CPP_ASSIGNMENT = re.compile(r"\s*(?:for \()?(?:[\w:<>&]+ )*(\w+)(?: ([-+*/]?)= |\{)(.*)")
 _PYTHON_ASSIGNMENT = re.compile(r"\s*(?:for )?([\w, ]+?)(\[.*?\])? (?:in|([-+*/]?)=) (.*)")
 _DIALECT = re.compile(r"\b(pypto|pl)\.")
@@ -138,7 +138,7 @@ class Kernel:
         for match in _CPP_FUNCTION.finditer(source):
             self.parameters[match[1]] = re.findall(r"(\w+)\s*(?:,|$)", match[2])
             starts[source.count("\n", 0, match.start()) + 1] = match[1]
-        self.entries = re.findall(r"__global__ __aicore__ void (\w+)", source)
+        self.entries = re.findall(r"__global__ __(?:aicore|cube)__ void (\w+)", source)
         function = ""
         for number, text in enumerate(source.splitlines(), 1):
             function = starts.get(number, function)
@@ -164,12 +164,15 @@ class Kernel:
             line.role, line.reads = "" if _NO_ARITHMETIC.search(call[1]) else "index", names(call[2])
         elif call and not _NO_ARITHMETIC.search(call[1]):
             target = re.match(r"\w*", call[2])[0]
-            accumulates = call[1] in ("Axpy", "MulAddDst", "FusedMulAdd")
+            accumulates = call[1] in ("Axpy", "MulAddDst", "FusedMulAdd", "Mmad")
             line.role, line.writes = "tensor", {target}
             line.reads = names(call[2] if accumulates else call[2].removeprefix(target))
+        elif method := re.match(r"\s*mm\.(Set\w+|IterateAll|GetTensorC)\((.*)", text):
+            line.role, line.reads = "tensor", names(method[2])
+            line.writes = {method[2].partition(",")[0]} if method[1] == "GetTensorC" else set()
         elif written := re.match(r"\s*(\w+)\.SetValue\((.*)", text):
             line.role, line.writes, line.reads = "real", {written[1]}, names(written[2])
-        elif re.search(r"Tensor|DeQue|EnQue|InitBuffer|SetGlobalBuffer|\.Get<|event_t", text):
+        elif re.search(r"Tensor|DeQue|EnQue|InitBuffer|SetGlobalBuffer|\.Get<|event_t|^using ", text):
             return
         elif assignment := _CPP_ASSIGNMENT.match(text):
             line.role = "real" if self._is_real(line, assignment[1]) else "index"

@@ -44,8 +44,9 @@ Symptoms symptoms_of(const Report& report) {
                                   Cause::domain};
   Symptoms symptoms{.is_of_place = report.findings.empty()};
   for (const Finding& finding : report.findings) {
+    const bool lacks_guard = cause::has_evidence(finding, "step", "guard");
     symptoms.is_of_place |= may_be_consequence(finding) || cause::is_guess(finding) || !finding.confirmed ||
-                            std::ranges::count(kMayFollow, finding.cause) > 0;
+                            (std::ranges::count(kMayFollow, finding.cause) > 0 && !lacks_guard);
     symptoms.is_misaligned |= finding.cause == Cause::misaligned;
     symptoms.breaks_limit |= finding.cause == Cause::buffer_capacity;
   }

@@ -268,12 +268,6 @@ std::optional<Finding> too_few(const Program& program, const Witness& witness, c
   return parting != nullptr ? std::optional(axis_finding(program, *parting)) : std::nullopt;
 }
 
-/// In a language of tiles an op takes what its view holds. Elsewhere it is told a length of its own.
-bool is_told_its_length(const Program& program, const Event& event) {
-  const std::vector<Location>& lines = program.tape.sites.lines(event.place.site);
-  return !lines.empty() && !lines.front().file.ends_with(".py");
-}
-
 /// It follows a stray element to the step that joins it with wanted ones.
 std::optional<Finding> too_many(const Program& program, const Witness& witness, const Data& wanted,
                                 const Data& strays) {
@@ -308,7 +302,7 @@ std::optional<Finding> too_many(const Program& program, const Witness& witness, 
     finding.fix = "start it anew for each result";
     return finding;
   }
-  const bool blames_load = load != nullptr && (join.length == 1 || !is_told_its_length(program, join));
+  const bool blames_load = load != nullptr && (join.length == 1 || !program.is_instruction(join));
   const bool is_padding = program.tape.event_of(strays.back()).role == Role::garbage;
   Finding finding = finding_at(program, blames_load ? *load : join, is_padding ? Cause::padding : Cause::wrong_length);
   finding.message =

@@ -36,13 +36,15 @@ std::optional<Choice> choice_of(const Study& study, const Witness& witness, bool
     if (hop.event->role == Role::result || (hop.event->role == Role::argument && !is_at_load)) break;
     const bool is_last_chance = is_at_load && source->role == Role::argument;
     const bool has_no_choice = takes_all_in_order(hop, *source) && !is_last_chance;
-    if (!hop.event->is_in_kernel() || (has_no_choice && hop.event->recipe.kind != Kind::dot)) continue;
+    const bool can_transpose = hop.event->recipe.kind == Kind::dot && !program.is_instruction(*hop.event);
+    if (!hop.event->is_in_kernel() || (has_no_choice && !can_transpose)) continue;
     // A workspace is the results of many stores.
     const Id wanted = source->role == Role::store
                           ? locate(study, witness, program.steps[program.step_of(*source)].executions)
                           : locate(study, witness, {&source, 1});
     if (has_no_choice && !is_across_diagonal(hop, *source, wanted)) continue;
-    if (wanted != kUnknown && wanted != hop.from) return Choice{hop, depth, wanted, hops.front().event->recipe.kind == Kind::dot};
+    if (wanted != kUnknown && wanted != hop.from)
+      return Choice{hop, depth, wanted, hops.front().event->recipe.kind == Kind::dot};
   }
   return std::nullopt;
 }
@@ -107,9 +109,7 @@ Finding finding_of(const Study& study, std::span<const Choice> choices) {
   const Program& program = study.program;
   const Choice& deepest = *std::ranges::max_element(choices, {}, &Choice::depth);
   const Event &reader = *deepest.hop.event, &source = program.tape.event_of(deepest.hop.from);
-  if (reader.role == Role::argument ||
-      (source.role == Role::argument && takes_all_in_order(deepest.hop, source) && !gathers_lines(reader)))
-    return layout_finding(program, reader.role == Role::argument ? reader : source);
+  if (reader.role == Role::argument) return layout_finding(program, reader);
   std::vector<Access> accesses;
   for (const Choice& choice : choices) {
     const Event& from = program.tape.event_of(choice.hop.from);
@@ -118,14 +118,17 @@ Finding finding_of(const Study& study, std::span<const Choice> choices) {
                         choice.hop.from - choice.hop.operand().at(0)});
   }
   // A product can take either form of a factor, so the load is as good a place as the launch.
-  if (deepest.feeds_product && reader.role == Role::load && lies_by_columns(source, accesses, true)) {
+  const bool may_flip = program.is_instruction(reader) || !takes_all_in_order(deepest.hop, source);
+  if (deepest.feeds_product && reader.role == Role::load && may_flip && lies_by_columns(source, accesses, true)) {
     Finding finding = misplaced_access(program, source, accesses, false);
     finding.message = fmt::format("{} takes `{}` as its transpose", call_of(program, reader), tensor_name(source));
     finding.fix = "flip the transposition of this factor, or pass it the other way round";
     relate_to(finding, program, source, "passes it");
     return finding;
   }
-  if (!gathers_lines(reader) && reader.count < source.count && lies_by_columns(source, accesses))
+  const bool takes_argument_whole = source.role == Role::argument && takes_all_in_order(deepest.hop, source);
+  if (!gathers_lines(reader) &&
+      (takes_argument_whole || (reader.count < source.count && lies_by_columns(source, accesses))))
     return layout_finding(program, source);
   Finding finding =
       misplaced_access(program, source, accesses.empty() ? std::vector<Access>{{&reader}} : accesses, false);

@@ -139,6 +139,11 @@ bool Program::passes_on(const Event& event) const {
   return (copies || (recipe.kind == Kind::cast && is_float(recipe.dtype))) && !is_input(event);
 }
 
+bool Program::is_instruction(const Event& event) const {
+  const std::vector<Location>& lines = tape.sites.lines(event.place.site);
+  return !lines.empty() && !lines.front().file.ends_with(".py");
+}
+
 std::vector<Hop> Program::hops_behind(Id id) const {
   std::vector<Hop> hops;
   while (id != kUnknown && passes_on(tape.event_of(id))) {

@@ -48,6 +48,9 @@ class Program {
   [[nodiscard]] bool is_unused(const Event& event) const { return !facts_of(event).is_used; }
   /// Whether it hands on its operand, if all is computed exactly.
   [[nodiscard]] bool passes_on(const Event& event) const;
+  /// In a language of tiles an op takes what its view holds, along either axis. An instruction is told a length of its
+  /// own, and takes its operands as they were loaded.
+  [[nodiscard]] bool is_instruction(const Event& event) const;
 
   /// The way of an element back through the events that only pass it on, the nearest first.
   [[nodiscard]] std::vector<Hop> hops_behind(Id id) const;

@@ -22,7 +22,7 @@ constexpr double kUsualConstants[] = {0, 1, -1, -kNoFit, kNoFit};
 constexpr std::size_t kMostConstants = 96;
 
 // The costs. A changed op is the unit.
-constexpr double kChange = 1, kOtherOperand = 1.2, kRemoval = 1.1, kInsertion = 1.5, kRegrouping = 1.6;
+constexpr double kChange = 1, kOtherOperand = 1.2, kRemoval = 1.1, kInsertion = 1.5;
 constexpr double kNotInReference = 0.45;  // For what is put in.
 constexpr double kInReference = 0.5;      // For what is taken out.
 constexpr double kRevivesValue = -0.7;    // A value that was computed and never used.
@@ -146,9 +146,9 @@ bool Proposals::is_known(double constant) const {
          std::ranges::any_of(constants_, [&](double known) { return study_.is_alike(constant, known); });
 }
 
-Proposals::Try Proposals::charged(const Suspect& suspect, const Try& attempt) const {
+Proposals::Try Proposals::charged(const Suspect& suspect, const Try& attempt, double extra) const {
   const bool singles_out_caller = !suspect.covers_twins && !study_.program.steps[suspect.get().step].twins.empty();
-  const double charge = (suspect.get().event->is_in_kernel() ? 0 : kInTheTest) +
+  const double charge = extra + (suspect.get().event->is_in_kernel() ? 0 : kInTheTest) +
                         (singles_out_caller ? kFarFetched : 0) +
                         (is_idle(suspect.sample->tested, suspect.get()) ? kAtIdleStep : 0);
   return [this, &attempt, charge](const Proposal& proposal) {
@@ -342,7 +342,7 @@ void Proposals::inserted_functions(Edit edit, const Try& attempt) {
   edit.constant = study_.samples.front().target;
   for (const Op op : {Op::max, Op::min}) {
     edit.op = op;
-    if (!study_.has_reference) attempt({edit, kInsertion + kNotInReference});
+    if (!study_.has_reference || study_.are_targets_assigned()) attempt({edit, kInsertion + kNotInReference});
   }
 }
 
@@ -355,10 +355,14 @@ void Proposals::insertions(const Try& attempt) {
         const int slot = place < slots ? place : kResult;  // Of equals, the earliest wins.
         const Edit edit = suspect.edit(Form::insert, slot);
         const int first = slot * (node.use_count / std::max(slots, 1));
-        if (slot != kResult && is_number(*suspect.sample->tested.used(node.first_use + first).event) && !has_partner)
-          continue;
-        has_partner ? with_partners(suspect, edit, charged(suspect, attempt))
-                    : inserted_functions(edit, charged(suspect, attempt));
+        const bool amends_number =
+            slot != kResult && is_number(*suspect.sample->tested.used(node.first_use + first).event);
+        const Try propose = charged(suspect, attempt, amends_number ? 2 * kFarFetched : 0);
+        if (has_partner) {
+          with_partners(suspect, edit, propose);
+        } else if (!amends_number) {
+          inserted_functions(edit, propose);
+        }
       }
     }
   }

@@ -11,6 +11,9 @@ struct Proposal {
   bool is_fitted = false;
 };
 
+/// The least cost of a regrouping.
+inline constexpr double kRegrouping = 1.6;
+
 /// The edits of the steps that lie between what still agrees with the reference and the wrong results.
 class Proposals {
  public:
@@ -52,7 +55,7 @@ class Proposals {
   void other_constants(const Suspect& suspect, int slot, const Try& attempt);
   void inserted_functions(Edit edit, const Try& attempt);
   void with_partners(const Suspect& suspect, Edit edit, const Try& attempt) const;
-  [[nodiscard]] Try charged(const Suspect& suspect, const Try& attempt) const;
+  [[nodiscard]] Try charged(const Suspect& suspect, const Try& attempt, double extra = 0) const;
 
   Study& study_;
   bool solves_;

@@ -82,9 +82,11 @@ Best single_fault(Study& study, std::int64_t work) {
   if (tries_edits() && best.take(mistaken_number(study))) return best;
   std::optional<Explanation> edit = tries_edits() ? mending_edit(study, work) : std::nullopt;
   if (edit && edit->is_loose) best.loose_fit = std::exchange(edit, std::nullopt);
-  if (edit && !edit->is_fitted && best.take(edit)) return best;
+  // Tensors that are passed the wrong way round look like operands in the wrong order, and are the likelier slip.
+  const bool regroups = edit && edit->mend.edits.front().form == Edit::Form::regroup;
+  if (edit && !edit->is_fitted && !regroups && best.take(edit)) return best;
   study.allow_work(work);
-  if (best.take(mistaken_tensor(study))) return best;
+  if (best.take(mistaken_tensor(study)) || (regroups && best.take(edit))) return best;
   std::optional<Explanation> access = access_fault(study, grafts);
   if (best.take(std::move(access))) return best;
   if (best.take(std::move(edit)) || best.take(counting_fault(study, grafts))) return best;
@@ -154,11 +156,8 @@ std::vector<Explanation> explain(Study& study) {
   if (auto found = first_of_several(study, leads)) return {std::move(*found)};
   if (auto found = passed_over_value(study)) return {std::move(*found)};
   // A number that the reference assigns as its result, such as zero, may mend an earlier place too, but only by chance.
-  const bool is_assigned = std::ranges::all_of(study.wrong(), [&](const Sample& sample) {
-    return study.has_reference && is_number(*sample.reference.used(Slice::kRoot).event);
-  });
   std::optional<Explanation> found =
-      departure(study, is_assigned ? graft_at_root(study) : mending_grafts(study).front());
+      departure(study, study.are_targets_assigned() ? graft_at_root(study) : mending_grafts(study).front());
   if (best.loose_fit && (!found || is_guess(found->finding))) found = std::move(best.loose_fit);
   return found ? std::vector{std::move(*found)} : std::vector<Explanation>();
 }

@@ -211,6 +211,12 @@ void Study::sort_samples() {
 
 std::span<Sample> Study::wrong() { return std::span(samples).first(std::ranges::count_if(samples, &Sample::is_wrong)); }
 
+bool Study::are_targets_assigned() {
+  return has_reference && std::ranges::all_of(wrong(), [](const Sample& sample) {
+           return is_number(*sample.reference.used(Slice::kRoot).event);
+         });
+}
+
 double Study::misfit(const Mend& mend) {
   double worst = 1;
   for (Sample& sample : samples) {

@@ -61,6 +61,8 @@ class Study {
   double grain = 0;             ///< The relative error of its coarsest constant.
 
   [[nodiscard]] std::span<Sample> wrong();
+  /// Whether the reference computes none of the wrong elements, but assigns a number to each.
+  [[nodiscard]] bool are_targets_assigned();
   [[nodiscard]] double misfit(const Mend& mend);
   /// How many wrong samples a mend puts right; none if it spoils a right one.
   [[nodiscard]] std::size_t count_mended(const Mend& mend);

@@ -104,7 +104,7 @@ std::optional<Explanation> mending_edit(Study& study, std::int64_t work) {
   renew_work();
   proposals.insertions(attempt);
   renew_work();
-  if (cheapest_exact == kNoFit) proposals.regroupings(attempt);
+  if (cheapest_exact > kRegrouping) proposals.regroupings(attempt);
   // A step may agree with the reference by chance, and hide a fault behind it.
   if (cheapest_exact == kNoFit) proposals.others().changes(attempt);
   if (trials.empty()) return std::nullopt;

@@ -36,7 +36,7 @@ def place(entry):
 def debug_planted(command, folder, sources, **environment):
     for source in [PLANTED / "kit.py", *sources]:
         shutil.copy(source, folder / copy_name(source))
-    words = [command, "debug", folder, "--json", "-", "--", "--tb=no"]
+    words = [command, "debug", folder, "--no-patch", "--no-experiments", "--json", "-", "--", "--tb=no"]
     done = subprocess.run(words, env=os.environ | environment, capture_output=True, timeout=600)
     print(done.stderr.decode())
     return json.loads(done.stdout)

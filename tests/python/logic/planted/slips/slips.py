@@ -144,6 +144,6 @@ def product(a: pl.Tensor, b: pl.Tensor, y: pl.Out[pl.Tensor]):
 
 
 def test_tensors_of_different_shapes_that_are_swapped():
-    a, b, y = inputs((16, 32), (32, 16), (16, 16))
+    a, b, y = inputs((32, 48), (48, 32), (16, 16))
     product(*((a, b) if MENDED else (b, a)), y, config=RunConfig())  # @argument-mismatch
-    torch.testing.assert_close(y, a @ b, rtol=1e-4, atol=1e-4)
+    torch.testing.assert_close(y, a[:16, :32] @ b[:32, :16], rtol=1e-4, atol=1e-4)
