@@ -96,10 +96,11 @@ nb::tuple run(Program& program, const std::vector<nb::bytes>& argv, std::optiona
 // The compiler runs for a while, so other threads may.
 template <typename Built>
 void construct(Built* built, Paths sources, Paths include_dirs, std::vector<std::string> defines,
-               std::filesystem::path own_headers, bool auto_sync) {
+               std::filesystem::path own_headers, bool auto_sync, bool binds_late) {
   const nb::gil_scoped_release unlocked;
-  new (built)
-      Built({std::move(sources), std::move(include_dirs), std::move(defines), std::move(own_headers)}, auto_sync);
+  BuildRequest request{std::move(sources), std::move(include_dirs), std::move(defines), std::move(own_headers)};
+  request.binds_late = binds_late;
+  new (built) Built(std::move(request), auto_sync);
 }
 
 }  // namespace
@@ -107,7 +108,8 @@ void construct(Built* built, Paths sources, Paths include_dirs, std::vector<std:
 void init_ascendc(nb::module_& module) {
   nb::register_exception_translator(translate);
   nb::class_<Module>(module, "Module", "The kernels of a compiled source.")
-      .def("__init__", construct<Module>, "sources"_a, "include_dirs"_a, "defines"_a, "own_headers"_a, "auto_sync"_a)
+      .def("__init__", construct<Module>, "sources"_a, "include_dirs"_a, "defines"_a, "own_headers"_a, "auto_sync"_a,
+           "binds_late"_a = false)
       .def("kernel_names", &Module::kernel_names)
       .def("full_name", [](const Module& self, const std::string& name) { return self.find(name).name; })
       .def("address_of",
@@ -116,7 +118,8 @@ void init_ascendc(nb::module_& module) {
            })
       .def("launch", launch, "kernel"_a, "blocks"_a, "arguments"_a, "file"_a, "line"_a);
   nb::class_<Program>(module, "Program", "Compiled sources with a main.")
-      .def("__init__", construct<Program>, "sources"_a, "include_dirs"_a, "defines"_a, "own_headers"_a, "auto_sync"_a)
+      .def("__init__", construct<Program>, "sources"_a, "include_dirs"_a, "defines"_a, "own_headers"_a, "auto_sync"_a,
+           "binds_late"_a = false)
       .def("run", run, "argv"_a, "timeout"_a.none(), "serve"_a.none() = nb::none(), "spoils_results"_a = false)
       .def_static("skip_launches", [] { host().device_failed = true; });
 }

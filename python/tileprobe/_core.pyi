@@ -110,7 +110,13 @@ class Module:
 
 class Program:
     def __init__(
-        self, sources: list[Path], include_dirs: list[Path], defines: list[str], own_headers: Path, auto_sync: bool
+        self,
+        sources: list[Path],
+        include_dirs: list[Path],
+        defines: list[str],
+        own_headers: Path,
+        auto_sync: bool,
+        binds_late: bool,
     ) -> None: ...
     def run(
         self,
@@ -264,7 +270,15 @@ class extension:
         def call(self, services: object, arguments: tuple[Any, ...]) -> Any: ...
 
     class Unit:
-        def __init__(self, source: str, siblings: list[Path], include_dirs: list[Path], defines: list[str], own_headers: Path, auto_sync: bool) -> None: ...
+        def __init__(
+            self,
+            source: str,
+            siblings: list[Path],
+            include_dirs: list[Path],
+            defines: list[str],
+            own_headers: Path,
+            auto_sync: bool,
+        ) -> None: ...
         def load(self) -> None: ...
         def initialize(self, services: object) -> None: ...
         def share_variables(self) -> None: ...

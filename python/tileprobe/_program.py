@@ -39,9 +39,17 @@ class Program:
 
 
 def build_program(
-    sources: Paths, *, include_dirs: Paths | None = None, defines: Defines | None = None, auto_sync: bool = True
+    sources: Paths,
+    *,
+    include_dirs: Paths | None = None,
+    defines: Defines | None = None,
+    auto_sync: bool = True,
+    binds_late: bool = False,
 ) -> Program:
-    """Compiles the sources and links them together. Raises `ascendc.CompileError`."""
+    """Compiles the sources and links them together. Raises `ascendc.CompileError`.
+
+    With `binds_late`, a function that no source defines is an error only when it is called.
+    """
     files = path_list(sources)
-    built = _core.Program(files, path_list(include_dirs), define_list(defines), OWN_HEADERS, auto_sync)
+    built = _core.Program(files, path_list(include_dirs), define_list(defines), OWN_HEADERS, auto_sync, binds_late)
     return Program(built, files[0].stem)

@@ -44,7 +44,12 @@ std::uint64_t hand_over(Instruction& instruction, const Values& value) {
 void hand_over_raw(Instruction& instruction, const std::byte* address, const Values& bytes) {
   Core& core = instruction.core;
   if (core.raw) core.raw->read(instruction, bytes);
-  if (escape(core, instruction.site, bytes)) disturb(core, address, bytes.count());
+  if (!escape(core, instruction.site, bytes)) return;
+  // The copy of a struct takes its padding along, and members that nobody sets or reads.
+  for (std::int64_t first = 0, end = 0; first < bytes.count(); first = end) {
+    while (end < bytes.count() && bytes.taint(end) == bytes.taint(first)) ++end;
+    if (bytes.taint(first) != kClean) disturb(core, address + first, end - first);
+  }
 }
 
 Ranges bytes_at(std::int64_t address, std::int64_t bytes) { return {{address, address + bytes}}; }

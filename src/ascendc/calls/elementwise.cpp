@@ -185,6 +185,11 @@ void compare(VectorCall& call) {
 void check_select_scratch(Instruction& instruction) {
   const std::int64_t used = unallocated(instruction.core).begin;
   if (used <= kUbBytes - kSelectScratchBytes || used > kUbBytes) return;
+  // Many a kernel takes all of UB as one buffer, and keeps nothing at its top.
+  bool holds_data = false;
+  instruction.core.ub.history.visit({kUbBytes - kSelectScratchBytes, kUbBytes},
+                                    [&](Range, const History& history) { holds_data |= history.write.epoch != 0; });
+  if (!holds_data) return;
   instruction.remark(check::kCapacity, {}, [&] {
     return Wording{.message = fmt::format("Select needs 8 KiB of UB left free, and {} bytes are", kUbBytes - used),
                    .label = "uses the top 8 KiB of UB as scratch space",

@@ -7,11 +7,13 @@
 #include <utility>
 
 #include "ascendc/host/host.h"
+#include "ascendc/host/launches.h"
 #include "ascendc/host/program.h"
 #include "ascendc/module/module.h"
 #include "ascendc/process/native_kernel.h"
 #include "device/device.h"
 #include "toolchain/late_binding.h"
+#include "toolchain/library.h"
 
 namespace tileprobe {
 namespace {
@@ -73,7 +75,11 @@ bool has_auto_sync(const Kernel& kernel) {
 
 TILEPROBE_API void tileprobe_fill_slot(LateSlot* slot) {
   // A kernel cannot call into another source, and its process has no Python to ask.
-  if (embedder() == nullptr || !tileprobe_on_host()) std::abort();
+  if (!tileprobe_on_host()) std::abort();
+  if (embedder() == nullptr) {
+    stop_program(demangle(slot->symbol) + " is called, but none of the sources defines it",
+                 stack_above(__builtin_frame_address(0)));
+  }
   slot->target = embedder()->function(slot->symbol, stack_above(__builtin_frame_address(0)));
 }
 

@@ -20,6 +20,7 @@
 #include "ascendc/process/native_kernel.h"
 #include "device/device.h"
 #include "device/submit.h"
+#include "machine/memory.h"
 
 namespace tileprobe {
 namespace {
@@ -114,7 +115,8 @@ class Launcher {
                   .message = fmt::format("`{}` of {} points to host memory, which a kernel cannot reach",
                                          parameter.name, kernel_.name),
                   .label = "passes the host's pointer",
-                  .fix = embedder() != nullptr ? "move the tensor to the device first" : "pass memory from aclrtMalloc, or from GmAlloc in CPU mode"},
+                  .fix = embedder() != nullptr ? "move the tensor to the device first"
+                                               : "pass memory from aclrtMalloc, or from GmAlloc in CPU mode"},
                  block ? block->allocated_at : CallStack{}, "allocates it on the host");
   }
 
@@ -135,6 +137,7 @@ bool check_blocks(const HostCall& call, const Kernel& kernel, std::uint64_t bloc
 
 LaunchResult submit_and_spoil(const Launch& launch) {
   constexpr std::byte kFlipped{0x55};  // Changes the exponent of any float.
+  constexpr std::byte kTrue{1};        // Would still be true with those bits flipped.
   std::vector<std::vector<std::byte>> before;
   for (const GmArgument& memory : launch.arguments)
     before.emplace_back(memory.resident->data(), memory.resident->data() + memory.bytes);
@@ -142,15 +145,35 @@ LaunchResult submit_and_spoil(const Launch& launch) {
   for (std::size_t index = 0; index < before.size(); ++index) {
     std::byte* after = launch.arguments[index].resident->data();
     for (std::size_t at = 0; at < before[index].size(); ++at) {
-      if (after[at] != before[index][at]) after[at] ^= kFlipped;
+      if (after[at] != before[index][at]) after[at] = after[at] == kTrue ? std::byte{0} : after[at] ^ kFlipped;
     }
   }
   return result;
 }
 
+/// An operator's entry takes its tiling last. Unit tests fill that by hand, and count on GmAlloc's fresh file for
+/// zeros.
+void clear_unset_tiling(const Kernel& kernel, const void* const* arguments) {
+  if (!host().server || !host().is_cpu_mode || kernel.parameters.empty()) return;
+  const KernelParameter& last = kernel.parameters.back();
+  if (!last.is_pointer || last.name.find("iling") == std::string::npos) return;
+  const Allocation* tiling =
+      host().allocations.near(*static_cast<void* const*>(arguments[kernel.parameters.size() - 1]));
+  if (tiling == nullptr || tiling->place != Place::both || tiling->freed_at) return;
+  std::byte* data = tiling->memory->data();
+  const Range all{0, static_cast<std::int64_t>(tiling->memory->size())};
+  const Ranges unset = find_word(data, all, poison_word(Device::instance().options().seed));
+  for (const Range run : unset) std::memset(data + run.begin, 0, run.size());
+  if (unset.empty()) return;
+  Device::instance().add_assumption(
+      fmt::format("what the test leaves unset in `{}`, from byte {} on, is 0 as in the vendor's CPU mode", last.name,
+                  unset[0].begin));
+}
+
 // Why the launch did not complete, if it did not.
 std::optional<std::string> run(const HostCall& call, const Kernel& kernel, std::uint64_t blocks,
                                const void* const* arguments) {
+  clear_unset_tiling(kernel, arguments);
   Launcher launcher(call, kernel);
   bool valid = check_blocks(call, kernel, blocks);
   for (const KernelParameter& parameter : kernel.parameters) valid = launcher.add(parameter, *arguments++) && valid;
@@ -177,7 +200,8 @@ void launch_configured(const Kernel& kernel, const void* const* arguments) {
   const std::optional<std::string> why_not = run(call, kernel, configurations().back().blocks, arguments);
   if (!why_not) return;
   host().device_failed = true;
-  const std::string& failure = host().failed_launch = fmt::format("kernel {} did not complete: {}", kernel.name, *why_not);
+  const std::string& failure = host().failed_launch =
+      fmt::format("kernel {} did not complete: {}", kernel.name, *why_not);
   call.fail(ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, failure);
   warn(failure);
 }

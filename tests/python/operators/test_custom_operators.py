@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from tileprobe import ascendc
 from tileprobe.runner.operators import layout, settings, shell
 
@@ -142,4 +143,4 @@ add_kernel_sources(COMPUTE_UNITS ascend910b AUTO_SYNC false)  # 注释
 """
     (tmp_path / "CMakeLists.txt").write_text(mark + text, encoding="utf-8", newline=newline)
     read = settings.read(layout.package_at(str(tmp_path)))
-    assert (read.test_defines, read.auto_sync) == ({"DTYPE_X": "half", "WIDE": "1"}, False)
+    assert (read.suites, read.auto_sync) == ({"scale": {"DTYPE_X": "half", "WIDE": "1"}}, False)

@@ -16,6 +16,7 @@ _OURS = {
     r"(op_common/)?(op_host/)?tiling_base_class": "tileprobe/operator/tiling_steps.h",
     r"(op_common/)?(op_host/)?util/(math|shape|platform|const)_util": "tileprobe/operator/utilities.h",
     r"(op_common/)?(op_host/)?(tiling_base|infershape_(elewise|broadcast))_util": "tileprobe/operator/utilities.h",
+    r"(op_common/)?atvoss/\w+/\w+_tiling": "tileprobe/operator/other_chips.h",
     r"(op_common/)?log/log|base/err_msg|(toolchain/)?slog": "tileprobe/operator/log.h",
     r"(base/context_builder/)?op_tiling_context_builder": "tileprobe/operator/builder.h",
     r"(exe_graph/)?runtime/\w+|base/registry/op_impl_space_registry_v2|register/(device_)?op_impl_registry\w*": (
@@ -38,6 +39,7 @@ class Headers:
         self.folders = folders
         self.forwarded: dict[str, str] = {}  # For a name that the compiler would not find, one that it will.
         self.missing: dict[str, str] = {}  # Each with a file that includes it.
+        self.meets_other_chip = False  # Whether host code includes a header of one.
 
     def closure(self, sources: list[str]) -> list[str]:
         """The sources, and the project's files that they include under any #if."""
@@ -45,7 +47,12 @@ class Headers:
         for file in files:
             for name in included_by(file):
                 path = self._find(name, file)
-                if path and path not in files and not self._package.is_for_other_chip(path):
+                if path is None or path in files:
+                    continue
+                if not self._package.is_for_other_chip(path):
+                    files.append(path)
+                elif f"{os.sep}op_host{os.sep}" in path:
+                    self.meets_other_chip = True
                     files.append(path)
         return files
 
@@ -55,6 +62,7 @@ class Headers:
         beside = (os.path.splitext(file)[0] + ".cpp" for file in files)
         more = [path for path in dict.fromkeys(beside) if path not in files and os.path.isfile(path)]
         more = [path for path in more if may_link.search(os.path.relpath(path, self._package.root))]
+        more = [path for path in more if not self._package.is_for_other_chip(path)]
         return self.with_implementations(sources + more, may_link) if more else sources
 
     def _find(self, name: str, includer: str) -> str | None:

@@ -68,8 +68,8 @@ def _holds_caller(path: str) -> bool:
 
 def _run_tests(package: layout.Package, tests: list[str], job: Job, witness: Witness) -> int:
     witness.enter("the compiler")
-    suite = UnitTests(workshop_for(package, job, witness), tests)
-    program, server = suite.build(witness)
+    suite = UnitTests(workshop_for(package, job, witness), tests, witness)
+    program, server = suite.build()
     project = projects.Project(package.folder, True, sources.Build(tests, [], {}), [], job.arguments, ".", [], None, [])
 
     def attempt(witness: Witness) -> int:

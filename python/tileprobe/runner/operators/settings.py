@@ -16,7 +16,8 @@ _CONFIGURATION = os.path.join("scripts", "kernel", "binary_config", "ascendc_con
 
 
 class Settings(NamedTuple):
-    test_defines: dict[str, str]
+    suites: dict[str, dict[str, str]]  # The defines of each program of tests, by the name that it is registered with.
+    test_files: set[str]  # The names of the files that the tests' build mentions.
     kernel_defines: dict[str, str]
     test_chips: list[str]  # If the tests are registered for other chips alone.
     dependencies: list[str]  # Other operators' names.
@@ -36,7 +37,8 @@ def read(package: Package) -> Settings:
     lists = (re.search(r"\bDEPENDENCIES((?: [a-z]\w*)+)", " ".join(words)) for _, words in commands)
     ours = [words for words in tests if _is_for_us(words)]
     return Settings(
-        test_defines=_defines(" ".join(next(iter(ours or tests), []))),
+        suites={_suite_name(words, package): _defines(" ".join(words)) for words in ours or tests[:1]},
+        test_files={os.path.basename(word) for _, words in _commands(package, UNIT_TESTS) for word in words},
         kernel_defines=_defines(options),
         test_chips=[] if ours else [word for words in tests for word in words if _ANY_CHIP.fullmatch(word)],
         dependencies=[name for found in lists if found for name in found[1].split()],
@@ -52,6 +54,11 @@ def _commands(package: Package, place: str) -> Iterator[tuple[str, list[str]]]:
         if command.name == "set" and words:
             variables[words[0]] = ";".join(words[1:1000])
         yield command.name, words
+
+
+def _suite_name(words: list[str], package: Package) -> str:
+    name = next((word for word in words if word != "OP_NAME"), "")
+    return name if name and not _ANY_CHIP.fullmatch(name) else package.name
 
 
 def _is_for_us(words: list[str]) -> bool:

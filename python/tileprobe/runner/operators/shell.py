@@ -1,6 +1,7 @@
 """Runs what a test gives to `system`. Its Python scripts run in this process, where their comparisons are seen."""
 
 import contextlib
+import gc
 import os
 import re
 import shlex
@@ -59,6 +60,7 @@ def as_a_process(command: Command) -> Iterator[None]:
     """Undoes what a script leaves behind that would have ended with it."""
     state = sys.argv, list(sys.path), os.getcwd(), sys.modules["__main__"]
     modules = set(sys.modules)
+    gc.freeze()  # The search for a script's open files then passes over PyTorch's objects.
     flush_output()
     saved = os.dup(1)
     if command.is_silent:
@@ -70,6 +72,7 @@ def as_a_process(command: Command) -> Iterator[None]:
         flush_output()
         os.dup2(saved, 1)
         os.close(saved)
+        gc.unfreeze()
         for name in set(sys.modules) - modules:
             if str(vars(sys.modules[name]).get("__file__")).startswith(sys.path[0] + os.sep):
                 del sys.modules[name]

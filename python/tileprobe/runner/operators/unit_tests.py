@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -18,40 +19,48 @@ from tileprobe.runner.witness import Witness
 
 _HELPERS = re.compile(r"(^|/)tests/")
 _DATA_PATH = re.compile(r'"(?:\.\./|/)*((?:\w+/)*?(\w+))/tests/ut/op_kernel')
+_RELATIVE_PATH = re.compile(r'["\s]((?:\.\./)+(?:\w+/)*?(\w+))/tests/ut/op_kernel')
 _BUILD_FOLDER = os.path.join("build", layout.UNIT_TESTS)
 
 
 class UnitTests:
-    def __init__(self, workshop: Workshop, tests: list[str]) -> None:
+    def __init__(self, workshop: Workshop, tests: list[str], witness: Witness) -> None:
         self._workshop = workshop
+        self._witness = witness
         self._package = workshop.package
-        self._tests = self._for_our_chip(tests)
-        self._files = workshop.headers.closure(self._tests)
+        self._tests, defines = self._one_suite(self._for_our_chip(tests))
+        folder = os.path.join(self._package.folder, layout.UNIT_TESTS)
+        others = [path for path in layout.sources_in(folder) if path not in self._package.unit_tests()]
+        # Such as one that instantiates the kernel's template.
+        self._companions = [path for path in others if os.path.basename(path) in workshop.settings.test_files]
+        self._files = workshop.headers.closure([*self._tests, *self._companions])
         self._test_code = "\n".join(code_of(file) for file in self._files if self._is_test(file))
         self._operator = next(iter(self._package.definitions()), self._package.name)
-        self._defines = generated.CPU_MODE | {"KERNELUT": "1"} | workshop.settings.test_defines
+        self._defines = generated.CPU_MODE | {"KERNELUT": "1"} | defines
         self._is_tiled_by_host = any("tiling_context" in name for file in self._files for name in included_by(file))
 
-    def build(self, witness: Witness) -> tuple[Program, Server]:
+    def build(self) -> tuple[Program, Server]:
         own_struct = self._tests_own_struct()
         try:
-            return self._build(own_struct, witness)
+            return self._build(own_struct)
         except ascendc.CompileError as error:
             if own_struct is None or own_struct in self._files or error.obstacles[0][2] != own_struct:
                 raise
-        witness.assume(f"{os.path.basename(own_struct)} does not compile and no test includes it, so it was left out")
-        return self._build(None, witness)
+        self._witness.assume(
+            f"{os.path.basename(own_struct)} does not compile and no test includes it, so it was left out"
+        )
+        return self._build(None)
 
-    def _build(self, own_struct: str | None, witness: Witness) -> tuple[Program, Server]:
+    def _build(self, own_struct: str | None) -> tuple[Program, Server]:
         workshop = self._workshop
         workshop.kernel_prelude = own_struct and workshop.include(own_struct)
         entries = [each for each in self._package.entries() if re.search(rf"\b{each.name}\b", self._test_code)]
         kernels = list(dict.fromkeys(each.file for each in entries or self._package.entries()[:1]))
-        declared = [each for each in entries if each.file not in self._files]
+        declared = [each for each in entries if each.file not in self._files or self._is_launched_bare(each)]
         # Where the test says which types and key it wants, it gets the variant that a device would run.
         on_demand = [each for each in declared[:1] if each.template or self._is_tiled_by_host]
         if not (on_demand and self._is_tiled_by_host):
-            self._defines = self._guess_types(kernels, witness) | self._defines
+            self._defines = self._guess_types(kernels) | self._defines
         prelude = generated.macros(self._defines) + generated.includes("cstring", "kernel_operator.h")
         structs = workshop.tiling_prelude(self._operator, kernels[0]) if kernels else ""
         prelude += generated.includes(os.path.basename(workshop.write("tiling_prelude.h", "#pragma once\n" + structs)))
@@ -59,7 +68,7 @@ class UnitTests:
             workshop.write(name, generated.includes("tiling_prelude.h"))
 
         linked = list(dict.fromkeys(each.file for each in declared if each not in on_demand))
-        texts = {file: prelude + workshop.include(file) for file in [*self._tests, *linked]}
+        texts = {file: prelude + workshop.include(file) for file in [*self._tests, *self._companions, *linked]}
         if not any(map(has_main, self._tests)):
             texts[self._tests[0]] += generated.as_ours("main.cpp") + generated.TESTING_MAIN
         sources = [workshop.write(f"{number}/{Path(file).stem}.cpp", texts[file]) for number, file in enumerate(texts)]
@@ -81,6 +90,9 @@ class UnitTests:
         for place, folder in self._data_folders().items():
             files.copy_project(folder, os.path.join(root, place, layout.UNIT_TESTS))
         os.makedirs(os.path.join(root, _BUILD_FOLDER), exist_ok=True)
+        for script in Path(self._package.folder, layout.UNIT_TESTS).rglob("*.py"):
+            if script.name in self._workshop.settings.test_files:  # The build copies it.
+                shutil.copy(script, os.path.join(root, _BUILD_FOLDER))
         for mark in ("CMakeLists.txt", "README.md"):  # Helpers know the root by these.
             Path(root, mark).touch()
         os.chdir(os.path.join(root, _BUILD_FOLDER))
@@ -93,8 +105,27 @@ class UnitTests:
         for path, name in _DATA_PATH.findall(self._test_code):
             for start in range(len(steps)):
                 places.setdefault(os.path.join(*steps[:start], path), package.neighbour(name) or package.folder)
+        for path, name in _RELATIVE_PATH.findall(self._test_code):  # Some count on another working folder.
+            if not (place := os.path.normpath(os.path.join(_BUILD_FOLDER, path))).startswith(".."):
+                places.setdefault(place, package.neighbour(name) or package.folder)
         folders = {place: os.path.join(folder, layout.UNIT_TESTS) for place, folder in places.items()}
         return {place: folder for place, folder in folders.items() if os.path.isdir(folder)}
+
+    def _is_launched_bare(self, entry: layout.Entry) -> bool:
+        """A template without its arguments, which the tiling key must then give."""
+        return bool(entry.template and re.search(rf"\bICPU_RUN_KF\s*\(\s*{entry.name}\s*,", self._test_code))
+
+    def _one_suite(self, tests: list[str]) -> tuple[list[str], dict[str, str]]:
+        """Those that make one program, with its defines."""
+        suites = self._workshop.settings.suites
+        for name, defines in suites.items() if len(suites) > 1 else ():
+            if own := [test for test in tests if os.path.basename(test).startswith(f"test_{name}")]:
+                if own != tests:
+                    self._witness.assume(
+                        f"of the suites {', '.join(suites)}, {name} ran; give a test's file for another"
+                    )
+                return own, defines
+        return tests, next(iter(suites.values()), {})
 
     def _is_test(self, file: str) -> bool:
         return _HELPERS.search(os.path.relpath(file, self._package.root)) is not None
@@ -117,9 +148,14 @@ class UnitTests:
         named = [os.path.join(folder, self._package.name + ending) for ending in ("_tiling_def.h", "_tiling.h")]
         included = [file for file in self._files if self._is_test(file) and file.endswith(".h")]
         defining = [file for file in included if re.search(r"#\s*define\s+GET_TILING_DATA", code_of(file))]
-        return next(filter(os.path.isfile, named + defining), None)
+        kernels = self._workshop.headers.closure([entry.file for entry in self._package.entries()])
+        words = set(re.findall(r"\w+", "\n".join(map(code_of, kernels))))
+        fitting = [file for file in defining if words & set(re.findall(r"\b(?:struct|class)\s+(\w+)", code_of(file)))]
+        return next(
+            filter(os.path.isfile, named + (fitting if self._workshop.host_declares_tiling() else defining)), None
+        )
 
-    def _guess_types(self, kernels: list[str], witness: Witness) -> dict[str, str]:
+    def _guess_types(self, kernels: list[str]) -> dict[str, str]:
         """For the DTYPE_ macros that nothing defines: the definition's types that the tests mention most."""
         workshop = self._workshop
         sources = workshop.headers.closure([*kernels, *self._tests, *filter(None, [self._tests_own_struct()])])
@@ -139,7 +175,9 @@ class UnitTests:
         chosen = {name: value for name, value in generated.type_macros(best).items() if name in used}
         if chosen:
             listed = ", ".join(f"{name}={value}" for name, value in chosen.items())
-            witness.assume(f"nothing defines the kernel's types, so it was built with {listed}; -D chooses others")
+            self._witness.assume(
+                f"nothing defines the kernel's types, so it was built with {listed}; -D chooses others"
+            )
         return chosen
 
 

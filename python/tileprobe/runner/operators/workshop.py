@@ -61,7 +61,9 @@ class Workshop:
     def build(self, sources: list[str], defines: dict[str, str] | None = None) -> Program:
         with self._building() as folders:
             defines = (defines or {}) | self.defines
-            return build_program(sources, include_dirs=folders, defines=defines, auto_sync=self.settings.auto_sync)
+            # Host code may call the tiling of another chip, which is left out, in a branch that is never taken here.
+            options = {"auto_sync": self.settings.auto_sync, "binds_late": self.headers.meets_other_chip}
+            return build_program(sources, include_dirs=folders, defines=defines, **options)
 
     def host_sources(self, operator: str, infers: bool = False) -> list[str]:
         """With the runtime that they need."""
@@ -90,6 +92,10 @@ class Workshop:
             message = f"{operator} is defined for {found.chips or 'no AI core'}, and not for Atlas A2 or A3"
             raise unsupported(message, file, "AddConfig")
         return found
+
+    def host_declares_tiling(self) -> bool:
+        headers = Path(self.package.folder, "op_host").rglob("*.h")
+        return any("REGISTER_TILING_DATA_CLASS" in code_of(str(path)) for path in headers)
 
     def tiling_prelude(self, operator: str, kernel: str, key: int | None = None) -> str:
         """What gives the kernel its tiling struct."""
