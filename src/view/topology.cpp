@@ -48,7 +48,9 @@ Topology dynamic_topology(std::string_view table) {
   Topology topology{.has_sequences = true};
   for (const formats::CsvRow& row : std::span(header + 1, rows.end())) {
     auto& successors = topology.successors[{whole_number_in(row, sequence), whole_number_in(row, task)}];
-    for (std::size_t column = first_successor; column < row.cells.size(); ++column) {
+    // As the last column, it runs on to the end of each row.
+    const std::size_t end = first_successor + 1 == header->cells.size() ? row.cells.size() : first_successor + 1;
+    for (std::size_t column = first_successor; column < std::min(end, row.cells.size()); ++column) {
       if (!row.cells[column].empty()) successors.push_back(whole_number_in(row, column));
     }
   }

@@ -49,7 +49,9 @@ def test_the_platform_is_the_chosen_chip(cli, tmp_path, soc, name, cubes):
 
 def test_code_for_another_chip_is_refused_by_name(cli, tmp_path):
     (tmp_path / "main.asc").write_text('#include "kernel_operator.h"\nAscendC::Reg::MaskReg mask;\nint main() {}\n')
-    (tmp_path / "CMakeLists.txt").write_text("add_executable(demo main.asc)\nadd_compile_options(--npu-arch=dav-3510)\n")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "add_executable(demo main.asc)\nadd_compile_options(--npu-arch=dav-3510)\n"
+    )
     refused = cli("debug", ".")
     assert refused.status == 2 and "built for dav-3510" in refused.stderr
     report = cli("debug", ".", "-D", "CMAKE_ASC_ARCHITECTURES=dav-2201").report

@@ -261,7 +261,9 @@ def test_our_own_graphs_and_swimlane_open_with_the_wrong_node(visit, cli, tmp_pa
 def test_raw_timings_take_their_dependencies_from_the_topology_beside_them(visit):
     tasks = [{"seqNo": seq, "taskId": task, "execStart": 10 * seq + task, "execEnd": 10 * seq + task + 1}
              for seq in (0, 1) for task in (0, 1, 2)]  # fmt: skip
-    header = "seqNo,taskId,rootIndex,rootHash,opmagic,leafIndex,leafHash,coreType,psgId,wrapId,staticSuccCount,successors"
+    header = (
+        "seqNo,taskId,rootIndex,rootHash,opmagic,leafIndex,leafHash,coreType,psgId,wrapId,staticSuccCount,successors"
+    )
     rows = ["0,0,0,1,2,0,3,0,0,-1,2,1,2", "0,1,0,1,2,0,3,0,0,-1,0", "", "1,1,0,1,2,0,3,0,0,-1,1,2"]
     rows += [f"{seq},{task},0,1,2,0,3,0,0,-1,0" for seq, task in [(0, 2), (1, 0), (1, 2)]]
     Path("dyn_topo.txt").write_bytes("\r\n".join([header, *rows]).encode("utf-8-sig"))

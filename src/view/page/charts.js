@@ -84,9 +84,9 @@ export function growthChart(title, all, alarm = "first wrong") {
       `${alarm}: ${clipped(points[first].name, 60)}`, "alarm")));
 }
 
-/** The core words each access of a race as "writes ... on pipe V", or "... on core 3". */
+/** The core words each access of a race as "writes ... on pipe V", or "... on cube core 3". */
 function accessOf(text, location) {
-  const found = /^(.*?),? on ((?:pipe|core) \w+)$/.exec(text);
+  const found = /^(.*?),? on ((?:pipe|(?:cube |vector )?core) \w+)$/.exec(text);
   return found && location && { what: found[1].replace(/`/g, ""), lane: found[2], line: location.line };
 }
 
