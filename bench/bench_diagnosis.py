@@ -21,8 +21,8 @@ def bench_million_elements() -> Iterator[Figure]:
     times = [cost["seconds"] / cost["checked_seconds"] for cost in costs]
     memory = [cost["mib"] / cost["checked_mib"] for cost in costs]
     slow = statistics.quantiles(times, n=20, method="inclusive")[-1]
-    yield Figure("diagnose 1 M, median, in checked runs", statistics.median(times), unit="x", between=(0, 30))
-    yield Figure("diagnose 1 M, 95th percentile, in checked runs", slow, unit="x", between=(0, 100))
+    yield Figure("diagnose 1 M, median, in checked runs", statistics.median(times), unit="x", between=(0, 10))
+    yield Figure("diagnose 1 M, 95th percentile, in checked runs", slow, unit="x", between=(0, 40))
     yield Figure("diagnose 1 M, median memory, in checked runs", statistics.median(memory), unit="x", between=(0, 4))
     yield Figure("diagnose 1 M, worst memory, in checked runs", max(memory), unit="x")
     yield _solved("1 M", costs)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from harness import Figure, seconds
+from harness import Figure, peak_mib, seconds
 
 from tileprobe import _core, ascendc
 
@@ -36,4 +36,7 @@ def bench_add() -> Iterator[Figure]:
     add = ascendc.compile(Path(__file__).with_name("add.asc")).add[CORES]
     ours = seconds(lambda: add(x, y, z, COUNT))
     np.testing.assert_array_equal(z, expected)
-    yield Figure("checked fp32 add, 16 M elements, 8 cores", ours, "a plain -O2 loop", peer, within_times=20)
+    yield Figure("checked fp32 add, 16 M elements, 8 cores", ours, "a plain -O2 loop", peer, within_times=5)
+    tensors = 3 * x.nbytes / 2**20
+    peak = tensors + peak_mib(lambda: add(x, y, z, COUNT))
+    yield Figure("its memory in the test's process", peak, "the tensors", tensors, unit="MiB", within_times=1.5)

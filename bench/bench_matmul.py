@@ -9,7 +9,7 @@ from harness import Figure, seconds
 
 import tileprobe.pypto as pypto
 
-LEAST_RATE = 0.7
+LEAST_RATE = 0.9
 
 
 @pypto.jit

@@ -77,7 +77,7 @@ def measure(work: str, kernel, inputs: list[torch.Tensor], peer_name: str, peer:
     y = torch.ones_like(expected)
     ours = seconds(lambda: kernel(*inputs, y), repeats=15)
     torch.testing.assert_close(y, expected, rtol=1e-4, atol=1e-5)
-    yield Figure(f"PyPTO {work}", ours, peer_name, seconds(peer, repeats=15), within_times=2)
+    yield Figure(f"PyPTO {work}", ours, peer_name, seconds(peer, repeats=15), within_times=1)
     live = sum(tensor.nbytes for tensor in [*inputs, y]) / 2**20
     peak = live + peak_mib(lambda: kernel(*inputs, y))
     yield Figure(f"PyPTO {work}, memory", peak, "its arguments", live, unit="MiB", within_times=2)

@@ -83,7 +83,9 @@ bool names_stream(std::string_view path) {
 
 std::string behind_links(const std::string& path) {
   char resolved[PATH_MAX];
-  return ::realpath(path.c_str(), resolved) != nullptr ? resolved : path;
+  struct stat status{};
+  const bool is_link = ::lstat(path.c_str(), &status) == 0 && S_ISLNK(status.st_mode);
+  return is_link && ::realpath(path.c_str(), resolved) != nullptr ? resolved : path;
 }
 
 }  // namespace

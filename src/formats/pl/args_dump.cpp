@@ -278,15 +278,6 @@ Tensor DumpedArg::values() const {
                       is_whole ? shape : Shape{static_cast<std::int64_t>(count)});
 }
 
-std::optional<fs::path> find_args_manifest(const fs::path& path) {
-  for (const fs::path& candidate : {path, path / kArgsManifest, path / "args_dump" / kArgsManifest,
-                                    path / "dfx_outputs/args_dump" / kArgsManifest}) {
-    if (std::error_code error; candidate.filename() == kArgsManifest && fs::is_regular_file(candidate, error))
-      return candidate;
-  }
-  return std::nullopt;
-}
-
 ArgsDump read_args_dump(const fs::path& manifest) {
   const Bytes file = map_file(manifest);
   try {

@@ -59,9 +59,6 @@ struct ArgsDump {
   std::vector<DumpedArg> args;       ///< In the manifest's order.
 };
 
-/// The manifest that a path leads to: itself, or the one in the folder, in args_dump/ or in dfx_outputs/args_dump/.
-std::optional<std::filesystem::path> find_args_manifest(const std::filesystem::path& path);
-
 /// Maps args.bin. Refuses a damaged manifest, with its path and the entry. An entry whose payload is cut off or of
 /// the wrong size is kept, and says so in `absent`.
 ArgsDump read_args_dump(const std::filesystem::path& manifest);
