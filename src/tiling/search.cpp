@@ -71,13 +71,20 @@ Texts texts_of(const std::vector<std::string>& files) {
   return texts;
 }
 
+/// Not an array of literals, which is data.
+bool packs_variables(const Expr* call) {
+  if (!packs_numbers(*call) || call->arguments().empty()) return false;
+  const Expr& first = call->arguments().front();
+  return !first.is(Form::list) ||
+         !std::ranges::all_of(first.parts, [](const Expr& each) { return each.number().has_value(); });
+}
+
 /// A Python test that only hands on the sizes of its tensors computes no tiling.
 bool may_compute_tiling(const Panel& panel, const Symptoms& symptoms) {
   for (int dial = 0; dial < panel.size(); ++dial) {
     const Expr& expr = panel[dial];
     if (expr.statement->source->is_python()) {
-      const bool is_packed =
-          std::ranges::any_of(expr.statement->nodes(), [](const Expr* node) { return packs_numbers(*node); });
+      const bool is_packed = std::ranges::any_of(expr.statement->nodes(), packs_variables);
       if (symptoms.breaks_limit || is_packed || expr.is(Form::binary, "/ // % -")) return true;
     } else if (!panel.is_constant(dial) && !panel.program().is_kernel(*expr.statement)) {
       return true;
@@ -109,8 +116,7 @@ class HostSearch {
   }
 
   std::optional<Report> run() {
-    if (!symptoms_.is_of_place && key_tests(panel_.program()).empty()) return std::nullopt;
-    if (!may_compute_tiling(panel_, symptoms_) || !survey()) return std::nullopt;
+    if (!may_follow_from_tiling(symptoms_) || !may_compute_tiling(panel_, symptoms_) || !survey()) return std::nullopt;
     std::vector<Slip> slips = slips_of(Side::host, panel_, failing_, symptoms_);
     if (symptoms_.is_of_place) std::ranges::copy(layout_slips(panel_), std::back_inserter(slips));
     std::ranges::stable_sort(slips, {}, &Slip::cost);
@@ -139,6 +145,10 @@ class HostSearch {
     return subject_.seconds - std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
   }
 
+  [[nodiscard]] bool may_follow_from_tiling(const Symptoms& symptoms) const {
+    return symptoms.is_of_place || !key_tests(panel_.program()).empty();
+  }
+
   [[nodiscard]] bool needs_compiler(const Changes& changes) const {
     return !changes.empty() && !panel_.program().source_of(changes.front().where).is_python();
   }
@@ -163,7 +173,8 @@ class HostSearch {
       panel_.read_constants(failing_);
       began_ = std::chrono::steady_clock::now();
       if (!failing_.is_faulty()) passes_with_[results_of(failing_)] = false;
-      return !failing_.readings.empty() && !passes(outcome) &&
+      // Of a suite, this one case may fail for another reason than the rest.
+      return !failing_.readings.empty() && !passes(outcome) && may_follow_from_tiling(symptoms_of(outcome.report)) &&
              (outcome.report.launches > 0 || !outcome.report.findings.empty());
     }
     return false;

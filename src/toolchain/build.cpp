@@ -106,7 +106,7 @@ class Build {
       std::string text = preprocess(source, flags);
       files.add(source, request_.include_dirs, text, own_headers_);
       if (!flags.empty()) files.sources.pop_back();
-      text = without_unused_library(outside_mirror(std::move(text)), own_headers_);
+      text = without_unused_library(without_core_marks(outside_mirror(std::move(text))), own_headers_);
       text = with_launch_stubs(std::move(text), request_.siblings.empty() ? request_.sources : request_.siblings);
       const std::string watched = with_watched_scalars(text, own_headers_, request_.wide_lines);
       std::string rewritten = rewrite(watched, own_headers_);

@@ -62,6 +62,19 @@ std::size_t start_of_name(const Tokens& tokens, std::size_t last) {
   return Tokens::kNone;
 }
 
+std::string without_core_marks(std::string preprocessed) {
+  if (preprocessed.find("aicore]") == std::string::npos) return preprocessed;
+  const Tokens tokens(preprocessed);
+  Edits edits(tokens);
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    // A subscript is never followed by a name.
+    const bool starts_declaration = tokens.is_word(at + 2) || tokens[at + 2] == "~";
+    if (tokens[at] == "aicore" && tokens[at + 1] == "]" && starts_declaration && tokens.partner(at + 1) < at)
+      edits.erase(tokens.partner(at + 1), at + 2);
+  }
+  return edits.apply();
+}
+
 std::string rewrite(std::string_view preprocessed, std::string_view own_headers) {
   const Tokens tokens(preprocessed);
   Edits edits(tokens);

@@ -8,6 +8,9 @@
 
 namespace tileprobe {
 
+/// Drops `[aicore]` and `[host, aicore]`, for sources that define `__aicore__` as the vendor's compiler does.
+std::string without_core_marks(std::string preprocessed);
+
 /// Turns preprocessed Ascend C into C++ that calls the glue of tileprobe/launch.h. No line moves. Throws CompileError.
 std::string rewrite(std::string_view preprocessed, std::string_view own_headers = {});
 

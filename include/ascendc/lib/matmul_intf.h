@@ -23,6 +23,12 @@ TILEPROBE_MATMUL(Matmul, true);
 #endif
 #undef TILEPROBE_MATMUL
 
+// More general than a kernel's own, which therefore wins.
+template <typename T, typename Unit, typename... None>
+constexpr T CeilAlign(T number, Unit unit, None...) {
+  return (number + unit - 1) / unit * unit;
+}
+
 }  // namespace AscendC
 
 namespace matmul {

@@ -3,9 +3,7 @@
 
 #include "tileprobe/queues.h"
 
-namespace AscendC {
-using TBufHandle = uint8_t*;
-}
+namespace AscendC {}
 
 namespace tileprobe {
 
@@ -34,15 +32,15 @@ class OwnPool : public PoolHandle {
 
 }  // namespace tileprobe
 
-#define EXTERN_IMPL_BUFPOOL(Pool, position, count)                                \
- public:                                                                          \
-  static constexpr AscendC::TPosition poolPos = position;                         \
-  mutable tileprobe::OwnPool tileprobe_own_pool{position};                        \
-  void Init() {}                                                                  \
-  void Reset() { tileprobe_own_pool.Reset(), tileprobe_own_pool.rewind(); }       \
-  AscendC::TBufHandle GetBufHandle(uint8_t /*index*/) { return nullptr; }         \
-  uint32_t GetCurAddr() { return tileprobe_own_pool.next; }                       \
-  void SetCurAddr(uint32_t address) { tileprobe_own_pool.next = address; }        \
-  uint8_t GetCurBufSize() { return tileprobe_own_pool.buffers; }                  \
-  void SetCurBufSize(uint8_t buffers) { tileprobe_own_pool.buffers = buffers; }   \
+#define EXTERN_IMPL_BUFPOOL(Pool, position, count)                              \
+ public:                                                                        \
+  static constexpr AscendC::TPosition poolPos = position;                       \
+  mutable tileprobe::OwnPool tileprobe_own_pool{position};                      \
+  void Init() {}                                                                \
+  void Reset() { tileprobe_own_pool.Reset(), tileprobe_own_pool.rewind(); }     \
+  AscendC::TBufHandle GetBufHandle(uint8_t /*index*/) { return nullptr; }       \
+  uint32_t GetCurAddr() { return tileprobe_own_pool.next; }                     \
+  void SetCurAddr(uint32_t address) { tileprobe_own_pool.next = address; }      \
+  uint8_t GetCurBufSize() { return tileprobe_own_pool.buffers; }                \
+  void SetCurBufSize(uint8_t buffers) { tileprobe_own_pool.buffers = buffers; } \
   static_assert((count) > 0)

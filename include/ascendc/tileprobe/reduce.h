@@ -57,6 +57,12 @@ TILEPROBE_REDUCE(Min)
 TILEPROBE_BLOCK_REDUCE(PairReduceSum)
 // clang-format on
 
+template <typename T, bool kSetMask = true>
+void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeats, tileprobe::LaneMask mask,
+                     int64_t /*unused*/, int64_t block_stride, int64_t dst_stride, int64_t repeat_stride) {
+  TILEPROBE_IN_GROUPS("WholeReduceSum", repeat_stride);
+}
+
 template <ReduceType kType, typename T, typename U, bool kSetMask = true>
 void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, tileprobe::LaneMask mask, int64_t repeats,
                   TILEPROBE_STRIDES, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {

@@ -63,3 +63,9 @@ constexpr int64_t ScalarGetSFFValue(uint64_t value) {
 constexpr int64_t ScalarCountLeadingZero(uint64_t value) { return CountLeadingZero(value); }
 
 }  // namespace AscendC
+
+// The compiler's own name. A template, so that a function of this name in the kernel wins.
+template <typename = void>
+constexpr int64_t clz(uint64_t value) {
+  return AscendC::CountLeadingZero(value);
+}

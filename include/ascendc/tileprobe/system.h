@@ -121,3 +121,5 @@ constexpr int32_t tileprobe_vector_core = AscendC::AIV;
 #define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)
 #define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
 #define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
+
+#define PRELOAD(length) ::AscendC::ICachePreLoad(length)

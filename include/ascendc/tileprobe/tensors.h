@@ -1,18 +1,9 @@
 // LocalTensor and GlobalTensor.
 #pragma once
 
-#include "tileprobe/types.h"
+#include "tileprobe/local_handle.h"
 
 namespace tileprobe {
-
-/// What a LocalTensor is, whatever its element type.
-struct LocalHandle {
-  abi::Local place;
-  int64_t bytes = 0;
-  abi::Position position = abi::Position::VECCALC;
-  int32_t tag = 0;
-  AscendC::ShapeInfo shape;
-};
 
 /// The place in UB that GetPhyAddr gave this address for.
 template <typename T>
@@ -84,6 +75,14 @@ class LocalTensor : public tileprobe::LocalHandle {
   void SetAddrWithOffset(const LocalTensor<U>& source, uint32_t offset) {
     *this = LocalTensor(source[offset]);
   }
+
+  void SetAddr(const TBuffAddr& address) { move_to(address); }
+  /// The address counts bytes. `address_.logicPos` says in which memory.
+  void InitBuffer(uint32_t address, uint32_t count) {
+    move_to(
+        {static_cast<uint32_t>(uint64_t{count} * tileprobe::kBitsOf<T> / 8), address, nullptr, describe().logicPos});
+  }
+  TBufHandle GetBufferHandle() const { return nullptr; }
 
   uint32_t GetSize() const { return static_cast<uint32_t>(bytes * 8 / tileprobe::kBitsOf<T>); }
   uint32_t GetLength() const { return static_cast<uint32_t>(bytes); }

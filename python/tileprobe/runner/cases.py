@@ -1,4 +1,4 @@
-"""Keeps track of the cases of a pytest suite, and picks those that a search needs."""
+"""Keeps track of the cases of a pytest suite or an agent task, and picks those that a search needs."""
 
 import collections
 import enum
@@ -20,7 +20,7 @@ def launches_since(first: int) -> list[Launch]:
 
 
 class Roll:
-    """A pytest plugin."""
+    """Also a pytest plugin."""
 
     def __init__(self, only: Sequence[str], launch_count: Callable[[], int]) -> None:
         self.cases: list[Case] = []
@@ -30,6 +30,18 @@ class Roll:
         self._first_launch = 0
         self._failed = False
 
+    def wants(self, key: str) -> bool:
+        return not self._only or key in self._only
+
+    def begin(self) -> None:
+        self._first_launch = self._launch_count()
+        self._failed = False
+
+    def end(self, case: Case) -> None:
+        if launches := launches_since(self._first_launch):
+            failed = case.failed or any(launch.faults for launch in launches)
+            self.cases.append(case._replace(failed=failed, launches=launches))
+
     def pytest_collection_finish(self, session: Any) -> None:
         numbers: collections.Counter[str] = collections.Counter()
         for item in session.items:
@@ -38,20 +50,17 @@ class Roll:
             traits = [trait for name, value in parameters.items() for trait in _traits(name, value)]
             self._started[item.nodeid] = Case(f"{function}#{numbers[function]}", traits, False, ())
             numbers[function] += 1
-        if self._only:
-            session.items[:] = [item for item in session.items if self._started[item.nodeid].key in self._only]
+        session.items[:] = [item for item in session.items if self.wants(self._started[item.nodeid].key)]
 
     def pytest_runtest_logstart(self) -> None:
-        self._first_launch = self._launch_count()
-        self._failed = False
+        self.begin()
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         self._failed |= report.failed
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        if nodeid in self._started and (launches := launches_since(self._first_launch)):
-            failed = self._failed or any(launch.faults for launch in launches)
-            self.cases.append(self._started[nodeid]._replace(failed=failed, launches=launches))
+        if nodeid in self._started:
+            self.end(self._started[nodeid]._replace(failed=self._failed))
 
 
 def failures(cases: Sequence[Case]) -> list[Case]:

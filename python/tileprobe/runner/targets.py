@@ -20,7 +20,7 @@ def run(job: Job, witness: Witness) -> int:
         raise _core.InputError(f"{path or repr(path)} does not exist; give {_KINDS}")
     if task := tasks.find(path):
         extension.install(witness, job._replace(target=task.candidate))
-        return tasks.run(task, witness)
+        return tasks.run(task, job.arguments, witness)
     if os.path.isdir(path) or path.endswith(NATIVE_SUFFIXES):
         return _run_native(job, path, witness)
     if not (path.endswith(".py") or _starts_python(path)):

@@ -42,7 +42,7 @@ class Launch(NamedTuple):
 
 
 class Case(NamedTuple):
-    """One test that pytest ran."""
+    """One test that pytest ran, or one group of an agent task's inputs."""
 
     key: str  # "test.py::test_add#3", which stays the same when a parameter is overridden.
     traits: Sequence[tuple[str, str]]  # Its parameters: ("rows", "64"), ("shape[0]", "8"), ("dtype", "float16").

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tileprobe.runner import errors, frames
+from tileprobe.runner.cases import Roll
 from tileprobe.runner.clock import Clock
 from tileprobe.runner.mailbox import STOP_SIGNAL, Mailbox, Slot
 from tileprobe.runner.output import complain
@@ -22,7 +23,7 @@ class Witness:
         self.saw_exception = False
         self.subject = "the test"
         self.operator_calls: list[object] = []
-        self.pytest_plugins: list[object] = []
+        self.roll: Roll | None = None  # Under `debug`.
         self.failure_listeners: list[Callable[[str, frames.Location | None], None]] = []  # Told by `debug` alone.
         self.stale_files: list[Sequence[Any]] = []  # Findings that no trial could mend, so they are added last.
 

@@ -51,7 +51,6 @@ class _Worker:
             _core.look_inside(list(job.watches.lines), job.watches.core, job.watches.tile)
         self._earlier_modules = dict(sys.modules)
         self._inputs: inputs.Replacement | None = None
-        self._roll: cases.Roll | None = None
         self._process = os.getpid()
         self._witness = Recorder(mailbox, clock, trial is not None) if job.debug else Witness(mailbox, clock)
         # A golden that does not exist yet may be one that the test writes, in its own folder.
@@ -73,8 +72,7 @@ class _Worker:
 
     def _prepare(self, recorder: Recorder) -> None:
         trial = self._trial
-        self._roll = cases.Roll(trial.only, lambda: recorder.launches)
-        recorder.pytest_plugins.append(self._roll)
+        recorder.roll = cases.Roll(trial.only, lambda: recorder.launches)
         if trial.save:
             self._keeper = _core.bundle.Keeper(recorder.session)
         if trial.interventions:
@@ -96,7 +94,7 @@ class _Worker:
             sources=libraries.users_files(self._earlier_modules),
             compiled=[*map(os.fsdecode, _core.tiling.compiled_files())],
             launches=cases.launches_since(0),
-            cases=self._roll.cases if self._roll else (),
+            cases=recorder.roll.cases if recorder.roll else (),
             draws=self._inputs.draws if self._inputs else 0,
             padding=self._padding_suspects(),
             operator_calls=recorder.operator_calls,

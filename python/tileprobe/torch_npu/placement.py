@@ -66,7 +66,7 @@ def _make(call: Invocation) -> Any:
     device = keywords.get("device")
     if device is None and not any(isinstance(argument, torch.Tensor) for argument in call.arguments):
         device = _default_device()
-    elif device is None and name == "rand_like" and call.arguments and _place_of(call.arguments[0]):
+    elif device is None and name in ("rand_like", "empty_like") and call.arguments and _place_of(call.arguments[0]):
         device = call.arguments[0].device
     if device is None:
         return call.proceed()
@@ -75,6 +75,8 @@ def _make(call: Invocation) -> Any:
         if place is None:
             return call.proceed()
         keywords["device"] = "cpu"
+        if name == "empty_like":  # Most releases of torch_npu do not keep the strides, and projects count on that.
+            keywords["memory_format"] = torch.contiguous_format
         if "empty" in name:  # A replay has nothing to fill in.
             return place.adopt(call.proceed())
         work = functools.partial(_draw, call.real) if name in _REAL_DRAWS else call.real

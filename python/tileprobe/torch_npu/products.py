@@ -24,6 +24,10 @@ def install() -> None:
 
 
 def _product(device: type[NpuTensor], function: Any, /, *operands: Any, **keywords: Any) -> Any:
+    if keywords.keys() == {"out"} and (out := keywords["out"]) is not None:
+        result = _product(device, function, *operands)
+        if (out.shape, out.dtype) == (result.shape, result.dtype):
+            return _stream.submit(torch.Tensor.copy_, out, result)
     if keywords or {getattr(operand, "dtype", None) for operand in operands if operand is not None} not in _CUBE_TYPES:
         return device.adopt(_stream.submit(function, *operands, **keywords), tuple(keywords.values()))
     return device.adopt(_stream.submit(_summed_in_fp32, function, *operands))

@@ -1,4 +1,4 @@
-"""Where PyTorch leaves an order open, npu tensors take the one that a kernel's operation gives."""
+"""Operations that pick elements, where the vendor's differ from PyTorch's or settle an order that it leaves open."""
 
 from typing import Any
 
@@ -12,6 +12,18 @@ __tracebackhide__ = True
 
 def install() -> None:
     handles(torch.topk, torch.Tensor.topk)(_topk)
+    handles(torch.gather, torch.Tensor.gather)(_gather)
+
+
+def _gather(device: type[NpuTensor], function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    result = _stream.submit(_gather_from_either_end, *arguments, **keywords)
+    return device.adopt(result, tuple(keywords.values()))
+
+
+def _gather_from_either_end(input: Any, dim: int, index: Any, **keywords: Any) -> Any:
+    """The reference of aclnnGather allows negative indices."""
+    size = input.size(dim) if input.dim() else 1
+    return torch.gather(input, dim, torch.where((index < 0) & (index >= -size), index + size, index), **keywords)
 
 
 def _topk(device: type[NpuTensor], function: Any, /, *arguments: Any, **keywords: Any) -> Any:

@@ -31,6 +31,20 @@ bool is_on_cube(const Call& call) {
   return false;
 }
 
+Local sums_of(const Call& call, const abi::Local& tensor) {
+  Local sums = operand_of(tensor);
+  if (sums.buffer != kNoBuffer) return sums;
+  const SpaceFacts& l0c = facts(Space::l0c);
+  sums.address += l0c.base;
+  sums.buffer = place_buffer(call.core, call.site, l0c.range(), Buffer::State::declared, Space::l0c);
+  call.core.raise(check::kStrayAddress, call.site, call.core.layout.buffers[sums.buffer].subject(), [&] {
+    return Wording{.message = fmt::format("{} uses a LocalTensor that has no memory", call.core.call(call.site)),
+                   .label = "gets a tensor that nothing was assigned to, and works only if its address happens to be 0",
+                   .fix = "assign it a buffer in L0C first"};
+  });
+  return sums;
+}
+
 void break_rule(Instruction& instruction, const Check& check, std::string message, std::string fix) {
   instruction.fault(check, {}, [&] {
     return Wording{.message = fmt::format("{} {}", instruction.call(), message),

@@ -35,6 +35,9 @@ inline std::int64_t block_elements(DType dtype) { return element_count(dtype, kB
 /// False on a vector core, where a cube call does nothing. That is noted if the launch has no cube core at all.
 bool is_on_cube(const Call& call);
 
+/// A tensor that was never given memory is reported, and taken to start L0C, as the likeliest repair would have it.
+Local sums_of(const Call& call, const abi::Local& tensor);
+
 /// Reports a tensor that lies in none of these memories. `role` is as in "takes its left factor from".
 bool check_space(Instruction& instruction, const Local& operand, std::string_view role,
                  std::initializer_list<Space> spaces);

@@ -162,7 +162,8 @@ void abi::tileprobe_fixpipe(const char* name, Either target, const Local& source
                             const AscendC::FixpipeParamsV220& params, Outflow how) {
   const Call call(name);
   if (!is_on_cube(call)) return;
-  Instruction instruction(call.core, call.site, Pipe::fix, {operand_of(source)});
+  const tileprobe::Local sums = sums_of(call, source);
+  Instruction instruction(call.core, call.site, Pipe::fix, {sums});
   AscendC::FixpipeParamsV220 whole = params;
   const CubeRegisters& registers = cube_registers(call.core);
   if (how.by_registers) {
@@ -174,7 +175,7 @@ void abi::tileprobe_fixpipe(const char* name, Either target, const Local& source
   // L1 takes only NZ, whatever is asked for.
   const Fixpipe fixpipe{instruction,
                         target,
-                        operand_of(source),
+                        sums,
                         whole,
                         how.to_rows && target.global != nullptr,
                         how.factors != nullptr ? operand_of(*how.factors) : registers.factors};

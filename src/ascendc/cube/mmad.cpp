@@ -144,7 +144,7 @@ void abi::tileprobe_mmad(const char* name, const Local& sums, const Local& left,
   if (!is_on_cube(call)) return;
   const auto start = bias_of(call, bias, params.cmatrixSource);
   Instruction instruction(call.core, call.site, Pipe::m, {operand_of(left), operand_of(right)});
-  const Mmad mmad{instruction, operand_of(sums), operand_of(left), operand_of(right), params, is_sparse};
+  const Mmad mmad{instruction, sums_of(call, sums), operand_of(left), operand_of(right), params, is_sparse};
   if (mmad.m * mmad.n * mmad.k == 0 && !instruction.is_spoiled()) return;
   if (instruction.is_spoiled() || !mmad.check_operands() ||
       (start && !check_space(instruction, *start, "takes its bias from", {Space::bias}))) {

@@ -191,3 +191,21 @@ def test_another_name_is_unsupported():
     with pytest.raises(UnsupportedError, match=r"test_npu_tensors.py:\d+: .* torch_npu.npu_ffn"):
         torch_npu.npu_ffn()
     assert not hasattr(torch.npu, "mstx")
+
+
+def test_gather_counts_negative_indices_from_the_end():
+    x = torch.arange(6).reshape(2, 3).npu()
+    assert x.gather(1, torch.tensor([[-1, 0], [-3, 2]]).npu()).tolist() == [[2, 0], [3, 5]]
+    with pytest.raises(RuntimeError, match="index -4 is out of bounds"):
+        torch.gather(x, 1, index=torch.tensor([[-4]]).npu())
+
+
+def test_empty_like_drops_the_strides():
+    made = torch.empty_like(torch.ones(2, 3).npu().T)
+    assert (made.device, made.stride()) == (NPU, (2, 1))
+
+
+def test_a_product_into_out_sums_like_any_other():
+    a, b = torch.randn(2, 32, 512).npu(), torch.randn(2, 512, 32).npu()
+    out = torch.empty(32, 2, 32).npu().transpose(0, 1)
+    assert torch.bmm(a, b, out=out) is out and torch.equal(out, torch.bmm(a, b))

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import textwrap
 from pathlib import Path
 
@@ -117,9 +118,15 @@ def test_faults_of_host_code_are_placed_on_its_lines(cli, checkout):
         marked(folder, HOST, "launches")["line"]: ("argument-mismatch", host),
     }
     unknown, check, crash = report["obstacles"]
-    assert (unknown["kind"], unknown["location"]) == ("unsupported", marked(folder, "csrc/ops/broken/op_host/broken.cpp", "unknown"))
+    assert (unknown["kind"], unknown["location"]) == (
+        "unsupported",
+        marked(folder, "csrc/ops/broken/op_host/broken.cpp", "unknown"),
+    )
     assert "at::no_such_function" in unknown["message"]
-    assert (check["location"], crash["location"]) == (marked(folder, HOST, "checks"), marked(folder, "csrc/register.cpp", "divides"))
+    assert (check["location"], crash["location"]) == (
+        marked(folder, HOST, "checks"),
+        marked(folder, "csrc/register.cpp", "divides"),
+    )
     assert crash["message"] == "the host code divided an integer by zero"
 
 
@@ -133,6 +140,14 @@ def test_a_task_that_was_never_built_passes(cli, checkout):
     assert files_in(folder) == before
 
 
+def test_some_of_a_tasks_cases_can_be_chosen(cli, checkout):
+    folder = checkout("task")
+    edit(folder / "reference.py", "get_inputs():", "get_input_groups():")
+    edit(folder / "reference.py", "[torch.randn(4, 512)]", "[[torch.randn(rows, 64)] for rows in (1, 2, 3)]")
+    report = cli("debug", ".", "--", "2", cwd=folder).report
+    assert (report["verdict"], [each["count"] for each in report["comparisons"]]) == ("pass", [3 * 64])
+
+
 def test_a_tasks_kernel_is_diagnosed_like_any_other_and_its_old_library_is_named(cli, checkout):
     folder = checkout("task")
     edit(folder / "ascendc_op/shift_kernel.asc", "1.0f", "2.0f")
@@ -140,7 +155,7 @@ def test_a_tasks_kernel_is_diagnosed_like_any_other_and_its_old_library_is_named
     fault, stale = cli("debug", ".", cwd=folder).report["findings"]
     assert (fault["cause"], fault["location"]) == ("formula", marked(folder, "ascendc_op/shift_kernel.asc", "adds"))
     assert (stale["cause"], stale["location"]) == ("stale-binary", marked(folder, "kernel.py", "loads"))
-    assert "older than its source task/ascendc_op/shift_kernel.asc" in stale["message"]
+    assert "older than its source ascendc_op/shift_kernel.asc" in stale["message"]
 
 
 def test_the_wrong_library_and_an_output_that_is_no_tensor(cli, checkout):
@@ -151,7 +166,7 @@ def test_the_wrong_library_and_an_output_that_is_no_tensor(cli, checkout):
     assert output["message"] == "the output of ModelNew is no tensor: a dict, where the reference gives a tensor"
     assert output["location"] == marked(folder, "kernel.py", "returns")
     assert wrong["cause"] == "stale-binary"
-    assert "the wrong library, task/ascendc_op/build/libolder_name.so" in wrong["message"]
+    assert "the wrong library, ascendc_op/build/libolder_name.so" in wrong["message"]
 
 
 def test_a_missing_library_is_a_problem_of_the_build(cli, checkout):
@@ -160,7 +175,7 @@ def test_a_missing_library_is_a_problem_of_the_build(cli, checkout):
     report = cli("debug", ".", cwd=folder).report
     assert (report["verdict"], report["findings"], report["comparisons"]) == ("inconclusive", [], [])
     assert report["obstacles"][0]["kind"] == "build"
-    assert "libshift_ops.so is missing from task/ascendc_op/build/" in report["summary"]
+    assert "libshift_ops.so is missing from ascendc_op/build/" in report["summary"]
 
 
 def test_a_module_is_imported_without_cmake_and_in_place_of_its_file(cli, checkout):
@@ -185,7 +200,7 @@ def test_a_module_is_imported_without_cmake_and_in_place_of_its_file(cli, checko
         run_tests()
         """)
     )
-    result = cli("debug", ".", cwd=folder)
+    result = cli("debug", "test.py", cwd=folder)
     assert (result.report["verdict"], result.report["launches"]) == ("pass", 2), result.stdout + result.stderr
     assert result.report["comparisons"][0]["count"] == 128
 
@@ -208,3 +223,25 @@ def test_a_launch_that_would_not_build_is_named(cli, checkout, old, new, message
     edit(folder / "main.cpp", old, new)
     (obstacle,) = cli("debug", ".", cwd=folder).report["obstacles"]
     assert (obstacle["message"], obstacle["location"]) == (message, marked(folder, "main.cpp", "launches"))
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "file", "old", "new"),
+    [
+        ("project", "tests/test_ops.py", HOST, "/ kMostCores;", "/ kMostCores / 2;"),
+        ("task", ".", "ascendc_op/shift_torch.cpp", "x.size(1);", "x.size(1) - 8;"),
+        ("launcher", ".", "main.cpp", "{size, ", "{size - 1, "),
+    ],
+)
+def test_a_wrong_tiling_is_traced_to_the_hosts_line_and_patched(cli, checkout, name, target, file, old, new):
+    folder = checkout(name)
+    edit(folder / file, old, new)
+    if name == "project":
+        write_test(folder, "x = torch.randn(512)\nassert torch.allclose(torch.ops.toy.scale(x.npu()).cpu(), x * 2)")
+    if name == "task":
+        build(folder, "libshift_ops.so")  # The edits of the search must not make it stale.
+    (finding,) = cli("debug", target, "--no-experiments", cwd=folder).report["findings"]
+    assert (finding["cause"], finding["evidence"]["side"]) == ("unwritten-output", "host")
+    assert finding["location"] == marked(folder, file, "tiles")
+    subprocess.run(["patch", "-p0"], input=finding["patch"], text=True, cwd=folder, check=True)
+    assert (folder / file).read_text() == (HERE / name / file).read_text()

@@ -100,7 +100,8 @@ struct FixpipeParams {
 };
 
 template <typename T, typename U, typename V, template <typename> class Target>
-void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const FixpipeParams<V>& old) {
+void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const FixpipeParams<V>& old,
+             const tileprobe::abi::Local* factors = nullptr) {
   const Nz2NdParams& nd = old.nz2ndParams;
   const uint32_t rows = old.burstLen / 2;
   const uint32_t target_stride = nd.nz2ndEn ? old.dstStride : old.dstStride + old.burstLen * sizeof(T) / sizeof(U);
@@ -109,7 +110,13 @@ void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const FixpipeParam
       {nd.nz2ndEn ? nd.originalNSize : old.cburstNum * 16, rows, (rows + old.srcStride / 2 + 15) / 16 * 16,
        target_stride, old.reluEn, old.quantParams.quantPre, old.quantParams.deqScalar, nd.ndNum, nd.srcNdStride,
        nd.dstNdStride, old.unitFlag},
-      {nd.nz2ndEn, false, nullptr});
+      {nd.nz2ndEn, false, factors});
+}
+
+template <typename T, typename U, typename S, typename V, template <typename> class Target>
+void Fixpipe(const Target<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& factors,
+             const FixpipeParams<V>& old) {
+  Fixpipe(dst, src, old, &factors.place);
 }
 
 struct DataCopyCO12DstParams {
@@ -152,6 +159,11 @@ inline void SetFixpipePreQuantFlag(uint64_t factor) {
 template <typename T, bool kIsRelu = false>
 void SetFixPipeConfig(const LocalTensor<T>& factors, bool clears_unit_flags = false) {
   tileprobe::abi::tileprobe_set_factors(factors.place, clears_unit_flags);
+}
+
+template <typename T>
+void SetFixPipeConfigImpl(const LocalTensor<T>& factors, bool clears_unit_flags = false) {
+  SetFixPipeConfig(factors, clears_unit_flags);
 }
 
 template <typename T>

@@ -25,6 +25,10 @@ struct NPUStream {
   operator aclrtStream() const { return stream(); }
   void synchronize() const { device_synchronize(); }
   c10::DeviceIndex device_index() const { return current_device(); }
+  c10::DeviceType device_type() const { return c10::kPrivateUse1; }
+  c10::Device device() const { return {device_type(), device_index()}; }
+  int64_t id() const { return 0; }
+  bool query() const { return true; }
   NPUStream unwrap() const { return *this; }
 };
 inline NPUStream getCurrentNPUStream(c10::DeviceIndex = -1) { return {}; }
@@ -63,7 +67,9 @@ class OpCommand {
     TORCH_CHECK(error == 0, name, " failed with the error code ", error);
   }
   template <typename Handler>
-  static void RunOpApiV2(const std::string& name, Handler handler, bool /*wait*/ = false) { RunOpApi(name, handler); }
+  static void RunOpApiV2(const std::string& name, Handler handler, bool /*wait*/ = false) {
+    RunOpApi(name, handler);
+  }
 
  private:
   std::string name_;
@@ -82,7 +88,9 @@ inline at::Tensor empty_with_format(at::IntArrayRef sizes, const at::TensorOptio
 }
 
 struct OpPreparation {
-  static at::Tensor apply_tensor_without_format(const at::Tensor& like) { return at::empty(like.sizes(), like.options()); }
+  static at::Tensor apply_tensor_without_format(const at::Tensor& like) {
+    return at::empty(like.sizes(), like.options());
+  }
   static at::Tensor apply_tensor_without_format(const at::Tensor& like, at::IntArrayRef sizes) {
     return at::empty(sizes, like.options());
   }

@@ -75,7 +75,9 @@ class Loans:
         found = [
             (key, loan)
             for key, loan in self._loans.items()
-            if 0 <= address - loan.storage.first <= loan.storage.size and loan.storage.size and loan.tensor() is not None
+            if 0 <= address - loan.storage.first <= loan.storage.size
+            and loan.storage.size
+            and loan.tensor() is not None
         ]
         return sorted(found, key=fitness, reverse=True)
 

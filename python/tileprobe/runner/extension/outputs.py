@@ -1,4 +1,4 @@
-"""What is wrong with an operator's results before any number is: their kind, shape or type, or that nothing wrote them."""
+"""What is wrong with an operator's results before any number is: their kind, shape or type, or that none is written."""
 
 import re
 from typing import Any, NamedTuple
@@ -104,7 +104,9 @@ class Outputs:
             for result in (each for each in self._last.results if frames.is_array(golden) and _is_like(actual, each)):
                 if _shapes_agree(actual, golden) and not _ABOUT_TYPES.search(str(error or "").partition("\n")[0]):
                     return False
-                if found := difference(f"the output of {self._last.operator}", actual, golden, where, origin_of(result)):
+                if found := difference(
+                    f"the output of {self._last.operator}", actual, golden, where, origin_of(result)
+                ):
                     _core.extension.report(found)
                     return True
         return False

@@ -65,12 +65,17 @@ def refuse_operators(code: str, error: Exception) -> None:
 
 
 def export(module: types.ModuleType, name: str, entry: Entry, count: int, named: list[tuple[str, list[Any]]]) -> None:
-    """`named` has the name of each parameter with its default, if any. An earlier function of that name is tried first."""
+    """`named` has each parameter's name and default, if any. An earlier function of that name is tried first."""
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     described = named or [(f"arg{place}", []) for place in range(count)]
-    parameters = [inspect.Parameter(word, kind, default=(*default, inspect.Parameter.empty)[0]) for word, default in described]
+    parameters = [
+        inspect.Parameter(word, kind, default=(*default, inspect.Parameter.empty)[0]) for word, default in described
+    ]
     signature = inspect.Signature(parameters, __validate_parameters__=False)
-    overloads: list[tuple[inspect.Signature, Entry]] = [*getattr(vars(module).get(name), "overloads", []), (signature, entry)]
+    overloads: list[tuple[inspect.Signature, Entry]] = [
+        *getattr(vars(module).get(name), "overloads", []),
+        (signature, entry),
+    ]
 
     def function(*arguments: Any, **keywords: Any) -> Any:
         for signature, entry in overloads:

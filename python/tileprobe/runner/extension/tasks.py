@@ -12,8 +12,10 @@ from typing import Any, NamedTuple
 
 from tileprobe import _core
 from tileprobe.runner import frames, script
+from tileprobe.runner.cases import Roll
 from tileprobe.runner.frames import Location
 from tileprobe.runner.recorder import Recorder
+from tileprobe.runner.trial import Case
 from tileprobe.runner.witness import Witness
 
 __tracebackhide__ = True
@@ -59,11 +61,11 @@ def find(target: str) -> Task | None:
     return None if path.is_file() and _runs_something(target) else Task(reference, candidate)
 
 
-def run(task: Task, witness: Witness) -> int:
-    """Gives the exit status."""
+def run(task: Task, chosen: list[str], witness: Witness) -> int:
+    """Gives the exit status. `chosen` has the numbers of the groups of inputs to run, if not all are."""
     sys.dont_write_bytecode = True
     try:
-        return int(not _Verifier(task, witness).passes())
+        return int(not _Verifier(task, witness).passes(chosen))
     except KeyboardInterrupt:
         raise
     except BaseException as error:
@@ -85,7 +87,9 @@ def _runs_something(file: str) -> bool:
     """Whether it is a test itself."""
     statements = [node for node in _parse(file) if not isinstance(node, ast.ClassDef | ast.FunctionDef)]
     used = {node.id for statement in statements for node in ast.walk(statement) if isinstance(node, ast.Name)}
-    return any(name.startswith(("test", "Test")) or name in used & {"ModelNew", "main"} for name in _top_level_names(file))
+    return any(
+        name.startswith(("test", "Test")) or name in used & {"ModelNew", "main"} for name in _top_level_names(file)
+    )
 
 
 def _return_line(file: str, model: str) -> Location:
@@ -114,7 +118,7 @@ class _Verifier:
         self._expects = _return_line(task.reference, "Model")
         self._returns = _return_line(task.candidate, "ModelNew")
 
-    def passes(self) -> bool:
+    def passes(self, chosen: list[str]) -> bool:
         folder = os.path.dirname(self._task.reference)
         script.search_first(folder)
         # The agents work on a task under this name, or under its own.
@@ -122,24 +126,36 @@ class _Verifier:
             if name.isidentifier() and importlib.util.find_spec(name) is None:
                 sys.modules[name] = types.ModuleType(name)
                 sys.modules[name].__path__ = [folder]
-        import torch
 
         reference, candidate = _import(self._task.reference), _import(self._task.candidate)
         settings = getattr(candidate, "get_init_inputs", getattr(reference, "get_init_inputs", list))()
         models = [self._model(kind, settings) for kind in (reference.Model, candidate.ModelNew)]
         cases = reference.get_input_groups() if hasattr(reference, "get_input_groups") else [reference.get_inputs()]
-        passed = 0
-        for number, inputs in enumerate(cases):
-            with torch.no_grad():
-                golden, actual = (model(*_on_device(inputs)) for model in models)
-            prefix = f"case {number}: " if len(cases) > 1 else ""
-            reasons = list(self._failures("the output of ModelNew", actual, golden))
-            passed += not reasons
-            for reason in reasons:
-                print(prefix + reason)
-                self._witness.failed(prefix + reason, self._returns)
-        print(f"ModelNew matches Model in {passed} of {len(cases)} case{'s' * (len(cases) != 1)}")
-        return passed == len(cases)
+        numbered = {str(number): inputs for number, inputs in enumerate(cases)}
+        if unknown := next((word for word in chosen if word not in numbered), None):
+            raise _core.InputError(
+                f"the task's cases are numbered from 0 to {len(numbered) - 1}, and none is {unknown!r}"
+            )
+        roll = self._witness.roll or Roll((), lambda: 0)
+        results = []
+        for number in chosen or numbered:
+            if roll.wants(key := f"{os.path.basename(self._task.candidate)}::ModelNew#{number}"):
+                roll.begin()
+                results.append(self._matches(models, numbered[number], f"case {number}: " * (len(numbered) > 1)))
+                roll.end(Case(key, (), not results[-1], ()))
+        print(f"ModelNew matches Model in {sum(results)} of {len(results)} case{'s' * (len(results) != 1)}")
+        return all(results)
+
+    def _matches(self, models: list[Any], inputs: Any, prefix: str) -> bool:
+        import torch
+
+        with torch.no_grad():
+            golden, actual = (model(*_on_device(inputs)) for model in models)
+        reasons = list(self._failures("the output of ModelNew", actual, golden))
+        for reason in reasons:
+            print(prefix + reason)
+            self._witness.failed(prefix + reason, self._returns)
+        return not reasons
 
     def _model(self, kind: Callable[..., Any], settings: list[Any]) -> Any:
         """Both draw the same random weights."""

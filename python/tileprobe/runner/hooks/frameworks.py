@@ -10,7 +10,7 @@ from tileprobe.runner.witness import Witness
 def install(witness: Witness) -> None:
     def with_plugin(call: Invocation) -> Any:
         given = dict(zip(("args", "plugins"), call.arguments, strict=False)) | call.keywords
-        ours = [_PytestPlugin(witness), *witness.pytest_plugins]
+        ours = [_PytestPlugin(witness), *filter(None, [witness.roll])]
         return call.real(**given | {"plugins": [*(given.get("plugins") or []), *ours]})
 
     def noting(call: Invocation) -> Any:

@@ -7,16 +7,17 @@ namespace toy {
 
 at::Tensor scale(const at::Tensor& x, double factor, c10::string_view mistake) {
   TORCH_CHECK(x.scalar_type() == at::kFloat, "scale takes Float, not ", x.scalar_type(), " ", x.sizes());  // checks
-  at::Tensor y = at::empty_like(x);  // allocates
+  at::Tensor y = at::empty_like(x);                                                                        // allocates
   if (mistake == "idle") return y;
   at::Tensor tiling = at::empty({1}, at::kInt);
-  *tiling.data_ptr<int32_t>() = x.numel() / kMostCores;
+  *tiling.data_ptr<int32_t>() = x.numel() / kMostCores;  // tiles
   if (mistake != "host") tiling = tiling.to(at::kPrivateUse1);
   void* stream = c10_npu::getCurrentNPUStream().stream(false);
   at_npu::native::OpCommand::RunOpApi("scale", [&] {
-    return ACLRT_LAUNCH_KERNEL(scale_float)(kMostCores, stream, x.data_ptr(), y.data_ptr(), factor, tiling.data_ptr());  // launches
+    return ACLRT_LAUNCH_KERNEL(scale_float)(kMostCores, stream, x.data_ptr(), y.data_ptr(), factor,
+                                            tiling.data_ptr());  // launches
   });
-  if (mistake == "shape") return y.view({2, -1});  // reshapes
+  if (mistake == "shape") return y.view({2, -1});    // reshapes
   return mistake == "type" ? y.to(at::kDouble) : y;  // converts
 }
 
