@@ -17,5 +17,6 @@
 #include "tileprobe/tiling.h"
 
 // A build drops each declaration of these that nothing after it names, so a kernel pays only for the calls it makes.
+#include "tileprobe/cube/dumps.h"
 #include "tileprobe/cube/intrinsics.h"
 #include "tileprobe/library.h"

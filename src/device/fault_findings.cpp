@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "machine/core_name.h"
+
 namespace tileprobe {
 namespace {
 
@@ -55,8 +57,8 @@ bool blames_suspect(const Trace& trace, std::int32_t index) {
 
 std::string occurrences(const LaunchRecord& record, const Fault& fault) {
   if (record.launch.graph) return fault.count == 1 ? "" : fmt::format("{} times", fault.count);
-  return fault.count == 1 ? fmt::format("on core {}", fault.core)
-                          : fmt::format("{} times, first on core {}", fault.count, fault.core);
+  const std::string core = name_of_core(record.options, fault.core);
+  return fault.count == 1 ? "on " + core : fmt::format("{} times, first on {}", fault.count, core);
 }
 
 Finding finding_of(const LaunchRecord& record, std::int32_t index) {

@@ -28,15 +28,20 @@ struct Leak {
   bool through_scalar = false;
 };
 
+/// Whether a tensor lacks data through a race between cores, or through a store that could not run.
+bool was_kept_from_writing(const Trace& trace, std::int32_t region) {
+  const Subject subject{Subject::Kind::region, static_cast<std::uint32_t>(region)};
+  return trace.faults.has(Family::cores, subject) || std::ranges::any_of(trace.faults.all(), [&](const Fault& fault) {
+           return fault.subject == subject && fault.check == &check::kPrecondition;
+         });
+}
+
 /// Undefined values count only where an experiment shows that the result depends on them.
 std::vector<Leak> leaks_into(const Output& output, bool with_unintended, GarbageExperiments& experiments) {
   const Trace& trace = output.record->trace;
   const auto matters = [&](Taint taint) {
-    // Reading before another core has written is the race's doing.
     const Origin& origin = trace.origins[taint];
-    if (origin.region >= 0 &&
-        trace.faults.has(Family::cores, {Subject::Kind::region, static_cast<std::uint32_t>(origin.region)}))
-      return false;
+    if (origin.region >= 0 && was_kept_from_writing(trace, origin.region)) return false;
     return origin.is_undefined() || (with_unintended && origin.is_unintended());
   };
   std::set<Taint> taints;

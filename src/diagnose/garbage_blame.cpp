@@ -29,6 +29,10 @@ bool is_short_load(const Root& root) {
   return !contains(root.record.trace.regions[load.region].read, load.next_offset);
 }
 
+bool is_cube_call(std::string_view call) {
+  return call.starts_with("Mmad") || call.starts_with("LoadData") || call == "Fixpipe";
+}
+
 class Blamer {
  public:
   Blamer(const Root& root, const Exit& exit)
@@ -159,18 +163,37 @@ class Blamer {
         "lowest number for a maximum";
     if (origin_.kind == Kind::filler)
       fix += ". With both pads 0, DataCopyPad ignores paddingValue and repeats the row's first element";
-    const bool padded = is_padding(origin_) || origin_.kind == Kind::beyond_tensor;
+    const bool is_product = is_cube_call(call(origin_.mixer));
+    if (is_product)
+      fix = "give Mmad the true k, not one that is rounded up; or first fill the rest of both factors with 0";
+    const bool padded = is_padding(origin_) || origin_.kind == Kind::beyond_tensor || is_product;
+    const RelatedSite source =
+        origin_.kind == Kind::unwritten_gm
+            ? RelatedSite{origin_.maker,
+                          fmt::format("loads a part of `{}` that nothing has written", tensor(origin_.region))}
+        : padded && !is_product ? RelatedSite{origin_.maker, "creates the padding"}
+                                : writer();
     return {
         padded ? Cause::padding : Cause::wrong_length,
         origin_.mixer,
         {.message = fmt::format("{} takes in {}", call(origin_.mixer), padded ? "padding" : "elements beyond the data"),
          .label = "reduces more elements than hold data",
          .fix = fix,
-         .related = {padded ? RelatedSite{origin_.maker, "creates the padding"} : writer()}}};
+         .related = {source}}};
   }
 
   [[nodiscard]] Blame never_written() const {
     const bool is_leftover = origin_.kind == Kind::leftover;
+    if (is_cube_call(call(origin_.reader))) {
+      return {Cause::uninitialized,
+              origin_.reader,
+              {.message = fmt::format("{} reads fractals that {}", call(origin_.reader),
+                                      is_leftover ? "an earlier tile left in their buffer" : "nothing has written"),
+               .label = "gets whatever the buffer held",
+               .fix = "check that the step before fills all that this one reads, and that the first Mmad of a sum has "
+                      "cmatrixInitVal or a bias",
+               .related = {{origin_.maker, is_leftover ? "hands the buffer out again" : "makes the buffer"}}}};
+    }
     return {Cause::uninitialized,
             origin_.reader,
             {.message =
@@ -231,7 +254,9 @@ Finding blame_garbage(const Root& root, const Exit& exit) {
   if (std::optional<Finding> finding = gap_before(root)) return std::move(*finding);
   if (root.record.launch.graph) return blame_graph_garbage(root, exit.store);
   const Blame blame = Blamer(root, exit).blame();
-  return root.record.finding(blame.cause, blame.site, blame.wording, root.origin.core);
+  Finding finding = root.record.finding(blame.cause, blame.site, blame.wording, root.origin.core);
+  if (is_cube_call(root.record.trace.sites.call(root.origin.reader))) finding.evidence.emplace_back("memory", "cube");
+  return finding;
 }
 
 bool displaces_data(const Root& root) {

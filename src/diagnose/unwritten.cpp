@@ -231,6 +231,15 @@ Ranges left_from_earlier_runs(const Compared& compared) {
   return left;
 }
 
+bool expects_zeros(const Compared& compared, const Ranges& elements) {
+  for (const Range run : elements) {
+    for (std::int64_t i = run.begin; i < run.end; ++i) {
+      if (compared.golden.at(i) != 0) return false;
+    }
+  }
+  return true;
+}
+
 /// Whether some other fault already accounts for stores that went missing.
 bool is_accounted_for(const Output& output) {
   const Faults& faults = output.record->trace.faults;
@@ -260,6 +269,13 @@ std::optional<Finding> unwritten_in(const Compared& compared) {
   Finding finding = blame_gap(output, dtype, compared.map.offset_of(output, missing.front().begin),
                               byte_size(dtype, count), stored_is_wrong);
   finding.seen = "nothing writes " + compared.describe(missing);
+  if (output.tensor().may_be_unwritten && expects_zeros(compared, missing)) {
+    finding.seen += "; the golden is 0 in all of them";
+    finding.fix =
+        "if the kernel is meant to leave them alone, clear the tensor before the launch, since neither `empty` "
+        "nor aclrtMalloc does; otherwise " +
+        finding.fix;
+  }
   finding.confirmed = true;
   finding.experiment = kNoStore;
   finding.evidence.emplace_back("elements", count);

@@ -35,11 +35,6 @@ Values result_like(std::span<const Values> operands, DType dtype) {
   return tensor == operands.end() ? Values::scalar(dtype, 0) : Values(dtype, tensor->count());
 }
 
-/// Garbage that no reduction has yet mixed into sound values.
-bool is_separable(const Origin& origin) {
-  return origin.mixer == kNoSite && origin.kind != Kind::scratch && (origin.is_unintended() || origin.is_undefined());
-}
-
 Taint nonfinite_fold(Instruction& instruction, const Values& values, Range range, double result) {
   std::array<double, 1> culprit{values.at(range.begin)};
   for (std::int64_t i = range.begin; i < range.end; ++i) {

@@ -24,6 +24,12 @@ Values reinterpreted(const Values& values, DType dtype);
 /// An operand that scalar code supplies.
 Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t pattern);
 
+/// Garbage that no reduction has yet mixed into sound values.
+inline bool is_separable(const Origin& origin) {
+  return origin.mixer == kNoSite && origin.kind != Origin::Kind::scratch &&
+         (origin.is_unintended() || origin.is_undefined());
+}
+
 /// Folds a range of `values` into `result[index]`. Returns the winner's place within the range. Padding that does not
 /// change the result leaves it clean.
 std::int64_t fold(Instruction& instruction, Reduction reduction, Order order, const Values& values, Range range,

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "machine/core.h"
+#include "machine/core_name.h"
 #include "machine/recorder.h"
 
 namespace tileprobe {
@@ -26,11 +27,13 @@ std::uint32_t Machine::garbage_word() const {
   return intervention.disturbed_read == kNoSite ? intervention.garbage.value_or(poison) : poison;
 }
 
-std::string Machine::name_of(std::uint32_t core) const {
+std::string name_of_core(const MachineOptions& options, std::uint32_t core) {
   if (!options.mix.is_mixed()) return fmt::format("core {}", core);
-  return vector_cores().contains(core) ? fmt::format("vector core {}", core)
-                                       : fmt::format("cube core {}", core - cube_cores().begin);
+  const std::uint32_t vectors = options.blocks * options.mix.vectors;
+  return core < vectors ? fmt::format("vector core {}", core) : fmt::format("cube core {}", core - vectors);
 }
+
+std::string Machine::name_of(std::uint32_t core) const { return name_of_core(options, core); }
 
 Region* Machine::region_at(const void* address) {
   for (std::size_t tried = 0; tried < regions.size(); ++tried) {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "machine/compute.h"
+#include "numeric/exact.h"
 #include "numeric/matmul.h"
 
 namespace tileprobe {
@@ -34,13 +35,27 @@ Values multiplicands(const Values& values, std::optional<Round> hf32) {
   return rounded;
 }
 
+/// For the experiment in which reductions leave out garbage.
+Values without_garbage(const Origins& origins, const Values& values) {
+  Values sound(values.dtype(), values.count());
+  sound.assign(0, values, 0, values.count());
+  for (std::int64_t i = 0; i < sound.count(); ++i) {
+    if (!is_separable(origins[sound.taint(i)])) continue;
+    write_code(sound.dtype(), sound.mutable_data(), i, 0);
+    sound.set_taint(i, kClean);
+  }
+  return sound;
+}
+
 /// What a line passes on to each sum that it enters.
 struct Legacy {
   Taint taint = kClean;
   double extreme = 0;  ///< A NaN if it has one.
 };
 
-std::vector<Legacy> legacies(const Origins& origins, const FactorLines& lines, std::int64_t depth, bool with_extremes) {
+std::vector<Legacy> legacies(Instruction& instruction, const FactorLines& lines, std::int64_t depth,
+                             bool with_extremes) {
+  Origins& origins = instruction.origins();
   std::vector<Legacy> all(lines.count);
   if (lines.values.is_clean() && !with_extremes) return all;
   for (std::int64_t line = 0; line < lines.count; ++line) {
@@ -52,6 +67,11 @@ std::vector<Legacy> legacies(const Origins& origins, const FactorLines& lines, s
       if (const double value = lines.values.at(index); !(std::abs(value) <= std::abs(legacy.extreme)))
         legacy.extreme = value;
     }
+    if (is_separable(origins[legacy.taint]) && lines.values.taint(line * lines.line_step) == kClean) {
+      Origin mixed = origins[legacy.taint];
+      mixed.mixer = instruction.site;
+      legacy.taint = origins.add(mixed);
+    }
   }
   return all;
 }
@@ -61,8 +81,8 @@ void pass_on_taint(Instruction& instruction, const FactorLines& left, const Fact
   const bool is_finite = !is_float(sums.dtype()) || all_finite(sums.dtype(), sums.data(), sums.count());
   if (is_finite && left.values.is_clean() && right.values.is_clean()) return;
   const Origins& origins = instruction.origins();
-  const std::vector<Legacy> rows = legacies(origins, left, depth, !is_finite);
-  const std::vector<Legacy> columns = legacies(origins, right, depth, !is_finite);
+  const std::vector<Legacy> rows = legacies(instruction, left, depth, !is_finite);
+  const std::vector<Legacy> columns = legacies(instruction, right, depth, !is_finite);
   for (std::int64_t i = 0; i < sums.count(); ++i) {
     const Legacy &row = rows[i / right.count], &column = columns[i % right.count];
     Taint taint = origins.worse(row.taint, column.taint);
@@ -114,7 +134,13 @@ float offset_in(std::uint64_t word) { return static_cast<float>(static_cast<std:
 
 Values product(Instruction& instruction, const FactorLines& left, const FactorLines& right, std::int64_t depth,
                std::optional<Round> hf32) {
-  const Values a = products::multiplicands(left.values, hf32), b = products::multiplicands(right.values, hf32);
+  const bool leaves_out = instruction.core.machine.options.intervention.sound_reductions;
+  const auto factor = [&](const Values& values) {
+    return leaves_out ? products::without_garbage(instruction.origins(), values)
+                      : Values::over(values.dtype(), values.count(), values.data());
+  };
+  const Values stored_a = factor(left.values), stored_b = factor(right.values);
+  const Values a = products::multiplicands(stored_a, hf32), b = products::multiplicands(stored_b, hf32);
   Values sums(is_float(a.dtype()) ? DType::f32 : DType::i32, left.count * right.count);
   const Product whole{.a = {a.dtype(), a.data(), left.line_step, left.depth_step},
                       .b = {b.dtype(), b.data(), right.depth_step, right.line_step},

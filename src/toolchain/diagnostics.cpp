@@ -105,8 +105,9 @@ void classify(CompileProblem& problem, const DiagnosticContext& context) {
     problem = {Kind::unsupported, problem.message.substr(own_words), problem.location};
     if (problem.message.ends_with('"')) problem.message.pop_back();
   } else if (const auto name = missing_vendor_name(problem.message, context.opens_vendor_namespace)) {
-    const char* why = is_only_on_950(*name) ? ": it is for the Ascend 950, and only Atlas A2 and A3 are simulated"
-                                            : " (or it is misspelt)";
+    const std::optional<std::string_view> chips = chips_that_have(*name);
+    const std::string why =
+        chips ? fmt::format(": it is for {}, and only Atlas A2 and A3 are simulated", *chips) : " (or it is misspelt)";
     problem = {Kind::unsupported, lacking(*name) + why, problem.location};
   }
   problem.message = on_one_line(problem.message);

@@ -30,15 +30,34 @@ std::size_t end_of_statement(const Tokens& tokens, std::size_t first, int depth 
   return tokens[at] == ";" ? at + 1 : at;
 }
 
+// Empty if the file cannot be read.
+std::string text_around(const Location& line) try { return read_file(line.file); } catch (const InputError&) {
+  return {};
+}
+
 }  // namespace
 
-std::optional<Location> enclosing_loop(const Location& line) {
-  std::string text;
-  try {
-    text = read_file(line.file);
-  } catch (const InputError&) {
-    return std::nullopt;
+std::optional<Location> member_assignment(const Location& call, std::string_view member) {
+  const std::string text = text_around(call);
+  const Tokens tokens(text);
+  std::size_t end = 0;
+  while (end < tokens.size() && (tokens.line(end) < call.line || tokens[end] != ";")) ++end;
+  if (end < 3 || tokens[end - 1] != ")" || !tokens.is_word(end - 2)) return std::nullopt;
+  const std::string_view variable = tokens[end - 2];
+  std::optional<Location> found;
+  for (std::size_t at = end - 2; at-- > 0;) {
+    if (tokens[at] != variable) continue;
+    const bool is_declaration = tokens.is_word(at - 1) || tokens[at - 1] == ">" || tokens[at - 1] == "&";
+    if (tokens[at + 1] != "." && (is_declaration || found)) break;
+    if (tokens[at + 1] != "." || tokens[at + 2] != member || tokens[at + 3] != "=") continue;
+    if (found) return std::nullopt;
+    found = Location{call.file, tokens.line(at)};
   }
+  return found;
+}
+
+std::optional<Location> enclosing_loop(const Location& line) {
+  const std::string text = text_around(line);
   const Tokens tokens(text);
   std::optional<Location> innermost;
   std::set<std::size_t> tails;  // The `while` of a `do` starts no loop.

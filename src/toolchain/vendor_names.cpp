@@ -40,19 +40,44 @@ constexpr auto kTorchNamespaces =
     std::to_array<std::string_view>({"at", "at_npu", "c10", "c10_npu", "py", "pybind11", "torch", "torch_npu"});
 
 constexpr auto kHeaderPrefixes = std::to_array<std::string_view>({
-    "acl/",         "atvoss/",         "aclnn",          "aclrtlaunch_",  "adv_api/",
-    "ascendc/",     "basic_api/",      "c_api/",         "exe_graph/",    "graph/",
-    "hccl/",        "kernel_operator", "kernel_tiling/", "kernel_tensor", "kernel_tpipe",
-    "kernel_utils", "lib/",      "platform/",      "register/",     "simt_api/",
-    "tensor_api/",  "tiling/",         "torch_npu/",     "utils/debug/",  "utils/std/",
+    "acl/",           "atvoss/",       "aclnn",        "aclrtlaunch_", "adv_api/",   "ascendc/",
+    "basic_api/",     "c_api/",        "exe_graph/",   "graph/",       "hccl/",      "kernel_operator",
+    "kernel_tiling/", "kernel_tensor", "kernel_tpipe", "kernel_utils", "lib/",       "platform/",
+    "register/",      "simt_api/",     "tensor_api/",  "tiling/",      "torch_npu/", "utils/debug/",
+    "utils/std/",
 });
 
 // What the vendor's reference gives for the Ascend 950 alone. Each is the start of a name, or of a header's path.
 constexpr auto kOnlyOn950 = std::to_array<std::string_view>({
-    "__simd_", "__simt_", "__VEC_SCOPE__", "simt_api/", "MicroAPI", "Reg::", "RegTensor", "Simt", "VF_CALL", "asc_vf_call",
-    "NdDma", "MultiCopy", "MmadMx", "Mutex", "Interleave", "DeInterleave", "LoopMode", "fp8_e", "fp4x2_", "hifloat8_t",
-    "FixpipeParamsC310", "FixpipeParamsArch3510",
+    "__simd_",
+    "__simt_",
+    "__VEC_SCOPE__",
+    "simt_api/",
+    "MicroAPI",
+    "Reg::",
+    "RegTensor",
+    "Simt",
+    "VF_CALL",
+    "asc_vf_call",
+    "NdDma",
+    "MultiCopy",
+    "MmadMx",
+    "Mutex",
+    "Interleave",
+    "DeInterleave",
+    "LoopMode",
+    "fp8_e",
+    "fp4x2_",
+    "hifloat8_t",
+    "FixpipeParamsC310",
+    "FixpipeParamsArch3510",
+    "Dn2NzParams",
+    "LoadDataWithStride",
+    "SetLoadDataRepeatWithStride",
+    "Te::",
+    "tensor_api/",
 });
+constexpr auto kOnlyOnOlderChips = std::to_array<std::string_view>({"Gemm", "GetGemmTiling", "Conv2D", "Conv2d"});
 
 // How g++ and clang++ say that a name is unknown. @ stands for the name, % for its scope, and * for any text.
 constexpr auto kUnknownName = std::to_array<std::string_view>({
@@ -128,11 +153,13 @@ bool is_vendor_name(std::string_view name) {
          std::ranges::find(kTorchNamespaces, outermost) != kTorchNamespaces.end();
 }
 
-bool is_only_on_950(std::string_view missing) {
+std::optional<std::string_view> chips_that_have(std::string_view missing) {
   for (const std::string_view lead : {"the header ", "AscendC::"}) {
     if (missing.starts_with(lead)) missing.remove_prefix(lead.size());
   }
-  return missing == "Reg" || starts_with_any(missing, kOnlyOn950);
+  if (missing == "Reg" || missing == "Te" || starts_with_any(missing, kOnlyOn950)) return "the Ascend 950";
+  if (starts_with_any(missing, kOnlyOnOlderChips)) return "older Atlas chips";
+  return std::nullopt;
 }
 
 std::optional<std::string_view> missing_header(std::string_view error) {
@@ -150,7 +177,8 @@ std::optional<std::string> missing_vendor_name(std::string_view error, bool unqu
   const std::string_view scope = bare_scope(unknown->scope);
   if (scope == "AscendC" || is_vendor_name(scope)) return fmt::format("{}::{}", scope, unknown->name);
   if (!scope.empty()) return std::nullopt;
-  if (is_vendor_name(unknown->name) || unknown->name.starts_with("fp8_e") || (unqualified_too && is_camel_case(unknown->name))) {
+  if (is_vendor_name(unknown->name) || unknown->name.starts_with("fp8_e") ||
+      (unqualified_too && is_camel_case(unknown->name))) {
     return std::string(unknown->name);
   }
   return std::nullopt;

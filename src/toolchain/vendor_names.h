@@ -9,8 +9,8 @@ namespace tileprobe {
 /// Whether a name is spelt like one of CANN's that lie outside its namespaces: `aclrtFoo`, `GET_TILING_DATA`.
 bool is_vendor_name(std::string_view name);
 
-/// Whether what `missing_vendor_name` gave belongs to a chip that is not simulated.
-bool is_only_on_950(std::string_view missing);
+/// The other chips that a missing name or header is for, if we know them.
+std::optional<std::string_view> chips_that_have(std::string_view missing);
 
 /// The header that a compiler's error says is missing.
 std::optional<std::string_view> missing_header(std::string_view error);

@@ -152,3 +152,30 @@ def test_link_errors_are_compile_errors(tmp_path):
         ascendc.build_program([source])
     with pytest.raises(ascendc.CompileError, match=r"f\.cpp:2: multiple definition of `f\(\)'"):
         ascendc.build_program([source, source])
+
+
+def test_a_graph_runs_what_it_captured_each_time_and_not_before(tmp_path, capfd):
+    (tmp_path / "main.asc").write_text("""
+        #include <cstdio>
+        #include "acl/acl.h"
+        __global__ void add(int* total, int step) { *total += step; }
+        int main() {
+          int *total, seen = -1, step = 5;
+          aclrtMalloc((void**)&total, 4, ACL_MEM_MALLOC_HUGE_FIRST);
+          aclrtMemset(total, 4, 0, 4);
+          aclmdlRI graph;
+          aclmdlRICaptureBegin(nullptr, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL);
+          add<<<1, nullptr, nullptr>>>(total, step);
+          aclrtMemcpyAsync(&seen, 4, total, 4, ACL_MEMCPY_DEVICE_TO_HOST, nullptr);
+          aclmdlRICaptureEnd(nullptr, &graph);
+          for (step = 0; step < 3; ++step) {
+            printf("%d ", seen);
+            aclmdlRIExecuteAsync(graph, nullptr);
+            aclrtSynchronizeStream(nullptr);
+          }
+          aclmdlRIDestroy(graph);
+          aclrtFree(total);
+          return aclmdlRIExecuteAsync(graph, nullptr) == ACL_ERROR_INVALID_PARAM ? 0 : 1;
+        }""")
+    assert ascendc.build_program([tmp_path / "main.asc"]).run(["main"]).status == 0
+    assert capfd.readouterr().out == "-1 5 10 "

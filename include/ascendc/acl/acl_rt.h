@@ -63,6 +63,10 @@ TILEPROBE_ACL(aclError, aclrtMemcpy2d,
               (void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
                aclrtMemcpyKind kind));
 TILEPROBE_ACL(aclError, aclrtMemset, (void* to, size_t room, int32_t value, size_t bytes));
+TILEPROBE_ACL(aclError, aclrtMemsetAsync, (void* to, size_t room, int32_t value, size_t bytes, aclrtStream stream));
+TILEPROBE_ACL(aclError, aclrtMemcpy2dAsync,
+              (void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
+               aclrtMemcpyKind kind, aclrtStream stream));
 
 // Calls that are another under a different name, or that have nothing to do here.
 inline aclError aclrtResetDeviceForce(int32_t device) { return aclrtResetDevice(device); }
@@ -103,26 +107,33 @@ inline aclError aclrtMallocCached(void** memory, size_t bytes, aclrtMemMallocPol
 inline aclError aclrtMallocAlign32(void** memory, size_t bytes, aclrtMemMallocPolicy policy) {
   return aclrtMalloc(memory, (bytes + 31) / 32 * 32, policy);
 }
-inline aclError aclrtMemsetAsync(void* to, size_t room, int32_t value, size_t bytes, aclrtStream) {
-  return aclrtMemset(to, room, value, bytes);
-}
-inline aclError aclrtMemcpy2dAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
-                                   size_t height, aclrtMemcpyKind kind, aclrtStream) {
-  return aclrtMemcpy2d(to, to_pitch, from, from_pitch, width, height, kind);
-}
 
 enum aclDeviceInfo { ACL_DEVICE_INFO_AI_CORE_NUM, ACL_DEVICE_INFO_VECTOR_CORE_NUM };
 inline aclError aclGetDeviceCapability(uint32_t device, aclDeviceInfo asked, int64_t* value) {
-  return aclrtGetDeviceInfo(device, asked == ACL_DEVICE_INFO_AI_CORE_NUM ? ACL_DEV_ATTR_AICORE_CORE_NUM : ACL_DEV_ATTR_VECTOR_CORE_NUM, value);
+  return aclrtGetDeviceInfo(
+      device, asked == ACL_DEVICE_INFO_AI_CORE_NUM ? ACL_DEV_ATTR_AICORE_CORE_NUM : ACL_DEV_ATTR_VECTOR_CORE_NUM,
+      value);
 }
 
-// A graph's replay runs the host code again, so that need not know of a capture.
+// Graphs. A capture takes all that is queued until it ends, on any stream.
 using aclmdlRI = void*;
-enum aclmdlRICaptureStatus { ACL_MODEL_RI_CAPTURE_STATUS_NONE, ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE, ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED };
-inline aclError aclmdlRICaptureGetInfo(aclrtStream, aclmdlRICaptureStatus* status, aclmdlRI*) {
-  *status = ACL_MODEL_RI_CAPTURE_STATUS_NONE;
-  return ACL_SUCCESS;
-}
+enum aclmdlRICaptureMode {
+  ACL_MODEL_RI_CAPTURE_MODE_GLOBAL,
+  ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL,
+  ACL_MODEL_RI_CAPTURE_MODE_RELAXED,
+};
+enum aclmdlRICaptureStatus {
+  ACL_MODEL_RI_CAPTURE_STATUS_NONE,
+  ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE,
+  ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED,
+};
+TILEPROBE_ACL(aclError, aclmdlRICaptureBegin, (aclrtStream stream, aclmdlRICaptureMode mode));
+TILEPROBE_ACL(aclError, aclmdlRICaptureGetInfo, (aclrtStream stream, aclmdlRICaptureStatus* status, aclmdlRI* graph));
+TILEPROBE_ACL(aclError, aclmdlRICaptureEnd, (aclrtStream stream, aclmdlRI* graph));
+TILEPROBE_ACL(aclError, aclmdlRIExecuteAsync, (aclmdlRI graph, aclrtStream stream));
+TILEPROBE_ACL(aclError, aclmdlRIDestroy, (aclmdlRI graph));
+// The vendor's picture of the tasks on its streams has no counterpart here, so nothing is written.
+inline aclError aclmdlRIDebugJsonPrint(aclmdlRI, const char* /*path*/, uint32_t /*flags*/) { return ACL_SUCCESS; }
 
 inline aclError aclrtMemFlush(void*, size_t) { return ACL_SUCCESS; }
 inline aclError aclrtMemInvalidate(void*, size_t) { return ACL_SUCCESS; }

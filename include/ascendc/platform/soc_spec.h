@@ -1,3 +1,4 @@
+// The architectures of the chips.
 #pragma once
 
 #include <stdint.h>

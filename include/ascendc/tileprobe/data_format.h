@@ -1,3 +1,4 @@
+// The layouts that a tensor may be said to have.
 #pragma once
 
 #include <stdint.h>

@@ -64,7 +64,8 @@ class QueueHandle {
   void InitStartBufHandle(uint8_t* /*handle*/, uint8_t count, uint32_t /*bytes*/) { announced_ = count; }
   template <typename Pool>
   void InitBufHandle(Pool* pool, uint32_t index, uint8_t* /*handle*/, uint32_t address, uint32_t bytes) {
-    if (pool->tileprobe_own_pool.place(index, address, bytes)) pool->tileprobe_own_pool.InitBuffer(*this, announced_, bytes);
+    if (pool->tileprobe_own_pool.place(index, address, bytes))
+      pool->tileprobe_own_pool.InitBuffer(*this, announced_, bytes);
   }
 
  private:
@@ -231,6 +232,26 @@ class TPipe : public tileprobe::PoolHandle {
   void Destroy() { close(PoolCall::close); }
   void DestroyWithoutPipeAll() { close(PoolCall::close_without_barrier); }
 
+  /// A place in GM for tensors that UB has no room for. Its copies order themselves, and their offsets count elements.
+  template <typename T>
+  void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t bytes) {
+    spill_area_.SetGlobalBuffer(reinterpret_cast<uint8_t*>(workspace.GetPhyAddr()), bytes);
+  }
+
+  template <typename T, typename Extent>
+  void WriteSpmBuffer(const LocalTensor<T>& tensor, const Extent& extent, int32_t offset = 0) {
+    order<HardEvent::V_MTE3, HardEvent::MTE2_MTE3>();
+    DataCopy(spill_area_.ReinterpretCast<T>()[offset], tensor, extent);
+    order<HardEvent::MTE3_V, HardEvent::MTE3_MTE2>();
+  }
+
+  template <typename T, typename Extent>
+  void ReadSpmBuffer(const LocalTensor<T>& tensor, const Extent& extent, int32_t offset = 0) {
+    order<HardEvent::V_MTE2, HardEvent::MTE3_MTE2>();
+    DataCopy(tensor, spill_area_.ReinterpretCast<T>()[offset], extent);
+    order<HardEvent::MTE2_V, HardEvent::MTE2_MTE3>();
+  }
+
   TEventID FetchEventID(HardEvent event) { return flag("FetchEventID", FlagCall::fetch_id, event, 0); }
 
   template <HardEvent kEvent>
@@ -253,10 +274,17 @@ class TPipe : public tileprobe::PoolHandle {
     return static_cast<TEventID>(tileprobe::abi::tileprobe_flag(call, what, static_cast<int>(event), id));
   }
 
+  template <HardEvent... kEvents>
+  void order() {
+    ((SetFlag<kEvents>(FetchEventID(kEvents)), WaitFlag<kEvents>(FetchEventID(kEvents))), ...);
+  }
+
   void close(PoolCall how) {
     if (id_ != 0) tileprobe::abi::tileprobe_pool("Destroy", how, id_, this);
     id_ = 0;
   }
+
+  GlobalTensor<uint8_t> spill_area_;
 };
 
 template <Hardware kMemory = Hardware::UB>

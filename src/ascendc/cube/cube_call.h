@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "ascendc/calls/call.h"
@@ -25,6 +26,7 @@ struct CubeRegisters {
   std::uint64_t matrices = 1;  ///< Their number, their stride in L0C and their stride in GM: 16 bits each.
   /// By fractal of L0C: the Mmad that has handed it to Fixpipe, by a unit flag.
   std::map<std::int64_t, Site> unit_flags;
+  std::set<std::int64_t> open_sums;  ///< Where an Mmad has left sums that no Fixpipe has read yet.
   std::map<std::int64_t, std::array<std::byte, kFractalBytes / 4>> sparse_indices;  ///< By fractal of L0B.
 };
 

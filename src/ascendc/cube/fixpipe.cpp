@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "ascendc/cube/parameters.h"
 #include "ascendc/cube/picks.h"
 #include "ascendc/cube/unit_flags.h"
 #include "machine/compute.h"
@@ -144,6 +145,8 @@ struct Fixpipe {
       append_strided(read, matrix * params.srcNdStride * kSumFractalBytes, divide_up(columns, kFractalRows),
                      rows * kSumRowBytes, params.srcStride * kSumRowBytes);
       take_turn(instruction, source, read, params.unitFlag);
+      std::erase_if(cube_registers(instruction.core).open_sums,
+                    [&](std::int64_t start) { return extent(read).contains(start - source.address); });
       const std::optional<Values> stored = read_local(instruction, source, read);
       std::optional<Values> values =
           stored ? narrowed(in_rows(instruction, *stored, 1, rows, columns, kFractalRows)) : std::nullopt;
@@ -155,6 +158,20 @@ struct Fixpipe {
     }
   }
 };
+
+AscendC::FixpipeParamsV220 logged(const Call& call, AscendC::FixpipeParamsV220 params) {
+  const Parameters log(call);
+  log.length("nSize", params.nSize);
+  log.length("mSize", params.mSize);
+  log.stride("srcStride", params.srcStride, {round_up(params.mSize, kFractalRows), "mSize rounded up to 16"});
+  log.stride("dstStride", params.dstStride);
+  log.option("reluEn", params.reluEn);
+  if (params.ndNum > 1) {
+    log.stride("srcNdStride", params.srcNdStride);
+    log.stride("dstNdStride", params.dstNdStride);
+  }
+  return params;
+}
 
 }  // namespace
 
@@ -176,7 +193,7 @@ void abi::tileprobe_fixpipe(const char* name, Either target, const Local& source
   const Fixpipe fixpipe{instruction,
                         target,
                         sums,
-                        whole,
+                        logged(call, whole),
                         how.to_rows && target.global != nullptr,
                         how.factors != nullptr ? operand_of(*how.factors) : registers.factors};
   if (fixpipe.rows * fixpipe.columns == 0 && !instruction.is_spoiled()) return;

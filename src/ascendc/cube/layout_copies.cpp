@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "ascendc/cube/cube_call.h"
+#include "ascendc/cube/parameters.h"
 #include "ascendc/cube/picks.h"
 #include "machine/compute.h"
 #include "machine/copy.h"
@@ -13,6 +14,14 @@ namespace {
 std::int64_t stride_field(Instruction& instruction, std::string_view name, std::int64_t value, std::int64_t count,
                           std::int64_t largest = UINT16_MAX) {
   return count > 1 ? fit(instruction, name, value, largest) : 0;
+}
+
+/// `next` is where one more row would start, in bytes from the source's address.
+PrecedingWrite as_load(const Instruction& instruction, abi::Either source, std::int64_t next) {
+  Machine& machine = instruction.core.machine;
+  const Region* region = source.global != nullptr ? machine.region_at(source.global->address) : nullptr;
+  if (region == nullptr) return {};
+  return {.region = machine.index_of(*region), .next_offset = operand_of(*source.global).address - region->data + next};
 }
 
 void copy_to_nz(Instruction& instruction, const Local& target, abi::Either source, const AscendC::Nd2NzParams& params) {
@@ -40,7 +49,23 @@ void copy_to_nz(Instruction& instruction, const Local& target, abi::Either sourc
   }
   const std::optional<Values> values = read_either(instruction, source, dtype, read);
   if (!values) return instruction.skip(target);
-  write_local(instruction, target, written, in_columns(instruction, *values, count, rows, columns, width, true));
+  write_local(instruction, target, written, in_columns(instruction, *values, count, rows, columns, width, true),
+              as_load(instruction, source, rows * std::max(source_row, columns) * size));
+}
+
+AscendC::Nd2NzParams logged(const Call& call, AscendC::Nd2NzParams params) {
+  const Parameters log(call);
+  log.length("ndNum", params.ndNum);
+  log.length("nValue", params.nValue);
+  log.length("dValue", params.dValue);
+  log.stride("srcDValue", params.srcDValue);
+  log.stride("dstNzC0Stride", params.dstNzC0Stride, {round_up(params.nValue, kFractalRows), "nValue rounded up to 16"});
+  log.stride("dstNzNStride", params.dstNzNStride);
+  if (params.ndNum > 1) {
+    log.stride("srcNdMatrixStride", params.srcNdMatrixStride);
+    log.stride("dstNzMatrixStride", params.dstNzMatrixStride);
+  }
+  return params;
 }
 
 void copy_from_nz(Instruction& instruction, const Global& target, const Local& source,
@@ -117,12 +142,12 @@ void copy_between_spaces(const Call& call, const Local& target, const Local& sou
 void abi::tileprobe_copy_to_nz(const char* name, const Local& target, Either source,
                                const AscendC::Nd2NzParams& params) {
   const Call call(name);
-  const auto to = operand_of(target);
-  if (is_foreign(call.core, source.local != nullptr ? operand_of(*source.local) : to)) return;
+  if (is_foreign(call.core, operand_of(source.local != nullptr ? *source.local : target))) return;
+  const auto to = operand_of(Parameters(call).tensor("offset of its destination", target));
   Instruction instruction(call.core, call.site, source.local != nullptr ? Pipe::mte3 : Pipe::mte2);
   if (!check_space(instruction, to, "converts to NZ on the way into", {Space::l1, Space::ub}))
     return instruction.skip(to);
-  copy_to_nz(instruction, to, source, params);
+  copy_to_nz(instruction, to, source, logged(call, params));
 }
 
 void abi::tileprobe_copy_from_nz(const Global& target, const Local& source, const AscendC::Nz2NdParamsFull& params) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "ascendc/cube/cube_call.h"
+#include "ascendc/cube/parameters.h"
 #include "ascendc/cube/picks.h"
 #include "machine/compute.h"
 
@@ -55,6 +56,17 @@ void load_fractals(Instruction& instruction, const Local& target, abi::Either so
   write_local(instruction, target, written, *values);
 }
 
+template <typename Params>
+Params with_steps_logged(const Parameters& log, Params params) {
+  log.stride("startIndex", params.startIndex);
+  log.length("repeatTimes", params.repeatTimes);
+  if (params.repeatTimes > 1) {
+    log.stride("srcStride", params.srcStride);
+    log.stride("dstGap", params.dstGap);
+  }
+  return params;
+}
+
 bool check_path(Instruction& instruction, const Local& target, abi::Either source) {
   if (source.local == nullptr)
     return check_space(instruction, target, "loads into", {Space::l1, Space::l0a, Space::l0b});
@@ -77,10 +89,17 @@ void load_sparse_indices(Instruction& instruction, const Local& target, const Lo
 }  // namespace
 
 void abi::tileprobe_load_fractals(const char* name, const Local& target, Either source,
-                                  const AscendC::LoadData2DParams& params, const Local* indices) {
+                                  const AscendC::LoadData2DParams& given, const Local* indices) {
   const Call call(name);
   if (!is_on_cube(call)) return;
-  const auto to = operand_of(target);
+  const Parameters log(call);
+  AscendC::LoadData2DParams params = with_steps_logged(log, given);
+  const auto to = operand_of(log.tensor("offset of its destination", target));
+  Local from;
+  if (source.local != nullptr) {
+    log.option("ifTranspose", params.ifTranspose);
+    source.local = &(from = log.tensor("offset of its source", *source.local));
+  }
   Instruction instruction(call.core, call.site, source.local != nullptr ? Pipe::mte1 : Pipe::mte2);
   if (!check_path(instruction, to, source)) return instruction.skip(to);
   const bool transposes = params.ifTranspose && source.local != nullptr;
@@ -98,13 +117,17 @@ void abi::tileprobe_load_fractals(const char* name, const Local& target, Either 
 }
 
 void abi::tileprobe_load_transposed(const char* name, const Local& target, const Local& source,
-                                    const AscendC::LoadData2dTransposeParams& params) {
+                                    const AscendC::LoadData2dTransposeParams& given) {
   const Call call(name);
   if (!is_on_cube(call)) return;
-  const auto to = operand_of(target);
+  const Parameters log(call);
+  AscendC::LoadData2dTransposeParams params = with_steps_logged(log, given);
+  log.stride("dstFracGap", params.dstFracGap);
+  const auto to = operand_of(log.tensor("offset of its destination", target));
+  const Local from = log.tensor("offset of its source", source);
   Instruction instruction(call.core, call.site, Pipe::mte1);
-  if (!check_path(instruction, to, {&source, nullptr})) return instruction.skip(to);
-  load_fractals(instruction, to, {&source, nullptr}, params, true);
+  if (!check_path(instruction, to, {&from, nullptr})) return instruction.skip(to);
+  load_fractals(instruction, to, {&from, nullptr}, params, true);
 }
 
 void abi::tileprobe_fill_cube(const char* name, const Local& target, std::int64_t repeats, std::int64_t length,

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "ascendc/calls/vector_call.h"
+#include "ascendc/cube/parameters.h"
 #include "ascendc/cube/picks.h"
 #include "ascendc/cube/unit_flags.h"
 #include "machine/compute.h"
@@ -136,13 +137,26 @@ std::optional<Local> bias_of(const Call& call, const abi::Local* given, bool fro
   return Local{table.begin, place_buffer(call.core, call.site, table, Buffer::State::declared, Space::bias)};
 }
 
+AscendC::MmadParams logged(const Call& call, AscendC::MmadParams params, const Local& sums, bool has_bias) {
+  const Parameters log(call);
+  log.length("m", params.m);
+  log.length("n", params.n);
+  log.length("k", params.k);
+  const bool is_first = cube_registers(call.core).open_sums.insert(sums.address).second;
+  log.option("cmatrixInitVal", params.cmatrixInitVal,
+             has_bias ? Usual{} : Usual{is_first ? 1 : 0, "true only for the first Mmad of each sum"});
+  log.option("kDirectionAlign", params.kDirectionAlign);
+  return params;
+}
+
 }  // namespace
 
 void abi::tileprobe_mmad(const char* name, const Local& sums, const Local& left, const Local& right, const Local* bias,
-                         const AscendC::MmadParams& params, bool is_sparse) {
+                         const AscendC::MmadParams& given, bool is_sparse) {
   const Call call(name);
   if (!is_on_cube(call)) return;
-  const auto start = bias_of(call, bias, params.cmatrixSource);
+  const auto start = bias_of(call, bias, given.cmatrixSource);
+  const AscendC::MmadParams params = logged(call, given, operand_of(sums), start.has_value());
   Instruction instruction(call.core, call.site, Pipe::m, {operand_of(left), operand_of(right)});
   const Mmad mmad{instruction, sums_of(call, sums), operand_of(left), operand_of(right), params, is_sparse};
   if (mmad.m * mmad.n * mmad.k == 0 && !instruction.is_spoiled()) return;

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "ascendc/cube/cube_call.h"
+#include "ascendc/cube/parameters.h"
 #include "ascendc/cube/picks.h"
 
 namespace tileprobe {
@@ -154,10 +155,19 @@ void load_windows(Instruction& instruction, const Local& target, const Local& so
 
 }  // namespace
 
-void abi::tileprobe_load_windows(const Local& target, const Local& source, const Windows& windows) {
+void abi::tileprobe_load_windows(const Local& target, const Local& source, const Windows& given) {
   const Call call("LoadData");
   if (!is_on_cube(call)) return;
-  const auto to = operand_of(target), from = operand_of(source);
+  const Parameters log(call);
+  Windows windows = given;
+  log.length("channelSize", windows.channelSize);
+  log.length("kExtension", windows.kExtension);
+  log.length("mExtension", windows.mExtension);
+  log.stride("kStartPt", windows.kStartPt);
+  log.stride("mStartPt", windows.mStartPt);
+  log.option("enTranspose", windows.enTranspose);
+  const auto to = operand_of(log.tensor("offset of its destination", target));
+  const auto from = operand_of(log.tensor("offset of its source", source));
   Instruction instruction(call.core, call.site, Pipe::mte1, {from});
   if (!check_space(instruction, from, "loads from", {Space::l1}) ||
       !check_space(instruction, to, "loads from L1 into", {Space::l0a, Space::l0b})) {

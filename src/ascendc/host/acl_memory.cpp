@@ -20,7 +20,8 @@ constexpr std::array kDirections = {"ACL_MEMCPY_HOST_TO_HOST", "ACL_MEMCPY_HOST_
 
 std::optional<Block> block_at(const void* address) {
   const Allocation* allocation = host().allocations.near(address);
-  if (allocation != nullptr) return Block{allocation->memory->data(), allocation->memory->size(), allocation->allocated_at};
+  if (allocation != nullptr)
+    return Block{allocation->memory->data(), allocation->memory->size(), allocation->allocated_at};
   const std::optional<LentTensor> tensor = lent_tensor(address, true);
   return tensor ? Block{tensor->memory.data, tensor->memory.bytes} : host().heap.block_at(address);
 }
@@ -48,7 +49,9 @@ std::size_t usable_bytes(const HostCall& call, const char* verb, const void* add
   if (block->holds_tiling && bytes - room <= kTilingBookkeeping) return room;
   call.report({.cause = Cause::out_of_bounds,
                .message = fmt::format("{} {} {} bytes outside {}", call.name, verb, bytes - room,
-                                      allocation != nullptr ? allocation->describe() : lent_tensor(address, true) ? "a tensor" : "a block of the host's heap"),
+                                      allocation != nullptr        ? allocation->describe()
+                                      : lent_tensor(address, true) ? "a tensor"
+                                                                   : "a block of the host's heap"),
                .label = fmt::format("{} {} bytes at offset {}", verb, bytes, offset),
                .fix = "make the byte count and the size of the allocation agree"},
               block->allocated_at, fmt::format("allocates {} bytes", block->bytes));
@@ -96,6 +99,25 @@ aclError copy(const HostCall& call, void* to, std::size_t room, const void* from
     moved.copy(0, recording->host, {address_of(from), address_of(from) + static_cast<std::int64_t>(usable)});
     recording->host.copy(address_of(to), moved, {0, static_cast<std::int64_t>(usable)});
   }
+  return ACL_SUCCESS;
+}
+
+aclError copy_rows(const HostCall& call, void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                   std::size_t width, std::size_t height, aclrtMemcpyKind kind) {
+  aclError error = ACL_SUCCESS;
+  for (std::size_t row = 0; row < height && error == ACL_SUCCESS; ++row) {
+    error = copy(call, static_cast<char*>(to) + row * to_pitch, to_pitch,
+                 static_cast<const char*>(from) + row * from_pitch, width, kind);
+  }
+  return error;
+}
+
+aclError fill(const HostCall& call, void* to, std::size_t room, std::int32_t value, std::size_t bytes) {
+  if (bytes == 0) return ACL_SUCCESS;
+  if (!fits_declared_room(call, room, bytes)) return call.fail(ACL_ERROR_INVALID_PARAM, "count exceeds maxCount");
+  const std::size_t usable = usable_bytes(call, "writes", to, bytes);
+  if (usable == 0) return call.fail(ACL_ERROR_INVALID_PARAM, "the pointer is not valid");
+  std::memset(to, value, usable);
   return ACL_SUCCESS;
 }
 
@@ -150,27 +172,25 @@ aclError aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, aclr
 
 aclError aclrtMemcpyAsync(void* to, size_t room, const void* from, size_t bytes, aclrtMemcpyKind kind,
                           aclrtStream /*stream*/) {
-  return tileprobe::copy(THIS_CALL, to, room, from, bytes, kind);
+  return THIS_CALL.queue([=](const HostCall& call) { return tileprobe::copy(call, to, room, from, bytes, kind); });
 }
 
 aclError aclrtMemcpy2d(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
                        aclrtMemcpyKind kind) {
-  const HostCall call = THIS_CALL;
-  aclError error = ACL_SUCCESS;
-  for (size_t row = 0; row < height && error == ACL_SUCCESS; ++row) {
-    error = tileprobe::copy(call, static_cast<char*>(to) + row * to_pitch, to_pitch,
-                            static_cast<const char*>(from) + row * from_pitch, width, kind);
-  }
-  return error;
+  return tileprobe::copy_rows(THIS_CALL, to, to_pitch, from, from_pitch, width, height, kind);
+}
+
+aclError aclrtMemcpy2dAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
+                            aclrtMemcpyKind kind, aclrtStream /*stream*/) {
+  return THIS_CALL.queue([=](const HostCall& call) {
+    return tileprobe::copy_rows(call, to, to_pitch, from, from_pitch, width, height, kind);
+  });
 }
 
 aclError aclrtMemset(void* to, size_t room, int32_t value, size_t bytes) {
-  const HostCall call = THIS_CALL;
-  if (bytes == 0) return ACL_SUCCESS;
-  if (!tileprobe::fits_declared_room(call, room, bytes))
-    return call.fail(ACL_ERROR_INVALID_PARAM, "count exceeds maxCount");
-  const size_t usable = tileprobe::usable_bytes(call, "writes", to, bytes);
-  if (usable == 0) return call.fail(ACL_ERROR_INVALID_PARAM, "the pointer is not valid");
-  std::memset(to, value, usable);
-  return ACL_SUCCESS;
+  return tileprobe::fill(THIS_CALL, to, room, value, bytes);
+}
+
+aclError aclrtMemsetAsync(void* to, size_t room, int32_t value, size_t bytes, aclrtStream /*stream*/) {
+  return THIS_CALL.queue([=](const HostCall& call) { return tileprobe::fill(call, to, room, value, bytes); });
 }

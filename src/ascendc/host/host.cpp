@@ -49,6 +49,12 @@ void HostCall::note(Finding finding, const CallStack& other, std::string role) c
   if (place(finding, other, std::move(role))) Device::instance().add_host_note(std::move(finding));
 }
 
+int HostCall::queue(std::function<int(const HostCall&)> work) const {
+  if (host().capture == nullptr) return work(*this);
+  host().capture->emplace_back([work = std::move(work), name = name, stack = stack] { work(HostCall(name, stack)); });
+  return 0;
+}
+
 int HostCall::fail(int code, std::string_view why) const {
   host().last_error_text = fmt::format("{}: {}", name, why);
   return host().last_error = code;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <list>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -29,6 +30,8 @@ struct Configuration {
 /// Answers the requests of tileprobe/operator/service.h, and may run the commands of `system`.
 using Server = std::function<std::int64_t(const std::vector<std::string>& words)>;
 
+using CapturedWork = std::vector<std::function<void()>>;
+
 /// All that one run of a program has told the runtime.
 struct Host {
   bool auto_sync = true;
@@ -42,11 +45,13 @@ struct Host {
   Allocations allocations;
   Heap heap;
   std::vector<std::function<void()>> exit_handlers;
+  std::list<CapturedWork> graphs;
+  CapturedWork* capture = nullptr;  ///< The graph that takes what is queued on any stream.
 
   /// A stack for each thread, since the arguments of one launch may make another.
   std::map<std::thread::id, std::vector<Configuration>> configurations;
   bool device_failed = false;                 ///< A launch did not complete, so no other runs.
-  std::string failed_launch;  ///< Which, and why.
+  std::string failed_launch;                  ///< Which, and why.
   std::optional<CallStack> unawaited_launch;  ///< The last one, if nothing has synchronised since.
   int last_error = 0;
   std::string last_error_text;
@@ -71,6 +76,9 @@ class HostCall {
   /// Each places the finding at this call, once however often a loop repeats it. `other` becomes its related line.
   void report(Finding finding, const CallStack& other = {}, std::string role = {}) const;
   void note(Finding finding, const CallStack& other = {}, std::string role = {}) const;
+
+  /// Does the work of a call that queues it on a stream: now, or whenever the graph that captures it runs.
+  int queue(std::function<int(const HostCall&)> work) const;
 
   /// Remembers an error for aclGetRecentErrMsg, and returns its code.
   int fail(int code, std::string_view why) const;

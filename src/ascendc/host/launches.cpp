@@ -153,12 +153,11 @@ LaunchResult submit_and_spoil(const Launch& launch) {
 
 /// An operator's entry takes its tiling last. Unit tests fill that by hand, and count on GmAlloc's fresh file for
 /// zeros.
-void clear_unset_tiling(const Kernel& kernel, const void* const* arguments) {
+void clear_unset_tiling(const Kernel& kernel, std::span<const std::string> arguments) {
   if (!host().server || !host().is_cpu_mode || kernel.parameters.empty()) return;
   const KernelParameter& last = kernel.parameters.back();
   if (!last.is_pointer || last.name.find("iling") == std::string::npos) return;
-  const Allocation* tiling =
-      host().allocations.near(*static_cast<void* const*>(arguments[kernel.parameters.size() - 1]));
+  const Allocation* tiling = host().allocations.near(*reinterpret_cast<void* const*>(arguments.back().data()));
   if (tiling == nullptr || tiling->place != Place::both || tiling->freed_at) return;
   std::byte* data = tiling->memory->data();
   const Range all{0, static_cast<std::int64_t>(tiling->memory->size())};
@@ -172,11 +171,12 @@ void clear_unset_tiling(const Kernel& kernel, const void* const* arguments) {
 
 // Why the launch did not complete, if it did not.
 std::optional<std::string> run(const HostCall& call, const Kernel& kernel, std::uint64_t blocks,
-                               const void* const* arguments) {
+                               std::span<const std::string> arguments) {
   clear_unset_tiling(kernel, arguments);
   Launcher launcher(call, kernel);
   bool valid = check_blocks(call, kernel, blocks);
-  for (const KernelParameter& parameter : kernel.parameters) valid = launcher.add(parameter, *arguments++) && valid;
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    valid = launcher.add(kernel.parameters[i], arguments[i].data()) && valid;
   if (!valid) return "its arguments are not valid";
   const Launch launch = launcher.finish(static_cast<std::uint32_t>(blocks));
   LaunchResult result;
@@ -184,6 +184,17 @@ std::optional<std::string> run(const HostCall& call, const Kernel& kernel, std::
   off_fiber([&] { result = host().spoils_results ? submit_and_spoil(launch) : submit(launch); });
   host().unawaited_launch = call.stack;
   return result.completed ? std::nullopt : std::optional(result.why_not);
+}
+
+aclError run_queued(const HostCall& call, const Kernel& kernel, std::uint64_t blocks,
+                    std::span<const std::string> arguments) {
+  if (host().device_failed) return ACL_ERROR_RT_VECTOR_CORE_EXCEPTION;
+  const std::optional<std::string> why_not = run(call, kernel, blocks, arguments);
+  if (!why_not) return ACL_SUCCESS;
+  host().device_failed = true;
+  host().failed_launch = fmt::format("kernel {} did not complete: {}", kernel.name, *why_not);
+  warn(host().failed_launch);
+  return call.fail(ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, host().failed_launch);
 }
 
 }  // namespace
@@ -195,15 +206,14 @@ void stop_program(std::string why, const CallStack& stack) {
 
 void launch_configured(const Kernel& kernel, const void* const* arguments) {
   configurations().back().taken = true;
-  const HostCall call("the launch", configurations().back().stack);
-  if (host().device_failed) return;
-  const std::optional<std::string> why_not = run(call, kernel, configurations().back().blocks, arguments);
-  if (!why_not) return;
-  host().device_failed = true;
-  const std::string& failure = host().failed_launch =
-      fmt::format("kernel {} did not complete: {}", kernel.name, *why_not);
-  call.fail(ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, failure);
-  warn(failure);
+  // A graph keeps the arguments as they are now.
+  std::vector<std::string> values;
+  for (const KernelParameter& parameter : kernel.parameters)
+    values.emplace_back(static_cast<const char*>(*arguments++), parameter.is_pointer ? sizeof(void*) : parameter.size);
+  HostCall("the launch", configurations().back().stack)
+      .queue([kernel, blocks = configurations().back().blocks, values = std::move(values)](const HostCall& call) {
+        return run_queued(call, kernel, blocks, values);
+      });
 }
 
 TILEPROBE_API void tileprobe_push_launch(std::uint64_t blocks, const void* frame) {

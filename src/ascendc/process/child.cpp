@@ -10,6 +10,7 @@
 
 #include "ascendc/calls/arithmetic.h"
 #include "ascendc/calls/call.h"
+#include "ascendc/cube/parameters.h"
 #include "ascendc/module/hooks.h"
 #include "ascendc/process/launch_events.h"
 #include "ascendc/process/watchdog.h"
@@ -140,6 +141,15 @@ class Sender {
   std::vector<std::byte> buffer_;
 };
 
+/// The sites whose call stacks begin with these lines.
+std::vector<Site> sites_under(const std::vector<Location>& lines, const LaunchRecord& record) {
+  std::vector<Site> found;
+  for (Site site = kNoSite + 1; !lines.empty() && site < record.trace.sites.size(); ++site) {
+    if (std::ranges::mismatch(lines, record.trace.sites.lines(site)).in1 == lines.end()) found.push_back(site);
+  }
+  return found;
+}
+
 Machine& run_kernel(const NativeKernel& kernel, const LaunchRecord& record, const Intervention& intervention,
                     Purpose purpose, const Habits& habits) {
   std::vector<Region> regions;
@@ -156,6 +166,7 @@ Machine& run_kernel(const NativeKernel& kernel, const LaunchRecord& record, cons
   }
   if (purpose == Purpose::taping) start_taping(machine, record, kernel.exact_arguments);
 
+  parameter_log = {.adjustment = kernel.adjustment, .adjusted_sites = sites_under(kernel.adjustment.lines, record)};
   running.machine = &machine;
   running.tiling_key = kernel.tiling_key;
   running.in_simulator = 1;
@@ -199,7 +210,9 @@ void run_child(const NativeKernel& kernel, const LaunchRecord& record, const Int
   std::fflush(stdout);
   wire(failure);
   if (machine != nullptr) {
-    wire(machine->trace, machine->habits ? *machine->habits : machine->habits.emplace());
+    std::vector<ParameterUse> parameters;
+    for (const auto& entry : parameter_log.uses) parameters.push_back(entry.second);
+    wire(machine->trace, machine->habits ? *machine->habits : machine->habits.emplace(), parameters);
     if (purpose == Purpose::taping) {
       send_events(wire, *machine, record, first_event);
     } else {

@@ -95,7 +95,7 @@ Trace LaunchProcess::receive_trace() {
     wire(failure);
     if (!failure.empty()) refuse("cannot run `{}`: {}", record_.launch.kernel, failure);
     Trace trace;
-    wire(trace, habits_);
+    wire(trace, habits_, parameters_);
     return trace;
   } catch (const ChildLost&) {
     return trace_of_lost_child();

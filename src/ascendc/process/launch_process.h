@@ -32,6 +32,7 @@ class LaunchProcess {
 
   /// What scalar code did, if the test is being recorded. It comes with the trace.
   [[nodiscard]] const Habits& habits() const { return habits_; }
+  [[nodiscard]] const std::vector<ParameterUse>& parameters() const { return parameters_; }
 
   /// For `taping`, after the trace and in place of the writes.
   void receive_events(const Trace& trace, LaunchRecord& record);
@@ -46,6 +47,7 @@ class LaunchProcess {
 
   const LaunchRecord& record_;
   Habits habits_;
+  std::vector<ParameterUse> parameters_;
   pid_t child_ = -1;
   int channel_ = -1;
   std::vector<std::byte> buffer_;

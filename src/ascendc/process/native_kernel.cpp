@@ -63,6 +63,7 @@ void NativeKernel::run(LaunchRecord& record) {
     record.trace = process.emplace(*this, record, intervention, purpose).receive_trace();
   };
   run_as(Purpose::first_run);
+  parameters_ = process->parameters();
   // Only a run tells which sites there are.
   intervention.barriers = sites_on(intervention.barrier_lines, record.trace.sites);
   if (!intervention.barriers.empty()) run_as(Purpose::probe);
@@ -99,6 +100,7 @@ std::vector<Snapshot> NativeKernel::replay(const LaunchRecord& record, const Int
   LaunchProcess process(*this, record, in_same_order, Purpose::replay);
   const Trace trace = process.receive_trace();
   if (trace.ending == LaunchEnd::out_of_time) return {};
+  if (!adjustment.name.empty() && trace.faults.first_of(Family::memory) >= 0) return {};
   std::vector<Snapshot> results;
   std::vector<std::byte*> targets;
   for (const LaunchTensor& tensor : record.tensors) {
@@ -107,6 +109,16 @@ std::vector<Snapshot> NativeKernel::replay(const LaunchRecord& record, const Int
   }
   process.receive_writes(trace, targets);
   return results;
+}
+
+std::vector<Snapshot> NativeKernel::replay_with(const LaunchRecord& record, const Adjustment& change) const {
+  NativeKernel adjusted = *this;
+  adjusted.adjustment = change;
+  return adjusted.replay(record, {});
+}
+
+std::optional<Location> NativeKernel::assignment_for(const Location& line, std::string_view member) const {
+  return member_assignment(line, member);
 }
 
 std::vector<SwappedArguments> NativeKernel::with_swapped_arguments() const {

@@ -8,6 +8,7 @@
 #include "cause/root_cause.h"
 #include "compare/wording.h"
 #include "device/graph_launch.h"
+#include "diagnose/retrial/parameters.h"
 #include "diagnose/retrial/rehearsal.h"
 #include "diagnose/retrial/slips.h"
 #include "diagnose/verdict.h"
@@ -24,6 +25,10 @@ constexpr std::size_t kMostValues = 20'000;
 
 using Spellings = std::map<const ir::Graph*, Spelling>;
 using Graphs = std::map<const ir::Graph*, ir::Graph>;
+
+std::int64_t trials_for(const cause::Failure& failure) {
+  return std::clamp(kWork / failure.tape.next_id(), kFewestTrials, kMostTrials);
+}
 
 /// The graphs that a slip changes. Empty if it does not fit.
 Graphs without(const Slip& slip, const Spellings& spellings) {
@@ -77,7 +82,7 @@ std::optional<Finding> slip_in_graphs(const cause::Failure& failure, const Rehea
   }
   std::ranges::stable_sort(slips, {}, &Slip::cost);
 
-  std::int64_t trials = std::clamp(kWork / failure.tape.next_id(), kFewestTrials, kMostTrials);
+  std::int64_t trials = trials_for(failure);
   for (Slip& slip : slips) {
     if (trials == 0 || !failure.has_time()) break;
     const Graphs graphs = without(slip, spellings);
@@ -113,7 +118,7 @@ bool may_be_consequence(const Finding& finding) {
   constexpr Cause kOfPlaceOrExtent[] = {Cause::out_of_bounds, Cause::unwritten_output, Cause::wrong_length,
                                         Cause::wrong_offset,  Cause::padding,          Cause::core_overlap,
                                         Cause::misaligned};
-  return std::ranges::count(kOfPlaceOrExtent, finding.cause) > 0;
+  return std::ranges::count(kOfPlaceOrExtent, finding.cause) > 0 || cause::has_evidence(finding, "memory", "cube");
 }
 
 Doubt doubt_left_by(const Finding& finding) {
@@ -127,6 +132,8 @@ Doubt doubt_left_by(const Finding& finding) {
   const bool is_vague = finding.cause == Cause::formula || finding.cause == Cause::wrong_offset ||
                         finding.cause == Cause::domain || finding.cause == Cause::overflow;
   if (is_vague && !(names_edit && finding.confirmed)) return Doubt::all;
+  // Fractals that are out of place may be the reader's fault or the writer's.
+  if (finding.cause == Cause::wrong_offset || finding.cause == Cause::clobbered_source) return Doubt::parameters;
   // Such an edit may do no more than keep a wrong value, such as a softmax's maximum, out of the result.
   const bool discards_value = cause::has_evidence(finding, "edit", "remove") ||
                               cause::has_evidence(finding, "wanted", "min") ||
@@ -143,7 +150,10 @@ std::optional<Conviction> retry(const cause::Failure& failure, std::vector<Findi
     conviction.launches.insert(record->number);
     std::ranges::copy_if(record->faults, std::inserter(observed, observed.begin()), may_be_consequence);
   }
-  std::optional<Finding> finding = retrial::slip_in_graphs(failure, rehearsal, observed, doubt);
+  std::optional<Finding> finding;
+  if (doubt != Doubt::parameters) finding = retrial::slip_in_graphs(failure, rehearsal, observed, doubt);
+  if (!finding && doubt != Doubt::axes)
+    finding = retrial::wrong_parameter(failure, rehearsal, observed, retrial::trials_for(failure));
   if (!finding && doubt == Doubt::all) finding = retrial::swapped_arguments(failure, rehearsal);
   if (!finding) return std::nullopt;
 

@@ -17,7 +17,7 @@ struct Conviction {
 bool may_be_consequence(const Finding& finding);
 
 /// Which changes are worth a retrial.
-enum class Doubt : std::uint8_t { none, axes, all };
+enum class Doubt : std::uint8_t { none, axes, parameters, all };
 
 /// How far a finding from the tape falls short of an edit that mends the failure.
 Doubt doubt_left_by(const Finding& finding);

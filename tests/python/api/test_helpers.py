@@ -46,6 +46,14 @@ def test_tiling_data_is_copied_in_parts(module):
     assert y[0] == 123
 
 
+def test_a_tile_is_spilled_on_the_kind_of_core_that_is_asked_for(module, capfd):
+    x, y, area = np.arange(64, dtype=f32), np.zeros(64, f32), np.zeros((2, 64), f32)
+    module.spilled[1](x, y, area)
+    np.testing.assert_array_equal([y, area[1]], [3 * x, x])
+    out, err = capfd.readouterr()
+    assert out.endswith("position=UB, dump_size=2\n[0.000000, 1.000000]\n") and err == ""
+
+
 def test_a_kernel_may_have_the_name_of_an_intrinsic(module):
     y = np.zeros(1, f32)
     module.vadd[1](y)
@@ -59,3 +67,20 @@ def test_no_other_header_is_supplied(tmp_path, header, kind):
         ascendc.compile(tmp_path / "kernel.cpp")
     ((found, message, _, line),) = raised.value.obstacles
     assert (found, line) == (kind, 2) and header in message
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        ("AscendC::Frobnicate(x);", "AscendC::Frobnicate (or it is misspelt)"),
+        ("GET_TILING_DATA_TWICE(x);", "GET_TILING_DATA_TWICE (or it is misspelt)"),
+        ("AscendC::FixpipeParamsC310<> params;", "AscendC::FixpipeParamsC310: it is for the Ascend 950"),
+        ("AscendC::Gemm(x);", "AscendC::Gemm: it is for older Atlas chips"),
+    ],
+)
+def test_an_unknown_name_is_one_obstacle_at_its_line(tmp_path, statement, words):
+    (tmp_path / "kernel.cpp").write_text(f'#include "kernel_operator.h"\nvoid f(GM_ADDR x) {{\n{statement}\n}}\n')
+    with pytest.raises(ascendc.CompileError) as raised:
+        ascendc.compile(tmp_path / "kernel.cpp")
+    ((kind, message, _, line),) = raised.value.obstacles
+    assert (kind, line) == ("unsupported", 3) and words in message

@@ -3,6 +3,7 @@
 
 #include "tileprobe/lanes.h"
 #include "tileprobe/sync.h"
+#include "tileprobe/system.h"
 
 #ifndef likely
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -54,6 +55,7 @@ struct AscendCUtils {
   static void SetMaskCount() { AscendC::SetMaskCount(); }
   static void SetMaskNorm() { AscendC::SetMaskNorm(); }
   static void ResetMask() { AscendC::ResetMask(); }
+  static void SetOverflow(uint64_t keeps_infinity) { SetSaturationFlag(keeps_infinity == 0); }
 
   template <typename T, bool kSetMask = true>
   static void SetMask(uint64_t high, uint64_t low) {
@@ -86,6 +88,13 @@ void NotifyEvent(uint16_t id) {
 template <pipe_t kPipe = PIPE_S>
 void WaitEvent(uint16_t id) {
   CrossCoreWaitFlag<0, kPipe>(id);
+}
+
+enum class EngineType : int32_t { AIC = AscendC::AIC, AIV = AscendC::AIV };
+
+template <EngineType kEngine, auto kFunction, typename... Arguments>
+void Async(Arguments&&... arguments) {
+  if constexpr (g_coreType == static_cast<int32_t>(kEngine)) kFunction(arguments...);
 }
 
 inline void GetArchVersion(uint32_t& version) { version = 0x220; }

@@ -6,7 +6,7 @@ import numpy as np
 from tileprobe import ascendc
 
 random = np.random.default_rng(0)
-x, w = random.standard_normal((48, 96)).astype(np.float16), random.standard_normal((96, 48)).astype(np.float16)
+x, w = random.standard_normal((48, 88)).astype(np.float16), random.standard_normal((88, 48)).astype(np.float16)
 bias = random.standard_normal(48).astype(np.float32)
 sums, y = np.empty((48, 48), np.float32), np.empty((48, 48), np.float32)
 module = ascendc.compile(Path(__file__).with_name("kernel.cpp"))

@@ -11,7 +11,8 @@ static Name mistake;
 #define OR(name, wrong, right) (__builtin_strcmp(mistake.text, name) == 0 ? (wrong) : (right))
 #define UNLESS(name) if (OR(name, false, true))
 
-constexpr uint32_t kRows = 24, kHeight = 32, kN = 48, kK = 96, kStep = 32, kFractal = 256;
+// Neither the rows of a core nor the first step along k fill their last fractal.
+constexpr uint32_t kRows = 24, kHeight = 32, kN = 48, kK = 88, kFirstStep = 24, kStep = 32, kFractal = 256;
 
 class Product {
  public:
@@ -22,8 +23,8 @@ class Product {
     sums_.SetGlobalBuffer((__gm__ float*)sums + GetBlockIdx() * kRows * kN);
     pipe.InitBuffer(a1_, 2, kHeight * kStep * sizeof(half));
     pipe.InitBuffer(b1_, 2, kStep * kN * sizeof(half));
-    pipe.InitBuffer(a2_, 1, kHeight * kStep * sizeof(half));
-    pipe.InitBuffer(b2_, OR("capacity", 22, 1), kStep * kN * sizeof(half));  // @b2-buffers
+    pipe.InitBuffer(a2_, 2, kHeight * kStep * sizeof(half));
+    pipe.InitBuffer(b2_, OR("capacity", 22, 2), kStep * kN * sizeof(half));  // @b2-buffers
     pipe.InitBuffer(c1_, 1, kN * sizeof(float));
     pipe.InitBuffer(c2_, 1, kN * sizeof(float));
     pipe.InitBuffer(co1_, 1, kHeight * kN * sizeof(float));
@@ -31,63 +32,69 @@ class Product {
 
   __aicore__ inline void Run() {
     LocalTensor<float> bias = LoadBias(), c = co1_.AllocTensor<float>();
-    for (uint32_t k = 0; k < kK; k += kStep) {
-      CopyIn(k);
-      Split();
-      LocalTensor<half> a = a2_.DeQue<half>(), b = b2_.DeQue<half>();
-      const uint8_t unit = OR("unit flag", 2, 0);
-      if (k == 0 && OR("no start", false, true)) {
-        Mmad(c, a, b, bias, {kRows, kN, kStep, unit, true, false});  // @first-mmad
-      } else {
-        Mmad(c, a, b, {kRows, kN, OR("short k", 16, kStep), unit, false, OR("no accumulate", true, false)});  // @mmad
-      }
-      UNLESS("no barrier") PipeBarrier<PIPE_M>();
-      a2_.FreeTensor(a);
-      b2_.FreeTensor(b);
-    }
+    for (uint32_t k = 0, depth = kFirstStep; k < kK; k += depth, depth = kStep) Step(c, bias, k, depth);
     c2_.FreeTensor(bias);
-    UNLESS("no sync") {
-      co1_.EnQue(c);
-      c = co1_.DeQue<float>();
-    }
-    FixpipeParamsV220 out(kN, kRows, OR("sums' stride", kRows, kHeight), kN, false, OR("mode", F322F16, NoQuant));
+    UNLESS("no M_FIX") Pass(co1_, c);
+    FixpipeParamsV220 out(kN, kRows, 0, kN, false, OR("mode", F322F16, NoQuant));
+    out.srcStride = OR("stride of the sums", kRows, kHeight);  // @sums-stride
     out.unitFlag = OR("unit flag", 3, 0);
     Fixpipe(sums_, c, out);  // @fixpipe
     co1_.FreeTensor(c);
   }
 
  private:
+  template <typename Queue, typename T>
+  __aicore__ inline static void Pass(Queue& queue, LocalTensor<T>& tensor) {
+    queue.EnQue(tensor);
+    tensor = queue.template DeQue<T>();
+  }
+
   __aicore__ inline LocalTensor<float> LoadBias() {
     LocalTensor<float> row = c1_.AllocTensor<float>(), table = c2_.AllocTensor<float>();
     DataCopy(row, bias_, kN);
-    c1_.EnQue(row);
-    row = c1_.DeQue<float>();
+    Pass(c1_, row);
     DataCopy(table, row, kN);
     c1_.FreeTensor(row);
-    c2_.EnQue(table);
-    return c2_.DeQue<float>();
+    Pass(c2_, table);
+    return table;
   }
 
-  __aicore__ inline void CopyIn(uint32_t k) {
-    LocalTensor<half> a = a1_.AllocTensor<half>(), b = b1_.AllocTensor<half>();
-    DataCopy(a, x_[k], Nd2NzParams(1, kRows, kStep, 0, OR("row pitch", kStep, kK), kHeight, 1, 0));  // @copy-x
-    const Nd2NzParams rows(1, OR("few rows", 24, kStep), kN, 0, kN, kStep, 1, 0);
-    DataCopy(b, w_[OR("offset", k, k * kN)], rows);  // @copy-w
-    a1_.EnQue(a);
-    b1_.EnQue(b);
-  }
-
-  __aicore__ inline void Split() {
-    LocalTensor<half> a1 = a1_.DeQue<half>(), b1 = b1_.DeQue<half>();
+  __aicore__ inline void Step(const LocalTensor<float>& c, const LocalTensor<float>& bias, uint32_t k, uint32_t depth) {
+    LocalTensor<half> a1 = a1_.AllocTensor<half>(), b1 = b1_.AllocTensor<half>();
+    CopyIn(a1, b1, k, depth);
+    UNLESS("no MTE2_MTE1") Pass(a1_, a1), Pass(b1_, b1);
     LocalTensor<half> a2 = a2_.AllocTensor<half>(), b2 = b2_.AllocTensor<half>();
-    for (uint32_t i = 0; i < 2; ++i) {
-      LoadData(a2[i * 2 * kFractal], a1, {i, 2, OR("fractal stride", 1, 2), 0, 0, OR("transposed", true, false), 0});  // @load-a
-      LoadData(b2[i * 3 * kFractal], b1, {i, 3, 2, 0, 0, OR("not transposed", false, true), 0});  // @load-b
-    }
-    a2_.EnQue(a2);
-    b2_.EnQue(b2);
+    Split(a2, b2, a1, b1);
     a1_.FreeTensor(a1);
     b1_.FreeTensor(b1);
+    UNLESS("no MTE1_M") Pass(a2_, a2), Pass(b2_, b2);
+    const uint8_t unit = OR("unit flag", 2, 0);
+    if (k == 0 && OR("no start", false, true)) {
+      Mmad(c, a2, b2, bias, {kRows, kN, OR("rounded k", kStep, depth), unit, true, false});  // @first-mmad
+    } else {
+      const bool clears = OR("no accumulation", true, false);
+      Mmad(c, a2, b2, {kRows, kN, OR("short k", 16, depth), unit, false, clears});  // @mmad
+    }
+    UNLESS("no barrier") PipeBarrier<PIPE_M>();
+    a2_.FreeTensor(a2);
+    b2_.FreeTensor(b2);
+  }
+
+  __aicore__ inline void CopyIn(const LocalTensor<half>& a, const LocalTensor<half>& b, uint32_t k, uint32_t depth) {
+    const uint32_t pitch = OR("row pitch", kStep, kK), height = OR("column stride", kRows, kHeight);
+    DataCopy(a, x_[k], Nd2NzParams(1, kRows, depth, 0, pitch, height, 1, 0));  // @copy-x
+    const Nd2NzParams rows(1, OR("few rows", kFirstStep, depth), kN, 0, kN, kStep, 1, 0);
+    DataCopy(b, w_[OR("offset", k, k * kN)], rows);  // @copy-w
+  }
+
+  __aicore__ inline void Split(const LocalTensor<half>& a2, const LocalTensor<half>& b2, const LocalTensor<half>& a1,
+                               const LocalTensor<half>& b1) {
+    const uint32_t stride = OR("fractal stride", 1, 2), repeats = OR("few fractals", 2, 3);
+    const bool turns_a = OR("transposed", true, false), turns_b = OR("not transposed", false, true);
+    for (uint32_t i = 0; i < 2; ++i) {
+      LoadData(a2[i * OR("place in L0A", 1, 2) * kFractal], a1, {i, 2, stride, 0, 0, turns_a, 0});  // @load-a
+      LoadData(b2[i * 3 * kFractal], b1, {i, repeats, 2, 0, 0, turns_b, 0});                        // @load-b
+    }
   }
 
   GlobalTensor<half> x_, w_;
