@@ -12,6 +12,12 @@ def benchmark(*words):
     return subprocess.run([sys.executable, SCRIPT, *words], check=True, capture_output=True, text=True).stdout
 
 
+def test_a_factor_that_is_loaded_transposed_is_blamed_where_it_is_loaded(tmp_path):
+    names = ["ascendc_cube_mmad.cube-layout.2d432", "ascendc_cube_quant_matmul.cube-layout.75e38"]
+    table = benchmark(*names, "--no-patch", "--no-experiments", "--markdown", f"--json={tmp_path / 'results.json'}")
+    assert "| verdict, cause and line right | 2 of 2 | 100% |" in table
+
+
 def test_mutants_are_scored_and_can_be_kept(tmp_path):
     results_file = tmp_path / "results.json"
     choice = ["--kernel=pypto_gelu", "--kernel=ascendc_swiglu", "--kind=correct", "--kind=queue", "--kind=round-mode"]

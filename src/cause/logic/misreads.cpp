@@ -27,6 +27,13 @@ bool is_across_diagonal(const Hop& hop, const Event& source, Id wanted) {
   return source.count == side * side && wanted - source.first == used % side * side + used / side;
 }
 
+/// The same within one 16 by 16 fractal. Only the load into the cube's buffer can turn that.
+bool is_across_fractal(const Hop& hop, const Event& source, Id wanted) {
+  constexpr std::int64_t kSide = 16;
+  const std::int64_t used = hop.from - source.first, place = used % (kSide * kSide);
+  return wanted - source.first == used - place + place % kSide * kSide + place / kSide;
+}
+
 std::optional<Choice> choice_of(const Study& study, const Witness& witness, bool is_at_load) {
   const Program& program = study.program;
   const std::vector<Hop> hops = witness.sample->tested.hops_of(witness.swap.use);
@@ -43,6 +50,7 @@ std::optional<Choice> choice_of(const Study& study, const Witness& witness, bool
                           ? locate(study, witness, program.steps[program.step_of(*source)].executions)
                           : locate(study, witness, {&source, 1});
     if (has_no_choice && !is_across_diagonal(hop, *source, wanted)) continue;
+    if (hop.event->recipe.kind == Kind::dot && !can_transpose && is_across_fractal(hop, *source, wanted)) continue;
     if (wanted != kUnknown && wanted != hop.from)
       return Choice{hop, depth, wanted, hops.front().event->recipe.kind == Kind::dot};
   }

@@ -79,7 +79,7 @@ Best single_fault(Study& study, std::int64_t work) {
   const std::vector<Graft> grafts = mending_grafts(study);
   if (best.take(mistaken_source(study, grafts))) return best;
   study.allow_work(work);
-  if (tries_edits() && best.take(mistaken_number(study))) return best;
+  if (tries_edits() && (best.take(mistaken_number(study)) || best.take(unfinished_result(study)))) return best;
   std::optional<Explanation> edit = tries_edits() ? mending_edit(study, work) : std::nullopt;
   if (edit && edit->is_loose) best.loose_fit = std::exchange(edit, std::nullopt);
   // Tensors that are passed the wrong way round look like operands in the wrong order, and are the likelier slip.

@@ -54,7 +54,54 @@ const Event* successor_of(const Program& program, const Event& unused) {
   return nullptr;
 }
 
+/// The store of a sample that no op has computed, or nothing.
+std::optional<Hop> store_of_uncomputed(const Sample& sample) {
+  const std::vector<Hop> hops = sample.tested.hops_of(Slice::kRoot);
+  const auto store = std::ranges::find(hops, Role::store, [](const Hop& hop) { return hop.event->role; });
+  return store != hops.end() && sample.tested.used(Slice::kRoot).is_leaf() ? std::optional(*store) : std::nullopt;
+}
+
+/// Gives each sample `op` of what is stored and of a step's last result before that. Empty if one has no such result.
+Mend combined_with(Study& study, StepId step, Op op) {
+  Mend mend;
+  const Partner partner{step};
+  for (Sample& sample : study.wrong()) {
+    const std::optional<Hop> store = store_of_uncomputed(sample);
+    const Event* execution = store ? partner.execution_for(study.program, *store->event) : nullptr;
+    const NodeIndex node = execution != nullptr
+                               ? sample.tested.add(partner.element(*execution, store->position, store->event->count))
+                               : kNoNode;
+    if (node == kNoNode) return {};
+    const double value = exactly(op, sample.tested.value(), sample.tested.nodes[node].value);
+    mend.swaps[sample.position] = {{Slice::kRoot, value}};
+  }
+  return mend;
+}
+
 }  // namespace
+
+std::optional<Explanation> unfinished_result(Study& study) {
+  const Program& program = study.program;
+  if (study.wrong().size() < kValuesThatTestAFit || !store_of_uncomputed(study.samples.front())) return std::nullopt;
+  for (auto step = static_cast<StepId>(program.steps.size()); step-- > 0 && study.may_go_on();) {
+    if (!is_in_vain(program, program.steps[step])) continue;
+    for (const Op op : {Op::add, Op::sub, Op::mul, Op::div, Op::max, Op::min}) {
+      Explanation found{combined_with(study, step, op)};
+      if (found.mend.swaps.empty() || (found.misfit = study.misfit(found.mend)) == kNoFit) continue;
+      const Event &store = *store_of_uncomputed(study.samples.front())->event, &unused = program.steps[step].event();
+      const int line = line_of(program, unused);
+      found.finding = finding_at(program, store, Cause::formula);
+      found.finding.message = fmt::format("a step is left out before {}: `{}` with the result of line {}",
+                                          call_of(program, store), name(op), line);
+      found.finding.label = "takes a value that lacks a step";
+      found.finding.fix = fmt::format("store `{}` of that value and the result of line {}", name(op), line);
+      found.finding.experiment = "with that step added";
+      relate_to(found.finding, program, unused, "gives a value that nothing uses");
+      return found;
+    }
+  }
+  return std::nullopt;
+}
 
 std::optional<Explanation> passed_over_value(Study& study) {
   const Program& program = study.program;

@@ -280,7 +280,7 @@ def reference_that_narrows_an_input(mended):
 def reference_that_rounds_a_wide_input_to_the_output_s_type(mended):
     x, y = torch.randn(16, 256), torch.randn(16, 256)
     taken = x if mended else x.bfloat16()  # @wrong-golden
-    return launch(lambda a, b: pypto.cast(a + b, BF16), x, y, dtype=BF16), taken.float() + y, 5e-3, 1e-5
+    return launch(lambda a, b: pypto.cast(a + b, BF16), x, y, dtype=torch.bfloat16), taken.float() + y, 5e-3, 1e-5
 
 
 @recorded_only

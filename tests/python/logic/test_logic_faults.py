@@ -126,7 +126,8 @@ def kernel(x: pypto.Tensor(), y: pypto.Tensor()):
     shifted = pypto.abs(x) * 0.5
     grown = pypto.sqrt(shifted)
     bent = pypto.tanh(grown)
-    scaled = bent * 0.7
+    raised = pypto.exp(bent)
+    scaled = raised * 0.7
     y[:] = pypto.sum(scaled, 1, keepdim=True)
 
 torch.manual_seed(0)

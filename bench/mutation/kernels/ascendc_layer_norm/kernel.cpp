@@ -13,9 +13,9 @@ __aicore__ inline void WaitPipe() {
 }
 
 template <typename T>
-class LayerNorm {
+class KernelLayerNorm {
  public:
-  __aicore__ inline LayerNorm(GM_ADDR x, GM_ADDR gamma, GM_ADDR beta, GM_ADDR y, uint32_t width) : cols(width) {
+  __aicore__ inline KernelLayerNorm(GM_ADDR x, GM_ADDR gamma, GM_ADDR beta, GM_ADDR y, uint32_t width) : cols(width) {
     xGm.SetGlobalBuffer((__gm__ T*)x);
     gammaGm.SetGlobalBuffer((__gm__ float*)gamma);
     betaGm.SetGlobalBuffer((__gm__ float*)beta);
@@ -81,6 +81,6 @@ class LayerNorm {
 
 extern "C" __global__ __aicore__ void layer_norm(GM_ADDR x, GM_ADDR gamma, GM_ADDR beta, GM_ADDR y, uint32_t rows,
                                                  uint32_t cols) {
-  LayerNorm<half> op(x, gamma, beta, y, cols);
+  KernelLayerNorm<half> op(x, gamma, beta, y, cols);
   op.Process(rows);
 }

@@ -134,6 +134,18 @@ def test_a_short_loop_over_pages():
     check(kernel, [x, table], x.view(8, 8, 32)[table.long()].sum(0))
 
 
+def test_a_constant_that_is_stored_unfinished():
+    @pypto.jit
+    def kernel(x: Floats, y: Floats):
+        pypto.set_vec_tile_shapes(8, 32)
+        below = pypto.exp(x * -1.0) + 1.0  # @related
+        ones = pypto.full([8, 32], 1.0, FP32)
+        y[:] = ones / below if MENDED else ones  # @formula
+
+    (x,) = inputs((8, 32))
+    check(kernel, [x], x.sigmoid())
+
+
 @pl.jit
 def product(a: pl.Tensor, b: pl.Tensor, y: pl.Out[pl.Tensor]):
     with pl.at(level=pl.Level.CORE_GROUP):
