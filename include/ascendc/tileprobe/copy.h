@@ -48,7 +48,9 @@ struct DataCopyPadExtParams {
 };
 
 /// Its value is the bits of an element.
-using DataCopyPadParams = DataCopyPadExtParams<uint64_t>;
+struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
+  using DataCopyPadExtParams::DataCopyPadExtParams;
+};
 
 }  // namespace AscendC
 

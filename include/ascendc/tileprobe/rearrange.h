@@ -179,4 +179,9 @@ void TransDataTo5HD(const List& dst, const List& src, const TransDataTo5HDParams
   tileprobe::abi::tileprobe_transpose_blocks(lists);
 }
 
+template <typename T>
+void TransDataTo5HDImpl(T* dst[], T* src[], const TransDataTo5HDParams& params) {
+  TransDataTo5HD<T>(dst, src, params);
+}
+
 }  // namespace AscendC

@@ -40,8 +40,12 @@ inline int64_t GetSystemCycle() {
 inline void InitSocState() {}
 
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
+#ifdef ASCENDC_CPU_DEBUG
+  return workspace;  // The vendor's CPU mode keeps nothing there, and its tests allocate no room for that.
+#else
   constexpr uint64_t kSystemBytes = 16ULL << 20;
   return workspace + kSystemBytes;
+#endif
 }
 
 inline void SetSysWorkspace(uint8_t* /*workspace*/) {}
@@ -103,6 +107,7 @@ void WriteGmByPassDCache(T* address, tileprobe::Exactly<T> value) {
 template <typename T>
 void DataCachePreload(const GlobalTensor<uint64_t>& /*tensor*/, T /*offset*/) {}
 inline void ICachePreLoad(int64_t /*length*/) {}
+#define PRELOAD(length) ::AscendC::ICachePreLoad(length)
 // These let one kernel overlap the next, and here each has ended before the next starts.
 inline void SetNextTaskStart() {}
 inline void WaitPreTaskEnd() {}

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 #include <iostream>
+#include <span>
 #include <utility>
 
 #include <fmt/core.h>
@@ -19,6 +20,7 @@
 #include "ascendc/process/kernel_type.h"
 #include "ascendc/process/native_kernel.h"
 #include "device/device.h"
+#include "device/record.h"
 #include "device/submit.h"
 #include "machine/memory.h"
 
@@ -138,14 +140,12 @@ bool check_blocks(const HostCall& call, const Kernel& kernel, std::uint64_t bloc
 LaunchResult submit_and_spoil(const Launch& launch) {
   constexpr std::byte kFlipped{0x55};  // Changes the exponent of any float.
   constexpr std::byte kTrue{1};        // Would still be true with those bits flipped.
-  std::vector<std::vector<std::byte>> before;
-  for (const GmArgument& memory : launch.arguments)
-    before.emplace_back(memory.resident->data(), memory.resident->data() + memory.bytes);
   LaunchResult result = submit(launch);
-  for (std::size_t index = 0; index < before.size(); ++index) {
-    std::byte* after = launch.arguments[index].resident->data();
-    for (std::size_t at = 0; at < before[index].size(); ++at) {
-      if (after[at] != before[index][at]) after[at] = after[at] == kTrue ? std::byte{0} : after[at] ^ kFlipped;
+  const LaunchRecord& record = *Device::instance().history().back();
+  for (std::size_t index = 0; index < std::min(record.tensors.size(), record.trace.regions.size()); ++index) {
+    for (const Range run : record.trace.regions[index].written) {
+      for (std::byte& byte : std::span(record.tensors[index].data + run.begin, run.size()))
+        byte = byte == kTrue ? std::byte{0} : byte ^ kFlipped;
     }
   }
   return result;

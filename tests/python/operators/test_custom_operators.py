@@ -11,6 +11,7 @@ from tileprobe.runner.operators import layout, settings, shell
 
 SHELF = Path(__file__).with_name("shelf")
 KERNEL, HOST = "op_kernel/scale.cpp", "op_host/scale.cpp"
+NO_SEARCH = {"TILEPROBE_NO_TRIAL_EDITS": 1}
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,8 @@ def plant(scale):
     originals = {}
 
     def change(name, old, new):
-        text = originals[name] = (scale / name).read_text()
+        text = (scale / name).read_text()
+        originals.setdefault(name, text)
         (scale / name).write_text(text.replace(old, new))
         return text[: text.index(old)].count("\n") + 1
 
@@ -55,7 +57,7 @@ def test_a_test_that_compares_nothing_does_not_pass(cli, scale):
 
 def test_both_kinds_of_comparison_reach_the_diagnosis(cli, scale, plant):
     line = plant(KERNEL, "DataCopyPad(output[at], tile, row)", "DataCopyPad(output[at], tile[1], row)")
-    report = cli("debug", scale).report
+    report = cli("debug", scale, env=NO_SEARCH).report
     assert (report["verdict"], report["findings"][0]["location"]["line"]) == ("bug", line)
     failed = [each for each in report["comparisons"] if each["mismatches"]]
     assert [Path(each["location"]["file"]).name for each in failed] == ["compare_data.py", "test_scale.cpp"]
@@ -72,6 +74,35 @@ def test_a_generator_that_fails_accuses_no_kernel(cli, scale, plant):
     report = cli("debug", scale, *only("by_script")).report
     assert (report["verdict"], report["launches"]) == ("inconclusive", 0)
     assert "misspelt" in report["summary"]
+
+
+@pytest.mark.parametrize("case", ["mask_is_low", "output_stays_as_it_was"])
+def test_what_the_vendors_cpu_mode_allows_is_no_fault(cli, case):
+    """An unset member of the tiling, a workspace without the system's part, and a buffer that reaches the top of UB."""
+    report = cli("debug", SHELF / "rectify", *only(case)).report
+    assert (report["verdict"], report["launches"]) == ("pass", 1), report["summary"]
+    assert any("leaves unset in `tiling`" in each for each in report["assumptions"])
+
+
+def test_data_in_the_scratch_space_of_select_is_a_fault(cli):
+    report = cli("debug", SHELF / "rectify", *only("at_the_top"), env=NO_SEARCH).report
+    assert [each["cause"] for each in report["findings"]] == ["buffer-capacity"]
+
+
+def test_the_tiling_of_another_chip_is_missed_only_when_it_is_called(cli, scale, plant):
+    (scale / "op_host/scale_arch35.h").write_text('#include "atvoss/elewise/elewise_tiling.h"\nint tile_950();\n')
+    plant(HOST, "namespace optiling {", '#include "scale_arch35.h"\nnamespace optiling {')
+    line = plant(HOST, "  ScaleTiling tiling;", "  if (factor < 1) return tile_950();\n  ScaleTiling tiling;")
+    assert cli("debug", scale, *only("by_assertions")).report["verdict"] == "pass"
+    report = cli("debug", scale / "examples/call_scale.cpp").report
+    assert (report["verdict"], report["obstacles"][0]["location"]["line"]) == ("inconclusive", line)
+    assert "tile_950() is called" in report["obstacles"][0]["message"]
+
+
+def test_a_wrong_tiling_is_traced_to_its_line_in_op_host(cli, scale, plant):
+    line = plant(HOST, "Ops::Base::CeilDiv(total, cores)", "total / cores - 1")
+    location = cli("debug", scale, *only("by_assertions")).report["findings"][0]["location"]
+    assert (location["file"].endswith(HOST), location["line"]) == (True, line)
 
 
 def test_the_aclnn_pair_is_generated(cli, scale):

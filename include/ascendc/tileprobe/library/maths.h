@@ -30,6 +30,11 @@ void map_call(const char* call, const abi::Argument (&arguments)[kArguments], co
   template <typename T, bool kReuses = false, bool kIsFast = false>         \
   void Name(tileprobe::Ub<T> dst, tileprobe::Ub<T> src, TILEPROBE_ENDING) { \
     tileprobe::map_call(#Name, {dst, src}, first, last, kReuses);           \
+  }                                                                         \
+  /* Kernels take the address of this form. */                              \
+  template <typename T, bool kReuses = false, bool kIsFast = false>         \
+  void Name(tileprobe::Ub<T> dst, tileprobe::Ub<T> src, uint32_t count) {   \
+    tileprobe::map_call(#Name, {dst, src}, {}, count, kReuses);             \
   }
 
 #define TILEPROBE_OF_TWO(Name)                                                                      \

@@ -12,6 +12,7 @@ from tileprobe.runner.project.files import list_folder
 from tileprobe.runner.project.sources import code_of
 
 UNIT_TESTS = os.path.join("tests", "ut", "op_kernel")
+BUILD_FOLDER = os.path.join("build", UNIT_TESTS)  # Where they run.
 OTHER_CHIP = re.compile(r"arch(?!22|32)\d\d|_apt\b|_apt\.|regbase")
 
 _DEFINITION = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")

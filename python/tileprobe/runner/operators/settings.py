@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tileprobe.runner.operators.layout import UNIT_TESTS, Package, spelling
+from tileprobe.runner.operators.layout import BUILD_FOLDER, UNIT_TESTS, Package, spelling
 from tileprobe.runner.project import cmake_syntax
 from tileprobe.runner.project.files import read_text
 
@@ -48,7 +48,9 @@ def read(package: Package) -> Settings:
 
 def _commands(package: Package, place: str) -> Iterator[tuple[str, list[str]]]:
     """Those of every branch, since the conditions are about the vendor's build."""
-    variables: dict[str, str] = {}
+    # A relative path leads the tests to their scratch copy.
+    folder = os.path.relpath(os.path.join(package.folder, place), os.path.join(package.root, BUILD_FOLDER))
+    variables = {"CMAKE_CURRENT_SOURCE_DIR": folder, "CMAKE_CURRENT_LIST_DIR": folder}
     for command in cmake_syntax.parse(read_text(os.path.join(package.folder, place, "CMakeLists.txt"))):
         words = [part for word in cmake_syntax.expand(command.words, variables.get) for part in word.text.split(";")]
         if command.name == "set" and words:

@@ -20,7 +20,7 @@ from tileprobe.runner.witness import Witness
 _HELPERS = re.compile(r"(^|/)tests/")
 _DATA_PATH = re.compile(r'"(?:\.\./|/)*((?:\w+/)*?(\w+))/tests/ut/op_kernel')
 _RELATIVE_PATH = re.compile(r'["\s]((?:\.\./)+(?:\w+/)*?(\w+))/tests/ut/op_kernel')
-_BUILD_FOLDER = os.path.join("build", layout.UNIT_TESTS)
+_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 
 
 class UnitTests:
@@ -54,11 +54,12 @@ class UnitTests:
     def _build(self, own_struct: str | None) -> tuple[Program, Server]:
         workshop = self._workshop
         workshop.kernel_prelude = own_struct and workshop.include(own_struct)
-        entries = [each for each in self._package.entries() if re.search(rf"\b{each.name}\b", self._test_code)]
+        named = set(re.findall(r"\w+", _STRING.sub("", self._test_code)))
+        entries = [each for each in self._package.entries() if each.name in named]
         kernels = list(dict.fromkeys(each.file for each in entries or self._package.entries()[:1]))
         declared = [each for each in entries if each.file not in self._files or self._is_launched_bare(each)]
         # Where the test says which types and key it wants, it gets the variant that a device would run.
-        on_demand = [each for each in declared[:1] if each.template or self._is_tiled_by_host]
+        on_demand = [each for each in declared[:1] if self._is_tiled_by_host or _needs_constant_key(each)]
         if not (on_demand and self._is_tiled_by_host):
             self._defines = self._guess_types(kernels) | self._defines
         prelude = generated.macros(self._defines) + generated.includes("cstring", "kernel_operator.h")
@@ -89,13 +90,13 @@ class UnitTests:
         """Makes `root` look like the repository, and enters the folder in which its tests run."""
         for place, folder in self._data_folders().items():
             files.copy_project(folder, os.path.join(root, place, layout.UNIT_TESTS))
-        os.makedirs(os.path.join(root, _BUILD_FOLDER), exist_ok=True)
+        os.makedirs(os.path.join(root, layout.BUILD_FOLDER), exist_ok=True)
         for script in Path(self._package.folder, layout.UNIT_TESTS).rglob("*.py"):
             if script.name in self._workshop.settings.test_files:  # The build copies it.
-                shutil.copy(script, os.path.join(root, _BUILD_FOLDER))
+                shutil.copy(script, os.path.join(root, layout.BUILD_FOLDER))
         for mark in ("CMakeLists.txt", "README.md"):  # Helpers know the root by these.
             Path(root, mark).touch()
-        os.chdir(os.path.join(root, _BUILD_FOLDER))
+        os.chdir(os.path.join(root, layout.BUILD_FOLDER))
 
     def _data_folders(self) -> dict[str, str]:
         """For each operator's path that the tests may name, its tests. They often name one that it has moved from."""
@@ -106,7 +107,7 @@ class UnitTests:
             for start in range(len(steps)):
                 places.setdefault(os.path.join(*steps[:start], path), package.neighbour(name) or package.folder)
         for path, name in _RELATIVE_PATH.findall(self._test_code):  # Some count on another working folder.
-            if not (place := os.path.normpath(os.path.join(_BUILD_FOLDER, path))).startswith(".."):
+            if not (place := os.path.normpath(os.path.join(layout.BUILD_FOLDER, path))).startswith(".."):
                 places.setdefault(place, package.neighbour(name) or package.folder)
         folders = {place: os.path.join(folder, layout.UNIT_TESTS) for place, folder in places.items()}
         return {place: folder for place, folder in folders.items() if os.path.isdir(folder)}
@@ -162,10 +163,12 @@ class UnitTests:
         code = "\n".join(map(code_of, sources))
         used = set(re.findall(r"\bDTYPE_\w+", code)) - set(re.findall(r"#\s*define\s+(\w+)", code))
         used -= {*self._defines, *workshop.defines, *re.findall(r"\b(DTYPE_\w+)\s*=", code)}
+        # A test's own default is meant for its kernel too.
+        defaults = dict(re.findall(r"#\s*ifndef\s+(DTYPE_\w+)\s+#\s*define\s+\1[ \t]+(\w+)", self._test_code))
         if not used or self._operator not in self._package.definitions():
-            return {}
+            return defaults
         words = Counter(re.findall(r"\w+", "\n".join(map(code_of, self._tests))))
-        given = self._defines | workshop.defines
+        given = defaults | self._defines | workshop.defines
 
         def score(types: dict[str, str]) -> tuple[int, int]:
             agreed = len(generated.type_macros(types).items() & given.items())
@@ -178,7 +181,11 @@ class UnitTests:
             self._witness.assume(
                 f"nothing defines the kernel's types, so it was built with {listed}; -D chooses others"
             )
-        return chosen
+        return defaults | chosen
+
+
+def _needs_constant_key(entry: layout.Entry) -> bool:
+    return bool(entry.template or re.search(r"(#\s*(el)?if|constexpr\s*\().*\bTILING_KEY_", code_of(entry.file)))
 
 
 def _only_defines(file: str) -> bool:

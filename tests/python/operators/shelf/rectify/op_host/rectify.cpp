@@ -1,0 +1,1 @@
+// Its tests fill in the tiling by hand.
