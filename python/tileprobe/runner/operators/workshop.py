@@ -36,7 +36,8 @@ class Workshop:
         self.kernel_prelude: str | None = None  # In place of the tiling struct that the host declares.
         self._scratch = scratch
         # Deep enough for the headers that are included as "../../other/x.h".
-        self._generated = os.path.join(scratch, "generated", "operators", package.name, "sources")
+        # With no operator's name in it, all operators share the compiled helpers of their repository.
+        self._generated = os.path.join(scratch, "generated", "operators", "operator", "sources")
         self._variants: dict[str, int] = {}
         self._descriptions: dict[tuple[str, ...], Description] = {}
         places = [
