@@ -160,7 +160,11 @@ void Device::remember(const std::shared_ptr<LaunchRecord>& record) {
     const bool is_input = region.written.empty() && !region.read.empty();
     if (tensor.resident && (is_input || !region.written.empty())) used_[tensor.resident.get()] = tensor.resident;
     if (!options_.keep_history || is_input) continue;
-    tensor.after = tensor.before && region.written.empty() ? tensor.before : snapshot_of(tensor.data, tensor.bytes);
+    if (region.written.empty()) {
+      tensor.after = tensor.before ? tensor.before : snapshot(tensor);
+    } else {
+      tensor.after = snapshot_of(tensor.data, tensor.bytes);
+    }
   }
   if (!options_.keep_history) return;
   history_.push_back(record);

@@ -175,7 +175,10 @@ std::vector<Finding> garbage_in(Compared& compared, GarbageExperiments& experime
       if (compared.explained.empty() || is_separate)
         findings.push_back(
             report_leak(compared, part, leak, elements, origin.is_undefined() ? kGarbageChanged : kErrorsCoincide));
-      compared.explained = unite(compared.explained, elements);
+      // Some elements that garbage reaches come out the same with other garbage, by chance.
+      const bool is_direct = origin.is_undefined() && !leak.through_scalar;
+      compared.explained = unite(
+          compared.explained, is_direct ? compared.map.elements_at(part, bytes_tainted(part, leak.taint)) : elements);
     }
   }
   return findings;

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::int64_t kLikenessSamples = 4096;
 constexpr double kConvincingLikeness = 0.25;
+constexpr double kLikenessOfRoundings = 1.45;  // Of at most 1.5.
 
 Tensor tensor_of(const Output& output, DType dtype) {
   const LaunchTensor& tensor = output.tensor();
@@ -110,6 +111,30 @@ bool is_meant_for(const Output& output, const NamedTensor& candidate, const std:
          });
 }
 
+bool nearly_agree(const GoldenPair& pair) { return likeness(pair.actual, pair.golden) >= kLikenessOfRoundings; }
+
+/// Among several outputs, one that is right but for roundings is the most like its golden, and is not why the test
+/// fails if another is far from every golden. This finds such an output, and a golden that fits no output.
+std::optional<GoldenPair> unmatched_pair(const std::vector<Output>& outputs,
+                                         const std::vector<NamedTensor>& candidates) {
+  const auto agree = [](const Output& output, const NamedTensor& candidate) {
+    const std::optional<GoldenPair> pair = pair_up(output, candidate);
+    return is_named_like_a_golden(candidate.name) && (pair ? nearly_agree(*pair) : is_held(output, {candidate}));
+  };
+  std::vector<GoldenPair> pairs;
+  for (const NamedTensor& golden : candidates) {
+    const auto fits = [&](const Output& output) { return agree(output, golden); };
+    if (!is_named_like_a_golden(golden.name) || std::ranges::any_of(outputs, fits)) continue;
+    for (const Output& output : outputs) {
+      const auto serves = [&](const NamedTensor& candidate) { return agree(output, candidate); };
+      if (output.trace().written.empty() || std::ranges::any_of(candidates, serves)) continue;
+      if (std::optional<GoldenPair> pair = pair_up(output, golden)) pairs.push_back(std::move(*pair));
+    }
+  }
+  if (pairs.empty()) return std::nullopt;
+  return std::ranges::max(pairs, {}, [](const GoldenPair& pair) { return likeness(pair.actual, pair.golden); });
+}
+
 Tensor read_one(const std::string& file, const RawLayout& layout) {
   const std::vector<NamedTensor> tensors = read_tensors(file, is_raw(file) ? layout : RawLayout{});
   if (tensors.size() != 1) refuse("{} holds {} tensors, and --golden needs a file with one", file, tensors.size());
@@ -150,6 +175,9 @@ std::optional<GoldenPair> likeliest_golden(const std::vector<NamedTensor>& candi
       best_score = score;
       best = std::move(pair);
     }
+  }
+  if (best && nearly_agree(*best)) {
+    if (std::optional<GoldenPair> other = unmatched_pair(outputs, candidates)) return other;
   }
   return pairs == 1 || best_score >= kConvincingLikeness ? best : std::nullopt;
 }

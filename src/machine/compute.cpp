@@ -146,9 +146,10 @@ bool is_unset_pattern(const void* data, std::size_t bytes) {
   return bytes == sizeof kFill && std::memcmp(data, &kFill, sizeof kFill) == 0;
 }
 
-Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t pattern) {
+Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t pattern, bool is_second) {
   Values scalar = tainted_scalar(instruction, dtype, pattern);
-  if (instruction.core.scalars) instruction.core.scalars->use(instruction.site, instruction.recorder.get(), scalar);
+  if (instruction.core.scalars)
+    instruction.core.scalars->use(instruction.site, instruction.recorder.get(), scalar, is_second);
   return scalar;
 }
 

@@ -21,8 +21,8 @@ Values convert(Instruction& instruction, const Values& values, DType to, Round r
 /// The same bytes as elements of another type.
 Values reinterpreted(const Values& values, DType dtype);
 
-/// An operand that scalar code supplies.
-Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t pattern);
+/// An operand that scalar code supplies. The tape tells the two scalars of one call apart by `is_second`.
+Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t pattern, bool is_second = false);
 
 /// Garbage that no reduction has yet mixed into sound values.
 inline bool is_separable(const Origin& origin) {

@@ -192,9 +192,9 @@ void ScalarFlow::compared(Site site, DType dtype, double left, double right) {
   remember({.value = std::min(left, right), .maker = {site, Maker::Way::smaller}, .choice = choice});
 }
 
-void ScalarFlow::use(Site site, Recorder* recorder, Values& scalar) {
+void ScalarFlow::use(Site site, Recorder* recorder, Values& scalar, bool is_second) {
   const DType dtype = scalar.dtype();
-  flow::Id id = resolve({site, 0, dtype, scalar.at(0)}, recorder);
+  flow::Id id = resolve({site, is_second ? 1U : 0U, dtype, scalar.at(0)}, recorder);
   are_reads_used_ = true;
   integer_reads_ = {};
   if (id == flow::kUnknown) return;

@@ -22,7 +22,7 @@ class ScalarFlow {
   void computed(Site site, const flow::Recipe& recipe, DType from, std::span<const double> operands, double result);
   void compared(Site site, DType dtype, double left, double right);
   /// It hands a number to an instruction, which this gives an id.
-  void use(Site site, Recorder* recorder, Values& scalar);
+  void use(Site site, Recorder* recorder, Values& scalar, bool is_second = false);
 
  private:
   struct Number {

@@ -69,6 +69,17 @@ bool is_foreign(const Core& core, const Local& operand) {
   return !buffer.is_shared && (buffer.space == Space::ub) == core.is_cube;
 }
 
+bool is_on_vector(const Call& call) {
+  if (call.core.machine.options.mix.vectors > 0) return !call.core.is_cube;
+  call.core.raise(check::kNoEffect, call.site, {}, [&] {
+    return Wording{
+        .message = fmt::format("{} needs a vector core, and this launch starts none", call.core.call(call.site)),
+        .label = "does nothing on a cube core",
+        .fix = "declare the kernel __mix__(1, 2), or leave this work to the host or to another kernel"};
+  });
+  return false;
+}
+
 std::int64_t fit(Instruction& instruction, std::string_view what, std::int64_t value, std::int64_t largest) {
   if (value >= 0 && value <= largest) return value;
   const auto kept = static_cast<std::int64_t>(value & (std::bit_ceil(static_cast<std::uint64_t>(largest) + 1) - 1));

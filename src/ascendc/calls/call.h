@@ -44,6 +44,9 @@ Global operand_of(const abi::Global& global);
 /// Whether it lies in a memory of the other kind of core. A call on such a tensor does nothing.
 bool is_foreign(const Core& core, const Local& operand);
 
+/// Whether a vector core makes the call. A launch that starts none gets a note.
+bool is_on_vector(const Call& call);
+
 /// Reports a value that does not fit its field in hardware, and gives what is left of it.
 std::int64_t fit(Instruction& instruction, std::string_view what, std::int64_t value, std::int64_t largest);
 

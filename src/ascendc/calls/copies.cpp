@@ -131,7 +131,7 @@ void abi::tileprobe_copy_within(const char* name, const Local& target, const Loc
 
 void abi::tileprobe_fill_global(const char* name, const Global& target, std::int64_t count, std::uint64_t value) {
   const Call call(name);
-  if (call.core.is_cube) return;
+  if (!is_on_vector(call)) return;
   Instruction instruction(call.core, call.site, Pipe::mte3);
   if (count < 0 || count > INT32_MAX) return report_impossible_length(instruction, count, "elements");
   call.core.order.drain();

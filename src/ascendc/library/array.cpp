@@ -31,6 +31,14 @@ void add_taint_of_choice(const Origins& origins, Values& values, std::int64_t in
     values.set_taint(index, origins.worse(values.taint(index), choice));
 }
 
+/// Garbage is one word over and over, and would rank alike whichever word it is. Real garbage comes in any order.
+void reverse_garbage(const Origins& origins, const Values& values, std::int64_t first, std::span<std::int32_t> order) {
+  std::vector<std::int32_t> garbage;
+  std::ranges::copy_if(order, std::back_inserter(garbage),
+                       [&](std::int32_t place) { return origins[values.taint(first + place)].is_undefined(); });
+  for (std::size_t i = 0; i < garbage.size(); ++i) order[garbage[i]] = garbage[garbage.size() - 1 - i];
+}
+
 Values pick(const Array& from, std::int64_t count, const std::function<std::int64_t(std::int64_t)>& source_of) {
   Values result(from.dtype(), count);
   std::optional<Array> zero;
@@ -73,6 +81,12 @@ Array Array::to(DType dtype, Round round) const {
 }
 
 Array Array::whole(Round round) const { return {*instruction_, convert(*instruction_, *values_, dtype(), round)}; }
+
+Array Array::decoded_as(DType dtype) const {
+  Values decoded = reinterpreted(*values_, dtype);
+  if (Recorder* recorder = instruction_->recorder.get()) decoded.set_ids(recorder->ids_of(decoded));
+  return {*instruction_, std::move(decoded)};
+}
 
 Array Array::picked(std::int64_t count, const std::function<std::int64_t(std::int64_t)>& source_of) const {
   return {*instruction_, pick(*this, count, source_of)};
@@ -136,8 +150,11 @@ Array::Ranking Array::ranked(std::int64_t length, std::int64_t kept) const {
   Values best(dtype(), count() / length * kept);
   Values places(DType::i32, best.count());
   std::vector<std::int32_t> order(length);
+  const Machine& machine = instruction_->core.machine;
+  const bool has_other_garbage = machine.garbage_word() != machine.poison;
   for (std::int64_t first = 0, next = 0; first < count(); first += length) {
     std::iota(order.begin(), order.end(), 0);
+    if (has_other_garbage) reverse_garbage(instruction_->origins(), *values_, first, order);
     std::ranges::stable_sort(order, ranks_before, [&](std::int32_t place) { return numbers[first + place]; });
     for (const std::int32_t place : std::span(order).first(kept)) {
       best.assign(next, *values_, first + place);

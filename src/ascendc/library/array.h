@@ -32,6 +32,8 @@ class Array {
   [[nodiscard]] Array to(DType dtype, Round round = Round::nearest_even) const;
   [[nodiscard]] Array whole(Round round) const;
   [[nodiscard]] Array bits_as(DType dtype) const { return {*instruction_, reinterpreted(*values_, dtype)}; }
+  /// The same, as a step on the tape, for bits that were not written as elements of that type.
+  [[nodiscard]] Array decoded_as(DType dtype) const;
 
   [[nodiscard]] Array picked(std::int64_t count, const std::function<std::int64_t(std::int64_t)>& source_of) const;
   /// By places that were computed.

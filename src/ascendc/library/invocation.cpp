@@ -44,14 +44,15 @@ void report_no_scratch(Instruction& instruction, bool is_borrowed, std::int64_t 
 
 }  // namespace
 
-Invocation::Invocation(Instruction& instruction, const Function& function, const abi::Argument& scratch,
+Invocation::Invocation(Instruction& instruction, Parameters log, const Function& function, const abi::Argument& scratch,
                        std::span<const abi::Argument> arguments, std::span<const std::int64_t> numbers)
     : instruction(instruction),
       scratch_use(function.scratch),
       function_(function),
       scratch_(scratch),
       arguments_(arguments),
-      numbers_(numbers) {}
+      numbers_(numbers.begin(), numbers.end()),
+      log_(log) {}
 
 std::uint64_t Invocation::run() {
   try {
@@ -86,12 +87,30 @@ std::int64_t Invocation::elements(std::size_t argument) const {
   return element_count(dtype(argument), static_cast<std::int32_t>(arguments_[argument].bytes));
 }
 
+void Invocation::name_numbers(std::initializer_list<std::string_view> names) {
+  for (std::size_t i = 0; log_ && i < std::min(names.size(), numbers_.size()); ++i) {
+    const std::string_view name = names.begin()[i];
+    if (name.empty() || !std::in_range<std::uint32_t>(numbers_[i])) continue;
+    if (name.starts_with("is")) {
+      bool option = numbers_[i] != 0;
+      log_->option(name, option);
+      numbers_[i] = option ? 1 : 0;
+    } else {
+      auto length = static_cast<std::uint32_t>(numbers_[i]);
+      log_->length(name, length);
+      numbers_[i] = length;
+    }
+  }
+  log_.reset();
+}
+
 std::int64_t Invocation::checked(std::int64_t size) {
   if (!check_count(instruction, size) || size == 0) throw Stopped();
   return size;
 }
 
 std::int64_t Invocation::count() {
+  name_numbers({"count"});
   return number(0) == abi::kWholeTensor ? checked(elements(is_scalar(1) ? 2 : 1)) : size(0);
 }
 
@@ -134,7 +153,9 @@ Invocation::Touch Invocation::admit(std::size_t argument, Grid grid, Access acce
 
 Array Invocation::read(std::size_t argument, Grid grid, std::int64_t alignment) {
   if (is_scalar(argument)) {
-    Values scalar = scalar_operand(instruction, dtype(argument), arguments_[argument].scalar);
+    const bool is_second =
+        std::ranges::count(arguments_.first(argument), ArgumentKind::scalar, &abi::Argument::kind) > 0;
+    Values scalar = scalar_operand(instruction, dtype(argument), arguments_[argument].scalar, is_second);
     if (instruction.recorder) scalar.set_ids(instruction.recorder->ids_of(scalar));
     return {instruction, std::move(scalar)};
   }
@@ -228,14 +249,15 @@ std::uint64_t abi::tileprobe_library(const char* name, const Argument& scratch, 
                                      int argument_count, const std::int64_t* numbers, int number_count) {
   const Call call(name);
   Core& core = call.core;
-  if (!core.has_pipe(Pipe::v)) return 0;
+  if (!is_on_vector(call)) return 0;
   const library::Function& function = library::function_named(name);
   // Where the library has its own barriers is not documented, so none of them is ever missed.
   if (function.has_barriers) core.order.order(Pipe::v, Pipe::v);
   Instruction instruction(core, call.site, Pipe::v);
-  const std::uint64_t result = library::Invocation(instruction, function, scratch, std::span(arguments, argument_count),
-                                                   std::span(numbers, number_count))
-                                   .run();
+  const std::uint64_t result =
+      library::Invocation(instruction, Parameters(call), function, scratch, std::span(arguments, argument_count),
+                          std::span(numbers, number_count))
+          .run();
   if (function.has_barriers) {
     core.order.order(Pipe::v, Pipe::v);
     core.registers.mask = {};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ascendc/calls/vector_call.h"
+#include "ascendc/cube/parameters.h"
 #include "ascendc/library/array.h"
 #include "tileprobe/library_abi.h"
 
@@ -61,7 +62,7 @@ struct Grid {
 /// or has nothing to do, does not return.
 class Invocation {
  public:
-  Invocation(Instruction& instruction, const Function& function, const abi::Argument& scratch,
+  Invocation(Instruction& instruction, Parameters log, const Function& function, const abi::Argument& scratch,
              std::span<const abi::Argument> arguments, std::span<const std::int64_t> numbers);
 
   /// Gives `result`.
@@ -74,6 +75,9 @@ class Invocation {
   /// In the tensor, by its own account.
   [[nodiscard]] std::int64_t elements(std::size_t argument) const;
 
+  /// Names the first numbers as the user knows them, which lets a retrial change one. Options begin with "is", and an
+  /// empty name skips a number. Only the first naming counts.
+  void name_numbers(std::initializer_list<std::string_view> names);
   /// 0 for one that this form of the call lacks.
   [[nodiscard]] std::int64_t number(std::size_t index) const { return index < numbers_.size() ? numbers_[index] : 0; }
   [[nodiscard]] bool flag(std::size_t index) const { return number(index) != 0; }
@@ -126,7 +130,8 @@ class Invocation {
   const Function& function_;
   const abi::Argument& scratch_;
   std::span<const abi::Argument> arguments_;
-  std::span<const std::int64_t> numbers_;
+  std::vector<std::int64_t> numbers_;
+  std::optional<Parameters> log_;  // Until the numbers are named.
   std::vector<Touch> reads_;
   std::vector<Touch> writes_;
   std::vector<Values> written_;

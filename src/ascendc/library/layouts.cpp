@@ -26,6 +26,7 @@ void broadcast(Invocation& call) {
 
 /// The first block is written by scalar code, with syncs of its own on both sides.
 void arange(Invocation& call) {
+  call.name_numbers({"count"});
   call.instruction.core.order.order(Pipe::v, Pipe::s);
   const std::int64_t count = call.size(0);
   const DType dtype = is_float(call.dtype()) ? DType::f32 : call.dtype();
@@ -36,6 +37,7 @@ void arange(Invocation& call) {
 }
 
 void select_by_bytes(Invocation& call) {
+  call.name_numbers({"firstAxis", "srcLastAxis", "maskLastAxis"});
   const std::int64_t columns = call.size(1);
   const Grid grid = call.rows_of(0, call.size(0), columns, columns);
   const Array left = call.read(1, grid);
@@ -47,6 +49,7 @@ void select_by_bytes(Invocation& call) {
 
 /// The mask has a byte or a bit for each element, lowest bit first, and its rows may be padded.
 void dropout(Invocation& call) {
+  call.name_numbers({"firstAxis", "srcLastAxis", "maskLastAxis"});
   const Grid grid{call.size(0), call.size(1)};
   const std::int64_t stride = call.size(2);
   const std::int64_t mode = call.number(3);
@@ -63,6 +66,7 @@ void dropout(Invocation& call) {
 }
 
 void pad(Invocation& call) {
+  call.name_numbers({"srcHeight", "srcWidth", "srcOriWidth", "leftPad", "rightPad"});
   const Grid source{call.size(0), call.size(2), call.size(1)};
   const std::int64_t left = call.number(3);
   const std::int64_t filled = left + source.columns + call.number(4);

@@ -7,6 +7,11 @@ namespace {
 // The arguments of the forward forms that give a mean and a spread.
 enum NormArgument : std::uint8_t { kOutput, kMean, kSpread, kInput, kGamma, kBeta, kEpsilon, kFurther };
 
+Grid named_rows(Invocation& call, std::size_t argument) {
+  call.name_numbers({"number of rows", "length of a row", "padded length of a row"});
+  return call.rows_of(argument);
+}
+
 Array mean_of(const Array& x, std::int64_t length) { return (x / static_cast<double>(length)).summed(length); }
 
 Array inverse_root(Invocation& call, const Array& variance, std::size_t epsilon) {
@@ -46,7 +51,7 @@ void write_moments(Invocation& call, const Standardised& found, bool gives_rstd 
 
 /// DeepNorm has a sublayer's output and a weight for the input as further arguments.
 void layer_norm(Invocation& call) {
-  const Grid grid = call.rows_of(kInput);
+  const Grid grid = named_rows(call, kInput);
   Array x = call.floats(kInput, grid);
   if (call.has(kFurther)) {
     x = x * call.floats(kFurther + 1);
@@ -59,7 +64,7 @@ void layer_norm(Invocation& call) {
 
 /// Its second destination is the inverse deviation; the mean comes next, and the variance last.
 void normalize(Invocation& call) {
-  const Grid grid = call.rows_of(kInput);
+  const Grid grid = named_rows(call, kInput);
   const Array x = call.floats(kInput, grid);
   const Array centred = x - call.floats(2, grid.rows).stretched(grid.columns);
   const Array rstd = inverse_root(call, call.floats(kFurther, grid.rows), kEpsilon);
@@ -69,7 +74,7 @@ void normalize(Invocation& call) {
 
 /// A row is one channel of one image.
 void group_norm(Invocation& call) {
-  const Grid grid = call.rows_of(kInput);
+  const Grid grid = named_rows(call, kInput);
   const std::int64_t channels = call.size(4);
   const std::int64_t groups = call.size(5);
   call.require(channels % groups == 0, "a number of groups that divides its channels");
@@ -80,7 +85,7 @@ void group_norm(Invocation& call) {
 
 /// Over the rows, each of which has a weight of its own.
 void batch_norm(Invocation& call) {
-  const Grid grid = call.rows_of(kInput);
+  const Grid grid = named_rows(call, kInput);
   const Standardised found = standardise(call, call.floats(kInput, grid).transposed(grid.rows), grid.rows);
   call.write(kOutput, scaled_and_shifted(call, found.values.transposed(grid.columns), grid.rows, grid.columns));
   write_moments(call, found);
@@ -88,7 +93,7 @@ void batch_norm(Invocation& call) {
 
 /// The reference says that the padding of the result is overwritten too.
 void rms_norm(Invocation& call) {
-  const Grid grid = call.rows_of(1);
+  const Grid grid = named_rows(call, 1);
   const Array x = call.floats(1, grid.rows * grid.stride);
   const Array data = x.with_columns(grid.columns, grid.stride);
   const Array squares = (data * data).summed(grid.columns);
@@ -98,7 +103,7 @@ void rms_norm(Invocation& call) {
 
 void layer_norm_gradient(Invocation& call) {
   enum : std::uint8_t { kDx, kNormalised, kDy, kX, kVariances, kMeans, kWeights, kOffset };
-  const Grid grid = call.rows_of(kX);
+  const Grid grid = named_rows(call, kX);
   const std::int64_t length = grid.columns;
   const Array dy = call.floats(kDy, grid);
   const Array x = call.floats(kX, grid);
@@ -113,7 +118,7 @@ void layer_norm_gradient(Invocation& call) {
 }
 
 void weight_gradients(Invocation& call) {
-  const Grid grid = call.rows_of(2);
+  const Grid grid = named_rows(call, 2);
   const Array normalised = call.floats(2, grid);
   const Array dy = call.floats(3, grid);
   call.write(0, (dy * normalised).transposed(grid.rows).summed(grid.rows));

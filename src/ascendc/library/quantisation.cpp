@@ -17,6 +17,7 @@ void quantise(Invocation& call) {
 }
 
 void dequantise(Invocation& call) {
+  call.name_numbers({"m", "calCount", "n"});
   Grid grid = call.rows_of(1);
   const bool folds_row = call.flag(3) && grid.rows == 1 && grid.columns % call.per_block() == 0;
   if (folds_row && grid.stride % grid.columns == 0) grid = {grid.stride / grid.columns, grid.columns};
@@ -24,13 +25,14 @@ void dequantise(Invocation& call) {
   Array scales = call.read(2, grid.columns);
   // A scale of 64 bits is a float in its low half.
   if (bits(scales.dtype()) == 64)
-    scales = scales.bits_as(DType::f32).picked(grid.columns, [](std::int64_t i) { return 2 * i; });
+    scales = scales.decoded_as(DType::f32).picked(grid.columns, [](std::int64_t i) { return 2 * i; });
   grid.stride = round_up(grid.stride, call.per_block());
   call.write(0, x * scales.to(DType::f32).tiled(grid.rows), grid);
 }
 
 /// The source is [k, n], or [n, k] if it is transposed. Its scales have a number of groups in place of k.
 void antiquantise(Invocation& call) {
+  call.name_numbers({"", "k", "isTranspose"});
   const std::int64_t count = call.size(0);
   const std::int64_t k = call.size(1);
   const std::int64_t groups = call.size(3);

@@ -11,6 +11,7 @@ bool has_partial_results(const Invocation& call, std::int64_t length) {
 
 template <Reduction kReduction, bool kIsMean = false>
 void by_pattern(Invocation& call) {
+  call.name_numbers({"srcShape[0]", "srcShape[1]"});
   const std::int64_t rows = call.size(0);
   const std::int64_t columns = call.size(1);
   const bool is_last_axis = call.flag(2);
@@ -31,6 +32,7 @@ void by_pattern(Invocation& call) {
 
 template <bool kIsMean>
 void sum_of_rows(Invocation& call) {
+  call.name_numbers({"outter", "n", "inner"});
   const Grid grid = call.rows_of(1);
   const Array total = (call.flag(3) ? call.floats(1, grid) : call.read(1, grid)).summed(grid.columns);
   call.write(0, kIsMean ? total * (1.0 / static_cast<double>(grid.columns)) : total);
@@ -46,6 +48,7 @@ void xor_sum(Invocation& call) {
 }
 
 void running_sum(Invocation& call) {
+  call.name_numbers({"outter", "inner", "isLastAxis"});
   const std::int64_t columns = call.size(1);
   const Grid grid = call.rows_of(2, call.size(0), columns, columns);
   const bool is_last_axis = call.flag(2);

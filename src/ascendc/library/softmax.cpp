@@ -9,7 +9,7 @@ namespace {
 class Matrix {
  public:
   explicit Matrix(Invocation& call)
-      : call_(call),
+      : call_(named(call)),
         is_nz_(call.flag(4)),
         rows_(call.size(is_nz_ ? 0 : 2)),
         width_(call.size(1)),
@@ -48,6 +48,11 @@ class Matrix {
 
  private:
   static constexpr std::int64_t kFractalWidth = 16;
+
+  static Invocation& named(Invocation& call) {
+    call.name_numbers({"srcM", "srcK", "oriSrcM", "oriSrcK"});
+    return call;
+  }
 
   /// From [outer, inner, 16] to [inner, outer, 16].
   static Array with_axes_swapped(const Array& x, std::int64_t outer, std::int64_t inner) {
@@ -109,6 +114,7 @@ void simple_softmax(Invocation& call) {
 /// The first version divides by the sum so far, and the second leaves that to the caller.
 template <bool kDivides>
 void flash(Invocation& call) {
+  call.name_numbers({"srcM", "srcK", "oriSrcM", "oriSrcK", "", "", "isUpdate"});
   const Matrix matrix(call);
   const Array x = matrix.read(kFlashSource);
   const Array own_max = matrix.max(x);

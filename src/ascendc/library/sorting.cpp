@@ -1,4 +1,6 @@
 // Sorting, from the largest score down. A sorted list holds pairs of 8 bytes: a score, and an index in the high half.
+#include <ranges>
+
 #include "ascendc/library/invocation.h"
 
 namespace tileprobe::library {
@@ -26,6 +28,7 @@ Array paired(const Array& scores, const Array& indices) {
 std::int64_t per_pair(const Invocation& call) { return element_count(call.dtype(), kPairBytes); }
 
 void sort(Invocation& call) {
+  call.name_numbers({"repeatTime", "isFullSort"});
   const std::int64_t count =
       call.checked(fit(call.instruction, "number of repeats", call.number(0), kMaxRepeats) * kPairsPerRepeat);
   const std::int64_t length = call.flag(1) ? count : kPairsPerRepeat;
@@ -36,29 +39,48 @@ void sort(Invocation& call) {
   if (length > kPairsPerRepeat) call.exact_scratch = count * kPairBytes;
 }
 
-void extract(Invocation& call) {
-  const std::int64_t count = call.size(0) * kPairsPerRepeat;
-  const std::int64_t width = per_pair(call);
-  const Array pairs = call.read(2, count * width);
-  call.write(0, pairs.with_columns(1, width));
-  call.write(1, pairs.bits_as(DType::u32).picked(count, [](std::int64_t i) { return 2 * i + 1; }));
+Array scores_of(const Array& pairs) { return pairs.with_columns(1, element_count(pairs.dtype(), kPairBytes)); }
+Array indices_of(const Array& pairs) {
+  const Array words = pairs.bits_as(DType::u32);
+  return words.picked(words.count() / 2, [](std::int64_t i) { return 2 * i + 1; });
 }
 
-/// Takes the best of the lists' first pairs, again and again, so a list that is not sorted stays so. Each of `rests`
-/// counts pairs of `all`, and is left with those that were not taken.
-Array merged(const Array& all, std::int64_t width, std::array<Range, kLists>& rests, bool stops_early) {
+void extract(Invocation& call) {
+  call.name_numbers({"repeatTime"});
+  const Array pairs = call.read(2, call.size(0) * kPairsPerRepeat * per_pair(call));
+  call.write(0, scores_of(pairs));
+  call.write(1, indices_of(pairs));
+}
+
+/// Takes the best of the lists' first scores, again and again, so a list that is not sorted stays so. Each of `rests`
+/// is left with the places that were not taken.
+std::vector<std::int64_t> merging_order(const Array& scores, std::array<Range, kLists>& rests, bool stops_early) {
   std::vector<std::int64_t> order;
   while (true) {
     Range* best = nullptr;
     for (Range& rest : rests) {
       if (rest.empty()) continue;
-      if (best == nullptr || ranks_before(all.at(rest.begin * width), all.at(best->begin * width))) best = &rest;
+      if (best == nullptr || ranks_before(scores.at(rest.begin), scores.at(best->begin))) best = &rest;
     }
     if (best == nullptr) break;
     order.push_back(best->begin++);
     if (stops_early && best->empty()) break;
   }
-  return all.picked(std::ssize(order) * width, [&](std::int64_t i) { return order[i / width] * width + i % width; });
+  return order;
+}
+
+/// A merge of sorted lists is a ranking, which the tape can compute again for other scores.
+Array merged(const Array& pairs, std::array<Range, kLists>& rests, bool stops_early) {
+  const Array scores = scores_of(pairs);
+  const std::vector<std::int64_t> order = merging_order(scores, rests, stops_early);
+  const Array ranks = scores.ranked(scores.count(), std::ssize(order)).places;
+  const bool is_ranking = std::ranges::equal(order, std::views::iota(std::int64_t{0}, ranks.count()), {}, {},
+                                             [&](std::int64_t i) { return static_cast<std::int64_t>(ranks.at(i)); });
+  const Array places =
+      is_ranking ? ranks : ranks.table(ranks.count(), [&](std::int64_t i) { return static_cast<double>(order[i]); });
+  const auto in_order = [&](const Array& part) { return part.gathered(places, [](std::int64_t) { return 0; }); };
+  const Array best = in_order(scores);
+  return paired(best, in_order(indices_of(pairs)));
 }
 
 void merge(Invocation& call) {
@@ -84,7 +106,7 @@ void merge(Invocation& call) {
       if (list.columns > 0) parts.push_back(call.read(1 + i, list, kPairBytes));
     }
     std::array rests = lists;
-    results.push_back(merged(joined(parts), width, rests, call.flag(kStopsEarly)));
+    results.push_back(merged(joined(parts), rests, call.flag(kStopsEarly)));
     for (std::size_t i = 0; i < kLists; ++i)
       call.instruction.core.registers.merged.at(i) = static_cast<std::uint16_t>(rests[i].begin - lists[i].begin);
   }
@@ -93,6 +115,7 @@ void merge(Invocation& call) {
 
 /// The padding of a row takes part, as the reference says.
 void top_k(Invocation& call) {
+  call.name_numbers({"outter", "inner", "n", "k", "isLargest"});
   enum : std::uint8_t { kBest, kBestIndices, kScores, kIndices, kFinished };
   const std::int64_t rows = call.size(0);
   const std::int64_t length = call.size(1);

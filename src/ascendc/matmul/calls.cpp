@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "ascendc/calls/call.h"
+#include "ascendc/cube/parameters.h"
 #include "ascendc/matmul/batches.h"
 #include "ascendc/matmul/factors.h"
 #include "ascendc/matmul/tails.h"
@@ -35,6 +36,14 @@ Source& source_of(Object& object, MatmulInput which) {
   constexpr Source Object::* kSources[] = {
       &Object::a, &Object::b, &Object::bias, &Object::scales, &Object::sparse_index, &Object::workspace};
   return object.*kSources[static_cast<std::size_t>(which)];
+}
+
+/// A length that a retrial may change. A negative one stays.
+int logged(const Call& call, std::string_view name, int length) {
+  if (length < 0) return length;
+  auto value = static_cast<std::uint32_t>(length);
+  Parameters(call).length(name, value);
+  return static_cast<int>(value);
 }
 
 void restart(Object& object) {
@@ -169,6 +178,7 @@ void multiply_all(const Call& call, Object& object, const Delivery& delivery, bo
                               ? window_of_its_own(object, *block, first)
                               : Window(original_result_grid(object, delivery.target), block->rows, block->columns);
     write(instruction, delivery.target, window, results_of(instruction, object));
+    if (!is_sequential) suspect_tail(instruction, object, delivery.target);
     first += block->rows.size() * block->columns.size();
   }
   object.sums.reset();
@@ -219,8 +229,11 @@ void abi::tileprobe_matmul_give(const char* name, MatmulObject& handle, MatmulIn
   const Call call(name);
   Object& object = matmul::object_of(call, handle);
   matmul::Source& source = matmul::source_of(object, which);
+  if (which == MatmulInput::a || which == MatmulInput::b) {
+    Parameters(call).option("isTranspose", transposed);
+    matmul::restart(object);
+  }
   source = {matmul::place_of(place), call.site, transposed, place.scalar};
-  if (which == MatmulInput::a || which == MatmulInput::b) matmul::restart(object);
   if (place.form == Form::none || !is_at_work(call.core, object)) return;
   matmul::check_source(call, object, which, transposed);
   if (place.form == Form::local && space_of(source.local.address) == Space::ub) keep(call.core, source, place.bytes);
@@ -229,8 +242,9 @@ void abi::tileprobe_matmul_give(const char* name, MatmulObject& handle, MatmulIn
 void abi::tileprobe_matmul_original(MatmulObject& handle, int m, int n, int ka, int kb, int n_of_c) {
   const Call call("SetOrgShape");
   Object& object = matmul::object_of(call, handle);
-  object.original = {m, n, ka};
-  object.original_kb = kb;
+  object.original = {matmul::logged(call, "orgM", m), matmul::logged(call, "orgN", n),
+                     matmul::logged(call, "orgK", ka)};
+  object.original_kb = kb == ka ? object.original.k : kb;
   object.original_n_of_c = n_of_c;
 }
 
@@ -238,7 +252,10 @@ void abi::tileprobe_matmul_single(const char* name, MatmulObject& handle, int m,
   const Call call(name);
   Object& object = matmul::object_of(call, handle);
   const matmul::Extents old = object.single;
-  object.single = {m == -1 ? old.m : m, n == -1 ? old.n : n, k == -1 ? old.k : k};
+  const auto length = [&](std::string_view axis, int given, std::int64_t kept) {
+    return given == -1 ? kept : matmul::logged(call, axis, given);
+  };
+  object.single = {length("M", m, old.m), length("N", n, old.n), length("K", k, old.k)};
   object.single_site = call.site;
   matmul::restart(object);
 }

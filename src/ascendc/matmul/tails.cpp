@@ -25,21 +25,12 @@ std::optional<Corner> corner_of(Core& core, const Place& place, const Grid& grid
   return Corner{region, start / width, start % width, all / width - start / width, width - start % width};
 }
 
-}  // namespace
-
-void suspect_tail(Instruction& instruction, const Object& object, const Source& factor, const Grid& grid,
-                  const Values& read) {
-  const Origin& origin = instruction.origins()[read.taint(0)];
-  if (origin.kind != Origin::Kind::consequence || origin.maker != factor.site) return;
-  Fault& fault = instruction.core.machine.trace.faults[origin.fault];
-  const std::optional<Corner> corner = corner_of(instruction.core, factor, grid);
+/// `as_stored` gives the rows and columns that a share has in this matrix.
+template <typename Shape>
+void blame_share(Instruction& instruction, const Object& object, Fault& fault, const std::optional<Corner>& corner,
+                 Shape&& as_stored) {
   if (fault.check != &check::kTensorOverrun || fault.count > 1 || !corner) return;
-
   const TCubeTiling& tiling = object.tiling;
-  const auto as_stored = [&](Extents share) {
-    const std::pair shape = &factor == &object.a ? std::pair(share.m, share.k) : std::pair(share.k, share.n);
-    return factor.is_transposed ? std::pair(shape.second, shape.first) : shape;
-  };
   const auto [rows, columns] = as_stored(object.single);
   const auto [row_unit, column_unit] = as_stored({tiling.singleCoreM, tiling.singleCoreN, tiling.singleCoreK});
   const auto is_last = [](std::int64_t start, std::int64_t unit, std::int64_t length, std::int64_t left) {
@@ -48,11 +39,32 @@ void suspect_tail(Instruction& instruction, const Object& object, const Source& 
   const bool by_rows = is_last(corner->row, row_unit, rows, corner->rows_left);
   if (!by_rows && !is_last(corner->column, column_unit, columns, corner->columns_left)) return;
   const bool has_tail = object.single_site != object.opened_at;
-  fault.suspect = {has_tail ? object.single_site : instruction.site,
-                   fmt::format("{} {} {}, where `{}` has {} left", has_tail ? "gives a share" : "has no tail, and takes",
-                               by_rows ? rows : columns, by_rows ? "rows" : "columns", corner->region->name,
-                               by_rows ? corner->rows_left : corner->columns_left)};
+  fault.suspect = {
+      has_tail ? object.single_site : instruction.site,
+      fmt::format("{} {} {}, where `{}` has {} left", has_tail ? "gives a share" : "has no tail, and takes",
+                  by_rows ? rows : columns, by_rows ? "rows" : "columns", corner->region->name,
+                  by_rows ? corner->rows_left : corner->columns_left)};
   fault.wording.fix = "give the last share only what is left of the matrix, with SetTail";
+}
+
+}  // namespace
+
+void suspect_tail(Instruction& instruction, const Object& object, const Source& factor, const Grid& grid,
+                  const Values& read) {
+  const Origin& origin = instruction.origins()[read.taint(0)];
+  if (origin.kind != Origin::Kind::consequence || origin.maker != factor.site) return;
+  Fault& fault = instruction.core.machine.trace.faults[origin.fault];
+  blame_share(instruction, object, fault, corner_of(instruction.core, factor, grid), [&](Extents share) {
+    const std::pair shape = &factor == &object.a ? std::pair(share.m, share.k) : std::pair(share.k, share.n);
+    return factor.is_transposed ? std::pair(shape.second, shape.first) : shape;
+  });
+}
+
+void suspect_tail(Instruction& instruction, const Object& object, const Place& target) {
+  if (!instruction.is_spoiled()) return;
+  Fault& fault = instruction.core.machine.trace.faults[instruction.origins()[instruction.spoilage()].fault];
+  blame_share(instruction, object, fault, corner_of(instruction.core, target, original_result_grid(object, target)),
+              [](Extents share) { return std::pair(share.m, share.n); });
 }
 
 void log_uncut_share(Core& core, const Object& object, const Place& target) {

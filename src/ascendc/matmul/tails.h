@@ -10,6 +10,9 @@ namespace tileprobe::matmul {
 void suspect_tail(Instruction& instruction, const Object& object, const Source& factor, const Grid& grid,
                   const Values& read);
 
+/// The same for a share of C that the instruction has written past its tensor.
+void suspect_tail(Instruction& instruction, const Object& object, const Place& target);
+
 /// Gives the store that has just written a share the extent that it would have had without its tail.
 void log_uncut_share(Core& core, const Object& object, const Place& target);
 

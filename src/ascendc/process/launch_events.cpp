@@ -1,5 +1,7 @@
 #include "ascendc/process/launch_events.h"
 
+#include <deque>
+
 #include "machine/recorder.h"
 #include "tensor/layout.h"
 
@@ -40,9 +42,11 @@ void send_events(Wire& wire, const Machine& machine, const LaunchRecord& record,
     wire(label, bytes);
     wire.bytes(const_cast<void*>(event.values.get()), bytes);
   }
+  // They outlive this call: the pipe is lent their pages, which the parent reads later.
+  static std::deque<flow::Ids> finals;
   for (std::size_t i = 0; i < machine.regions.size(); ++i) {
     const TensorFlow& tensor = record.flow.tensors[i];
-    flow::Ids ids;
+    flow::Ids& ids = finals.emplace_back();
     if (!machine.trace.regions[i].written.empty())
       machine.regions[i].ids.read(0, tensor.dtype, tensor.initial.size(), ids);
     wire(ids);

@@ -9,12 +9,14 @@ import numpy as np
 f16, f32, bf16 = map(np.dtype, (np.float16, np.float32, ml_dtypes.bfloat16))
 i8, u8, i16, i32, u32, u64 = map(np.dtype, ("i1", "u1", "i2", "i4", "u4", "u8"))
 UNTOUCHED = 7  # What a destination holds before the call.
+RNG = np.random.default_rng(9)
 
 PRELUDE = """
 #include "kernel_operator.h"
 #include "tiling/tiling_api.h"
 using namespace AscendC;
 
+// With no address, it holds whatever UB held.
 template <typename T>
 struct Operand : LocalTensor<T> {
   Operand(GM_ADDR address, uint32_t count) : copy{1, static_cast<uint32_t>(count * sizeof(T)), 0, 0, 0} {
@@ -22,12 +24,13 @@ struct Operand : LocalTensor<T> {
     GetTPipePtr()->InitBuffer(buffer, copy.blockLen);
     LocalTensor<T>::operator=(buffer.Get<T>(count));
     gm.SetGlobalBuffer(reinterpret_cast<T*>(address));
+    if (address == nullptr) return;
     DataCopyPad(*this, gm, copy, DataCopyPadExtParams<T>{});
     PipeBarrier<PIPE_ALL>();
   }
   ~Operand() {
     PipeBarrier<PIPE_ALL>();
-    DataCopyPad(gm, *this, copy);
+    if (gm.GetPhyAddr() != nullptr) DataCopyPad(gm, *this, copy);
   }
   DataCopyExtParams copy;
   GlobalTensor<T> gm;
@@ -68,6 +71,15 @@ class Case:
         blank = {name: np.full(np.size(x), UNTOUCHED, self.outputs[name]) for name, x in self.expected().items()}
         return blank | {name: x.ravel().copy() for name, x in self.inputs.items()}
 
+    def maps_x(self):
+        """Whether elements of `x` reach another tensor, and not only a count in a register."""
+        return "x" in self.inputs and "x" not in self.outputs and "SetValue" not in self.statement
+
+    def lines_in(self, text):
+        """Those of the statement."""
+        first = text.count("\n", 0, text.index(self.statement, text.index(f"void {self.name}("))) + 1
+        return range(first, first + self.statement.count("\n") + 1)
+
     def source(self):
         tensors = self.tensors()
         parameters = ", ".join(f"GM_ADDR gm_{name}" for name in tensors)
@@ -93,3 +105,18 @@ def c_name(dtype):
 
 def padded(rows, width, value=UNTOUCHED):
     return np.pad(rows, [(0, 0)] * (rows.ndim - 1) + [(0, width - rows.shape[-1])], constant_values=value)
+
+
+def real(*shape, low=-4, high=4, dtype=f32):
+    return RNG.uniform(low, high, shape).astype(dtype)
+
+
+def whole(*shape, low=-100, high=100, dtype=i32):
+    return RNG.integers(low, high, shape, endpoint=True).astype(dtype)
+
+
+def nz(matrices):
+    """[..., rows, columns] as [..., columns / 16, rows, 16], with both padded by zeros."""
+    pads = [(0, 0)] * (matrices.ndim - 2) + [(0, -size % 16) for size in matrices.shape[-2:]]
+    full = np.pad(matrices, pads)
+    return full.reshape(*full.shape[:-1], -1, 16).swapaxes(-2, -3)

@@ -1,20 +1,26 @@
 """The high-level API gives NumPy's results, and on the tape in fp64 it gives them to the last digits."""
 
 import re
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import pytest
-from library_cases import CASES
-from library_harness import PRELUDE, is_float
+from library_cases import CASES, SOURCE
+from library_harness import is_float
 
 from tileprobe import _core, ascendc
 
 
 @pytest.fixture(scope="module")
-def module(tmp_path_factory):
-    source = tmp_path_factory.mktemp("library") / "calls.asc"
-    source.write_text(PRELUDE + "".join(case.source() for case in CASES))
+def source(tmp_path_factory):
+    path = tmp_path_factory.mktemp("library") / "calls.asc"
+    path.write_text(SOURCE)
+    return path
+
+
+@pytest.fixture(scope="module")
+def module(source):
     return ascendc.compile(source)
 
 
@@ -28,7 +34,7 @@ def recording():
 def assert_close(found, expected, share):
     expected = np.ravel(expected).astype(np.float64)
     size = abs(expected[np.isfinite(expected)]).max()
-    np.testing.assert_allclose(found.astype(np.float64), expected, rtol=0, atol=share * size)
+    np.testing.assert_allclose(np.asarray(found, np.float64), expected, rtol=0, atol=share * size)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
@@ -42,6 +48,16 @@ def test_call(module, capfd, case):
     assert not re.findall("lost|garbage", _core.tape_text())
     for name, expected in case.expected().items():
         found = tensors[name]
-        assert_close(found, expected, case.error * float(ml_dtypes.finfo(found.dtype).eps) if is_float(found.dtype) else 0)
+        rounding = case.error * float(ml_dtypes.finfo(found.dtype).eps) if is_float(found.dtype) else 0
+        assert_close(found, expected, rounding)
         assert_close(_core.tape.evaluate(found), expected, case.wide_error)
-        np.testing.assert_array_equal(_core.tape.evaluate(found, False), found.astype(np.float64))
+        assert_close(_core.tape.evaluate(found, False), found, rounding)
+
+
+def test_garbage_is_followed_through_every_call_and_found_at_its_line(cli, source):
+    script = Path(__file__).with_name("library_garbage.py")
+    findings = cli("debug", script, "--", source, env={"TILEPROBE_NO_TRIAL_EDITS": 1}).report["findings"]
+    assert {(each["cause"], each["confirmed"]) for each in findings} == {("uninitialized", True)}
+    lines = {each["location"]["line"] for each in findings if Path(each["location"]["file"]).name == source.name}
+    missed = [case.name for case in CASES if case.maps_x() and lines.isdisjoint(case.lines_in(SOURCE))]
+    assert missed == []

@@ -16,15 +16,19 @@ CAUSES = {
     "offset-of-bias": "wrong-offset",
     "offset-of-c": "core-overlap",
     "transposed": "wrong-offset",
-    "no-bias": "formula",
 }
 
 
 def test_each_mistake_is_found_at_its_line_and_nothing_else_is_accused(cli, tmp_path):
     shutil.copy(KERNEL, tmp_path)
     shutil.copy(KERNEL.with_name("planted_matmul.py"), tmp_path / "test_product.py")
-    findings = cli("debug", tmp_path, "--", "--tb=no").report["findings"]
+    report = cli("debug", tmp_path, "--", "--tb=no").report
+    findings = report["findings"]
     found = {(Path(each["location"]["file"]).name, each["location"]["line"], each["cause"]): each for each in findings}
     assert set(found) == {(KERNEL.name, line_of(KERNEL, mark), cause) for mark, cause in CAUSES.items()}
     assert all(each["confirmed"] for each in findings)
     assert "as its transpose" in found[KERNEL.name, line_of(KERNEL, "transposed"), "wrong-offset"]["message"]
+    # No experiment on the kernel can add a bias that it never reads, so that stays a suspicion.
+    assert [(each["location"]["line"], each["cause"]) for each in report["notes"]] == [
+        (line_of(KERNEL, "no-bias"), "formula")
+    ]

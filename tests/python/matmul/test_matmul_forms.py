@@ -7,13 +7,13 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from tileprobe import ascendc
+from tileprobe import _core, ascendc
 
 HERE = Path(__file__).parent
-FIELDS = """usedCoreNum M N Ka Kb singleCoreM singleCoreN singleCoreK baseM baseN baseK depthA1 depthB1 stepM stepN isBias
-    transLength iterateOrder shareMode shareL1Size shareL0CSize shareUbSize batchM batchN singleBatchM singleBatchN stepKa
-    stepKb depthAL1CacheUB depthBL1CacheUB dbL0A dbL0B dbL0C AB AS AN AG AD BB BS BN BG BD CB CS CN CG CD BatchNum
-    mxTypePara""".split()  # noqa: SIM905
+FIELDS = """usedCoreNum M N Ka Kb singleCoreM singleCoreN singleCoreK baseM baseN baseK depthA1 depthB1 stepM stepN
+    isBias transLength iterateOrder shareMode shareL1Size shareL0CSize shareUbSize batchM batchN singleBatchM
+    singleBatchN stepKa stepKb depthAL1CacheUB depthBL1CacheUB dbL0A dbL0B dbL0C AB AS AN AG AD BB BS BN BG BD CB CS
+    CN CG CD BatchNum mxTypePara""".split()  # noqa: SIM905
 TRANSPOSED_A, TRANSPOSED_B, BY_BLOCKS, HF32, ATOMIC = 1, 2, 4, 8, 16
 RANDOM = np.random.default_rng(9)
 
@@ -86,6 +86,17 @@ def test_a_share_of_larger_matrices(launch, flags):
     golden[:21, :37] = a[:21, :45].astype(np.float32) @ b[:45, :37] + (c[:21, :37] if flags & ATOMIC else 0)
     launch("halves", a, b, None, c, (21, 37, 45), flags, M=40, N=70, Ka=50, Kb=60)
     np.testing.assert_array_equal(c, golden)
+
+
+def test_a_product_in_many_small_blocks_is_on_the_tape_in_fp64(launch):
+    a, b = (RANDOM.standard_normal(shape).astype(np.float16) for shape in [(256, 8), (8, 512)])
+    _core.start_recording()
+    try:
+        c = launch("halves", a, b, None, np.zeros((256, 512), np.float32), (256, 512, 8), BY_BLOCKS)
+        wide = _core.tape.evaluate(c)
+    finally:
+        _core.stop_recording()
+    np.testing.assert_allclose(wide, (a.astype(np.float64) @ b).ravel(), rtol=0, atol=1e-13)
 
 
 def test_sums_are_kept_in_float(launch):
@@ -213,7 +224,7 @@ def test_batches_side_by_side(launch):
     a, b = numbers(np.float16, 2, 5, 3, 20), numbers(np.float16, 2, 24, 3, 20)
     golden = np.einsum("bsgd,btgd->bsgt", a, b, dtype=np.float32)
     layouts = axes("A", 2, 5, 1, 3, 20) | axes("B", 2, 24, 1, 3, 20) | axes("C", 2, 5, 1, 3, 24)
-    c = launch("bsngd", a, b, None, golden * 0, (5, 24, 20), 33, extra=b"rounds", **layouts)
+    c = launch("bsngd", a, b, None, np.zeros(golden.shape, np.float32), (5, 24, 20), 33, extra=b"rounds", **layouts)
     np.testing.assert_array_equal(c, golden)
 
     by_rows = [each.transpose(1, 0, 2, 3).copy() for each in (a, b)]

@@ -15,7 +15,9 @@ BYTES = {FLOAT: 4, HALF: 2, INT8: 1, INT4: 0.5}
 def request(m, n, k, cores=1, dtype=HALF, base_m=-1, base_n=-1, single_m=-1, splits_k=0, in_ub=0, l1=-1):
     """Its fields are in the order that tilings.cpp reads."""
     shape = {"dtype": dtype, "m": m, "n": n, "k": k, "cores": cores}
-    return SimpleNamespace(**shape, base_m=base_m, base_n=base_n, single_m=single_m, splits_k=splits_k, in_ub=in_ub, l1=l1)
+    return SimpleNamespace(
+        **shape, base_m=base_m, base_n=base_n, single_m=single_m, splits_k=splits_k, in_ub=in_ub, l1=l1
+    )
 
 
 def random_request(random):

@@ -60,8 +60,7 @@ class _Steps:
                 return status
         self._enter(project.main_folder)
         before = files.snapshot(self._copy)
-        if status := self.run_main(program):
-            self._witness.offer(self._golden_files())
+        if status := self.run_main(program, self._golden_files):
             return status
         outputs = files.written(self._copy, before)
         if project.verifiers and not outputs:
@@ -72,7 +71,7 @@ class _Steps:
         self._enter(project.main_folder)  # --golden names an output as main does.
         return status
 
-    def run_main(self, program: Program) -> int:
+    def run_main(self, program: Program, golden_files: Callable[[], frames.NamedArrays] = list) -> int:
         witness = self._witness
         witness.enter(f"the main function of {self._main_name}")
         argv = [os.path.splitext(self._main_name)[0], *self._project.main_arguments]
@@ -85,9 +84,10 @@ class _Steps:
             witness.remark(frames.prefix(where) + reason)
         if not exited and not reason.startswith("assertion"):
             witness.blocked(("timeout" if timed_out else "exception", reason, where))
+            witness.offer(golden_files())
         elif ending.status or announced:
             witness.failed(ending.failure or f'{self._main_name} printed "{announced}"', where)
-            witness.offer(ending.arrays)
+            witness.offer([*golden_files(), *ending.arrays])
         return ending.status or int(bool(announced))
 
     def _generate(self, generator: Script) -> int:
