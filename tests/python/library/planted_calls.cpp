@@ -22,7 +22,7 @@ GlobalTensor<float> tensor(GM_ADDR address) {
 extern "C" __global__ __aicore__ void planted(GM_ADDR x_gm, GM_ADDR y_gm, int mistake) {
   TPipe pipe;
   const auto x = buffer(kCount), sums = buffer(kRows), gates = buffer(kRows), spread = buffer(kCount);
-  const auto active = buffer(kCount), y = buffer(kCount), small = buffer(kCount / 2);
+  const auto active = buffer(kCount), y = buffer(kCount);
   const auto scratch = buffer<uint8_t>(1024);
   DataCopy(x, tensor(x_gm), kCount);
   SetFlag<HardEvent::MTE2_V>(0);
@@ -53,19 +53,19 @@ extern "C" __global__ __aicore__ void planted(GM_ADDR x_gm, GM_ADDR y_gm, int mi
   }
 
   if (mistake == 9) {
-    Gelu(small, x, scratch, kCount);  // @small-result
+    Gelu(active, x[kWidth], scratch, kCount);  // @long-source
   } else if (mistake == 7) {
     Gelu(active, x, scratch, kCount - kWidth);  // @short-count
   } else if (mistake == 8) {
     Silu(x, x, kCount);  // @in-place
   }
-  if (mistake != 7) Gelu(active, x, scratch, kCount);
+  if (mistake != 7 && mistake != 9) Gelu(active, x, scratch, kCount);
   Mul(active, active, spread, kCount);
 
   if (mistake == 6) {
     SoftMax(y, active, scratch, SoftMaxTiling(), {kRows, kWidth, kRows, kWidth});  // @padding
   } else if (mistake == 10) {
-    buffer<uint8_t>(192 * 1024 - (4 * kCount + kCount / 2 + 2 * kRows) * sizeof(float) - 1024);
+    buffer<uint8_t>(192 * 1024 - (4 * kCount + 2 * kRows) * sizeof(float) - 1024);
     SoftMax(y, active, SoftMaxTiling(), {kRows, kWidth, kRows, kColumns});  // @full-ub
   } else {
     SoftMax(y, active, scratch, SoftMaxTiling(), {kRows, kWidth, kRows, kColumns});

@@ -16,7 +16,7 @@ CAUSES = {
     "other-function": "formula",
     "live-scratch": "clobbered-source",
     "other-axis": "api-misuse",
-    "small-result": "out-of-bounds",
+    "long-source": "out-of-bounds",
     "short-count": "wrong-length",
     "in-place": "clobbered-source",
     "padding": "wrong-length",
