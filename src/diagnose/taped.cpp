@@ -200,8 +200,9 @@ void inquire(const flow::Tape& tape, std::vector<OpenFailure> failures) {
   int fruitless = 0;
   const auto convicts = [&](const cause::Failure& failure, Inquiry& inquiry, Doubt doubt = Doubt::all) {
     if (doubt == Doubt::none) return false;
-    std::optional<Conviction> conviction =
-        fruitless < taped::kMostFruitlessRetrials ? retry(failure, inquiry.observed, doubt) : std::nullopt;
+    std::optional<Conviction> conviction = fruitless < taped::kMostFruitlessRetrials
+                                               ? retry(failure, inquiry.observed, inquiry.findings, doubt)
+                                               : std::nullopt;
     fruitless += conviction || std::ranges::any_of(inquiry.findings, &Finding::confirmed) ? 0 : 1;
     if (!conviction) return false;
     inquiry.findings = {std::move(conviction->finding)};

@@ -64,7 +64,10 @@ enum aclFormat {
   ACL_FORMAT_ND = 2,
   ACL_FORMAT_NC1HWC0 = 3,
   ACL_FORMAT_FRACTAL_Z = 4,
+  ACL_FORMAT_NDHWC = 27,
   ACL_FORMAT_FRACTAL_NZ = 29,
+  ACL_FORMAT_NCDHW = 30,
+  ACL_FORMAT_NCL = 47,
 };
 
 TILEPROBE_ACL(float, aclFloat16ToFloat, (aclFloat16 value));

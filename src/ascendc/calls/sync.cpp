@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "ascendc/calls/call.h"
+#include "ascendc/calls/early_flags.h"
 
 namespace tileprobe {
 namespace {
@@ -66,6 +67,7 @@ void set_cross_core_flag(const Call& call, Pipe pipe, std::int64_t mode, std::in
   const Range cube{machine.cube_cores().begin + core.block, machine.cube_cores().begin + core.block + 1};
   const Range senders = mode == 0 ? cores_of_its_kind(core) : core.is_cube ? cube : vectors;
   const Range receivers = mode < 2 ? senders : core.is_cube ? vectors : cube;
+  note_cross_core_flag(call, pipe);
   machine.cross_core.signal(core, call.site, id % kCrossCoreIds, pipe, senders, receivers);
 }
 

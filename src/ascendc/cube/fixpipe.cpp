@@ -168,7 +168,8 @@ AscendC::FixpipeParamsV220 logged(const Call& call, AscendC::FixpipeParamsV220 p
   log.option("reluEn", params.reluEn);
   if (params.ndNum > 1) {
     log.stride("srcNdStride", params.srcNdStride);
-    log.stride("dstNdStride", params.dstNdStride);
+    log.stride("dstNdStride", params.dstNdStride,
+               {std::int64_t{params.mSize} * params.dstStride, "mSize times dstStride"});
   }
   return params;
 }

@@ -62,7 +62,8 @@ AscendC::Nd2NzParams logged(const Call& call, AscendC::Nd2NzParams params) {
   log.stride("dstNzC0Stride", params.dstNzC0Stride, {round_up(params.nValue, kFractalRows), "nValue rounded up to 16"});
   log.stride("dstNzNStride", params.dstNzNStride);
   if (params.ndNum > 1) {
-    log.stride("srcNdMatrixStride", params.srcNdMatrixStride);
+    log.stride("srcNdMatrixStride", params.srcNdMatrixStride,
+               {std::int64_t{params.nValue} * params.srcDValue, "nValue times srcDValue"});
     log.stride("dstNzMatrixStride", params.dstNzMatrixStride);
   }
   return params;

@@ -10,6 +10,7 @@
 
 #include "ascendc/calls/arithmetic.h"
 #include "ascendc/calls/call.h"
+#include "ascendc/calls/early_flags.h"
 #include "ascendc/cube/parameters.h"
 #include "ascendc/module/hooks.h"
 #include "ascendc/process/launch_events.h"
@@ -178,6 +179,7 @@ Machine& run_kernel(const NativeKernel& kernel, const LaunchRecord& record, cons
     running.in_simulator = 1;
   });
   stop_watchdog(machine);
+  blame_early_flags(machine);
   return machine;
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "device/adjustable.h"
+#include "device/device.h"
 
 namespace tileprobe::retrial {
 namespace parameters {
@@ -157,8 +158,15 @@ Finding finding_of(const Guess& guess) {
 }  // namespace
 }  // namespace parameters
 
+bool has_cube_calls() {
+  return std::ranges::any_of(Device::instance().history(), [](const auto& record) {
+    const Adjustable* kernel = parameters::adjustable(*record);
+    return kernel != nullptr && !kernel->parameters().empty();
+  });
+}
+
 std::optional<Finding> wrong_parameter(const cause::Failure& failure, const Rehearsal& rehearsal,
-                                       std::span<const Finding> observed, std::int64_t trials) {
+                                       std::span<const Finding> leads, bool only_leads, std::int64_t trials) {
   std::vector<parameters::Suspect> suspects;
   std::set<std::string> kernels;
   for (const LaunchRecord* record : rehearsal.launches()) {
@@ -168,8 +176,9 @@ std::optional<Finding> wrong_parameter(const cause::Failure& failure, const Rehe
   const std::set<std::int64_t> sizes = parameters::sizes_among(suspects);
   std::vector<parameters::Guess> guesses;
   for (const parameters::Suspect& suspect : suspects) {
-    const int cost =
-        (parameters::is_mentioned(suspect.lines.front(), observed) ? 0 : 1) + (suspect.lines.size() > 1 ? 1 : 0);
+    const bool is_lead = parameters::is_mentioned(suspect.lines.front(), leads);
+    if (only_leads && !is_lead) continue;
+    const int cost = (is_lead ? 0 : 1) + (suspect.lines.size() > 1 ? 1 : 0);
     parameters::add_guesses(guesses, suspect, sizes, cost);
   }
   std::ranges::stable_sort(guesses, {}, &parameters::Guess::cost);

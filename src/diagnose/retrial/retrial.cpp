@@ -132,17 +132,18 @@ Doubt doubt_left_by(const Finding& finding) {
   const bool is_vague = finding.cause == Cause::formula || finding.cause == Cause::wrong_offset ||
                         finding.cause == Cause::domain || finding.cause == Cause::overflow;
   if (is_vague && !(names_edit && finding.confirmed)) return Doubt::all;
-  // Fractals that are out of place may be the reader's fault or the writer's.
-  if (finding.cause == Cause::wrong_offset || finding.cause == Cause::clobbered_source) return Doubt::parameters;
   // Such an edit may do no more than keep a wrong value, such as a softmax's maximum, out of the result.
   const bool discards_value = cause::has_evidence(finding, "edit", "remove") ||
                               cause::has_evidence(finding, "wanted", "min") ||
                               cause::has_evidence(finding, "wanted", "max");
-  return is_vague && discards_value ? Doubt::axes : Doubt::none;
+  if (is_vague && discards_value) return Doubt::axes;
+  // Of a cube call that such a finding mentions, a parameter says more.
+  return is_vague || finding.cause == Cause::clobbered_source ? Doubt::parameters : Doubt::none;
 }
 
-std::optional<Conviction> retry(const cause::Failure& failure, std::vector<Finding> observed, Doubt doubt) {
-  if (!cause::tries_edits()) return std::nullopt;
+std::optional<Conviction> retry(const cause::Failure& failure, std::vector<Finding> observed,
+                                std::span<const Finding> traced, Doubt doubt) {
+  if (!cause::tries_edits() || (doubt == Doubt::parameters && !retrial::has_cube_calls())) return std::nullopt;
   const retrial::Rehearsal rehearsal(failure);
   if (rehearsal.launches().empty()) return std::nullopt;
   Conviction conviction;
@@ -152,8 +153,11 @@ std::optional<Conviction> retry(const cause::Failure& failure, std::vector<Findi
   }
   std::optional<Finding> finding;
   if (doubt != Doubt::parameters) finding = retrial::slip_in_graphs(failure, rehearsal, observed, doubt);
-  if (!finding && doubt != Doubt::axes)
-    finding = retrial::wrong_parameter(failure, rehearsal, observed, retrial::trials_for(failure));
+  if (!finding) {
+    std::vector<Finding> leads = observed;
+    leads.insert(leads.end(), traced.begin(), traced.end());
+    finding = retrial::wrong_parameter(failure, rehearsal, leads, doubt != Doubt::all, retrial::trials_for(failure));
+  }
   if (!finding && doubt == Doubt::all) finding = retrial::swapped_arguments(failure, rehearsal);
   if (!finding) return std::nullopt;
 

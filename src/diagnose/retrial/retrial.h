@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "cause/failure.h"
 
@@ -22,7 +23,9 @@ enum class Doubt : std::uint8_t { none, axes, parameters, all };
 /// How far a finding from the tape falls short of an edit that mends the failure.
 Doubt doubt_left_by(const Finding& finding);
 
-/// The likeliest change with which the whole comparison passes. `observed` holds what the checks found in it.
-std::optional<Conviction> retry(const cause::Failure& failure, std::vector<Finding> observed, Doubt doubt);
+/// The likeliest change with which the whole comparison passes. `observed` holds what the checks found in it, and
+/// `traced` what the tape did.
+std::optional<Conviction> retry(const cause::Failure& failure, std::vector<Finding> observed,
+                                std::span<const Finding> traced, Doubt doubt);
 
 }  // namespace tileprobe

@@ -14,7 +14,7 @@ SEEN_BY_CHECKS = [
     ("no M_FIX", "missing-sync", "fixpipe", "HardEvent::M_FIX"),
     ("unit flag", "queue-misuse", "fixpipe", "give unitFlag 3 to the last Mmad"),
     ("no wait", "core-overlap", "fixpipe", "CrossCoreWaitFlag"),
-    ("early flag", "core-overlap", "fixpipe", "CrossCoreSetFlag<2, PIPE_FIX>"),
+    ("early flag", "core-overlap", "set", "on PIPE_FIX"),
     ("other flag", "queue-misuse", "wait", "a flag of mode 2"),
     ("capacity", "buffer-capacity", "b2-buffers", "fewer buffers"),
     ("mode", "api-misuse", "fixpipe", "QuantMode_t::NoQuant"),

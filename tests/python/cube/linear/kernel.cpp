@@ -131,7 +131,7 @@ __global__ __aicore__ void linear(GM_ADDR x, GM_ADDR w, GM_ADDR bias, GM_ADDR su
   TPipe pipe;
   if ASCEND_IS_AIC {
     Product(pipe, x, w, bias, sums).Run();
-    OR("early flag", (CrossCoreSetFlag<2, PIPE_M>(1)), (CrossCoreSetFlag<2, PIPE_FIX>(1)));
+    OR("early flag", (CrossCoreSetFlag<2, PIPE_M>(1)), (CrossCoreSetFlag<2, PIPE_FIX>(1)));  // @set
   } else {
     Finish(pipe, sums, y);
   }
