@@ -86,7 +86,7 @@ class CustomOperator:
 
     def _bind(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
         op = self.definition
-        order = [each.name for each in (*op.inputs, *op.attributes)]
+        order = [each.name for each in op.inputs] + [each.name for each in op.attributes]
         known = [*order, *(each.name for each in op.outputs)]
         given = dict(zip(order, arguments, strict=False))
         if len(arguments) > len(order) or any(name in given or name not in known for name in named):

@@ -95,10 +95,12 @@ class Server(Kernels):
 
         kind = ml_dtypes.bfloat16 if dtype == "bfloat16" else np.dtype(dtype)
         with np.errstate(all="ignore"):
-            sides = [side.astype(kind) if _fits(side, kind) else side.copy() for side in (actual, golden)]
+            ours, theirs = (side.astype(kind) if _fits(side, kind) else side.copy() for side in (actual, golden))
             wrong = ~(abs(actual - golden) <= allowed)
         atol = float(np.nan_to_num(allowed[wrong].min() if wrong.any() else 0))
-        self.witness.observe(*sides, (0.0, atol, False), False, (os.path.normpath(file), int(line)), is_final=True)
+        self.witness.observe(
+            ours, theirs, (0.0, atol, False), False, (os.path.normpath(file), int(line)), is_final=True
+        )
 
     def on_system(self, line: str) -> int:
         return shell.run(line, self._run_command) << 8
