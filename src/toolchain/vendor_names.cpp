@@ -63,6 +63,8 @@ constexpr auto kOnlyOn950 = std::to_array<std::string_view>({
     "MultiCopy",
     "MmadMx",
     "Mutex",
+    "AllocMutexID",
+    "ReleaseMutexID",
     "Interleave",
     "DeInterleave",
     "LoopMode",
