@@ -70,6 +70,11 @@ def layouts():
         dict.fromkeys("ywv", f32),
         lambda x: (np.tile(x, 5), x.repeat(5), x[:1].repeat(5)),
     )
+    statement = """
+      const auto layout = MakeLayout(MakeShape(MakeShape(2, 3), 4), MakeStride(MakeStride(4, 8), 1));
+      Coord<Coord<int, int>, int> last = MakeCoord(MakeCoord(1, 2), Std::forward<int>(3));
+      Arange<int32_t>(y, layout(Std::move(last)), Crd2Idx(MakeCoord(MakeCoord(0, 1), 0), layout), 2)"""
+    yield Case("offsets", statement, {}, {"y": i32}, lambda: np.array([23, 31]))
     statement = "Arange(y, 1.5f, 0.1f, 70); ArithProgression(w, -3, 2, 5)"
     yield Case(
         "progressions", statement, {}, {"y": f32, "w": i32}, lambda: (1.5 + 0.1 * np.arange(70), np.arange(-3, 7, 2))

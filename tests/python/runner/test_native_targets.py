@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tileprobe.runner.project import recipe
 from tileprobe.runner.project.transcript import Transcript
 
 HERE = Path(__file__).parent
@@ -129,6 +130,24 @@ def test_a_readme_is_followed(project):
     result = project("debug", changed={"README.md": readme})
     assert (result.status, result.report["findings"][0]["cause"]) == (1, "unwritten-output")
     assert result.report["comparisons"][0]["location"]["file"].endswith("工程 a0/scripts/verify_result.py")
+
+
+@pytest.mark.parametrize("words", ["-n=1 --seed=1", "--seed 1 --num 1"])
+def test_a_mode_that_the_readme_spells_twice_follows_the_flag(project, words):
+    readme = f"```sh\ncmake -DSCENARIO_NUM=1 .\npython3 scripts/gen_data.py {words}\n./demo\n```\n"
+    generator = GENERATOR.replace('"-scenarioNum"', '"-n", "--num"').replace(".scenarioNum", ".num")
+    generator = generator.replace("x = ", 'parser.add_argument("--seed", choices=["1"])\nx = ', 1)
+    readme = readme.replace("./demo", "./demo\npython3 scripts/verify_result.py output/y.bin output/golden_y.bin")
+    report = project("debug", changed={"README.md": readme, "scripts/gen_data.py": generator}).report
+    assert report["verdict"] == "pass"
+    assert "scripts/gen_data.py gets 3 where README.md has 1, as SCENARIO_NUM does" in report["assumptions"]
+
+
+@pytest.mark.parametrize(("defines", "arguments"), [({}, []), ({"WIDE": "OFF"}, []), ({"WIDE": "ON"}, ["--wide"])])
+def test_a_variation_in_the_readme_is_taken_if_a_flag_asks_for_it(tmp_path, defines, arguments):
+    lines = ["cmake .", "python3 gen_data.py", "cmake -DWIDE=ON .", "python3 gen_data.py --wide"]
+    write(tmp_path, {"gen_data.py": "", "README.md": "\n".join([*lines, "cmake -DX=1 .", "python3 gen_data.py -x"])})
+    assert [step.arguments for step in recipe.read(str(tmp_path), defines).scripts] == [arguments]
 
 
 def test_a_correct_project_passes(project):

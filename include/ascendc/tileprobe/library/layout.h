@@ -9,6 +9,8 @@ template <typename... Sizes>
 using Shape = Std::tuple<Sizes...>;
 template <typename... Sizes>
 using Stride = Std::tuple<Sizes...>;
+template <typename... Places>
+using Coord = Std::tuple<Places...>;
 
 template <typename... Sizes>
 constexpr Shape<Sizes...> MakeShape(const Sizes&... sizes) {
@@ -20,6 +22,23 @@ constexpr Stride<Sizes...> MakeStride(const Sizes&... sizes) {
   return {sizes...};
 }
 
+template <typename... Places>
+constexpr Coord<Places...> MakeCoord(const Places&... places) {
+  return {places...};
+}
+
+/// The coordinates are nested as the strides are.
+template <typename Places, typename Strides>
+constexpr auto tileprobe_offset(const Places& places, const Strides& strides) {
+  if constexpr (std::is_same_v<Places, Coord<>>) {
+    return 0;
+  } else if constexpr (std::is_convertible_v<Places, size_t>) {
+    return places * strides;
+  } else {
+    return tileprobe_offset(places.first, strides.first) + tileprobe_offset(places.rest, strides.rest);
+  }
+}
+
 template <typename Sizes, typename Strides>
 class Layout {
  public:
@@ -27,6 +46,11 @@ class Layout {
 
   constexpr const Sizes& GetShape() const { return shape_; }
   constexpr const Strides& GetStride() const { return stride_; }
+
+  template <typename Places>
+  constexpr auto operator()(const Places& places) const {
+    return tileprobe_offset(places, stride_);
+  }
 
  private:
   Sizes shape_;
@@ -36,6 +60,11 @@ class Layout {
 template <typename Sizes, typename Strides>
 constexpr Layout<Sizes, Strides> MakeLayout(const Sizes& shape, const Strides& stride) {
   return {shape, stride};
+}
+
+template <typename Places, typename Sizes, typename Strides>
+constexpr auto Crd2Idx(const Places& places, const Layout<Sizes, Strides>& layout) {
+  return layout(places);
 }
 
 }  // namespace AscendC

@@ -22,6 +22,7 @@ using std::add_volatile_t;
 using std::bool_constant;
 using std::decay;
 using std::decay_t;
+using std::declval;
 using std::false_type;
 using std::integral_constant;
 using std::is_array;
@@ -53,6 +54,21 @@ using std::remove_reference_t;
 using std::remove_volatile;
 using std::remove_volatile_t;
 using std::true_type;
+
+template <typename T>
+constexpr T&& forward(std::remove_reference_t<T>& value) {
+  return static_cast<T&&>(value);
+}
+
+template <typename T>
+constexpr T&& forward(std::remove_reference_t<T>&& value) {
+  return static_cast<T&&>(value);
+}
+
+template <typename T>
+constexpr std::remove_reference_t<T>&& move(T&& value) {
+  return static_cast<std::remove_reference_t<T>&&>(value);
+}
 
 template <size_t kValue>
 using Int = integral_constant<size_t, kValue>;

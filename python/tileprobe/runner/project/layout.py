@@ -33,7 +33,7 @@ def find(target: str, job: Job) -> Project | None:
     given = None if os.path.isdir(target) else os.path.abspath(target)
     folder = _folder_around(given) if given else os.path.abspath(target)
     chip.require_ours(folder, job.defines)
-    book = recipe.read(folder)
+    book = recipe.read(folder, job.defines)
     settings = book.settings() | job.defines
     reader = cmake.Reader(folder, settings)
     build = sources.from_cmake(reader, given, [step.program for step in book.programs])
@@ -45,6 +45,7 @@ def find(target: str, job: Job) -> Project | None:
     build = build._replace(include_dirs=include_dirs, defines=build.defines | defines)
 
     variables = book.variables_for(reader.variables)
+    followed = book.follow(job.defines)
     generators = _scripts(folder, book, recipe.GENERATOR, variables)
     verifiers = _scripts(folder, book, recipe.VERIFIER, variables)
     in_place = given is not None and not generators and not verifiers
@@ -60,7 +61,8 @@ def find(target: str, job: Job) -> Project | None:
         verifiers=verifiers,
         scenario=next((v for name, v in (build.defines | reader.variables).items() if _is_scenario(name, v)), None),
         assumptions=[
-            f"{name}: {value}, as in {book.source}" for name, value in settings.items() if name not in job.defines
+            *(f"{name}: {value}, as in {book.source}" for name, value in settings.items() if name not in job.defines),
+            *followed,
         ],
     )
 

@@ -47,12 +47,34 @@ class Recipe:
         }
         return self.variables | settings | renamed
 
+    def follow(self, defines: dict[str, str]) -> list[str]:
+        """Where it spells one number both for cmake and as a script's mode, the script gets what `defines` gives cmake.
 
-def read(folder: str) -> Recipe:
+        Says what it has changed.
+        """
+        changes = []
+        for name, value in defines.items():
+            old = self.cmake_settings.get(name, "")
+            for step in self.scripts if old.isdigit() and old != value else ():
+                places = [at for at in range(len(step.arguments)) if _is_mode(step.arguments[: at + 1], name, old)]
+                if len(places) == 1:
+                    step.arguments[places[0]] = step.arguments[places[0]].removesuffix(old) + value
+                    changes.append(f"{step.program} gets {value} where {self.source} has {old}, as {name} does")
+        return changes
+
+
+def _is_mode(words: list[str], setting: str, value: str) -> bool:
+    """Whether the last word gives that value to an option named after a word of the setting: -m for QUANT_MODE."""
+    option, _, given = "=".join(words[-1:] if "=" in words[-1] else words[-2:]).partition("=")
+    stem = option.lstrip("-").upper().replace("-", "_")
+    return given == value and option.startswith("-") and bool(stem) and f"_{stem}" in f"_{setting.upper()}"
+
+
+def read(folder: str, defines: dict[str, str] | None = None) -> Recipe:
     """From the first file that runs one of the project's scripts, or else from the first that runs anything."""
     readmes = [path for path in list_folder(folder) if os.path.basename(path).lower().startswith("readme")]
     paths = [*(os.path.join(folder, name) for name in _SHELL_SCRIPTS), *readmes]
-    recipes = [_Parser(folder, path).recipe for path in paths]
+    recipes = [_Parser(folder, path, defines or {}).recipe for path in paths]
     return next((r for r in recipes if r.scripts), None) or next((r for r in recipes if r.programs), Recipe())
 
 
@@ -64,11 +86,13 @@ def substitute(word: str, variables: dict[str, str]) -> str | None:
 
 
 class _Parser:
-    def __init__(self, project: str, path: str) -> None:
+    def __init__(self, project: str, path: str, defines: dict[str, str]) -> None:
         self.recipe = Recipe(source=os.path.relpath(path, project))
         self._project = project
         self._folder = "."
         self._configured = False
+        self._wanted = {f"-D{name}={value}" for name, value in defines.items()}
+        self._is_chosen = False  # The last cmake line is a variation that the user has asked for.
         text = read_text(path)
         blocks = re.findall(r"```[^\n]*\n(.*?)```", text, re.DOTALL) if not path.endswith(".sh") else []
         for words in _commands("\n".join(blocks) or text):
@@ -84,6 +108,9 @@ class _Parser:
             case ["cmake", *options] if not self._configured and "--build" not in options:
                 self._configured = True
                 self._configure(options)
+                self._wanted -= set(options)
+            case ["cmake", *options] if "--build" not in options:
+                self._is_chosen = not self._wanted.isdisjoint(options)
             case [python, *rest] if _PYTHON.fullmatch(python):
                 self._add_script(rest[next((i for i, word in enumerate(rest) if word[:1] != "-"), len(rest)) :])
             case [script, *_] if script.endswith(".py"):
@@ -122,6 +149,8 @@ class _Parser:
                 # A shell script may verify several outputs; a page repeats itself with variations.
                 earlier = [other for other in self.recipe.scripts if other.program == path]
                 several = self.recipe.source.endswith(".sh") and VERIFIER.fullmatch(name) and step not in earlier
+                if self._is_chosen and not several:
+                    self.recipe.scripts = [step if other in earlier else other for other in self.recipe.scripts]
                 self.recipe.scripts += [step] if several or not earlier else []
                 return
 
