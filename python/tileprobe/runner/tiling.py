@@ -14,6 +14,7 @@ _SECONDS_IN_RUNS = 10
 _LEAST_PATIENCE = 4.0  # Seconds. A changed integer may make a loop endless.
 _PATIENCE_IN_RUNS = 3
 _LARGEST_DIAL = 1 << 62
+_UNIT_TESTS = "/tests/ut/"
 
 
 def blames_host(inquiry: Inquiry) -> bool:
@@ -37,6 +38,10 @@ def blames_host(inquiry: Inquiry) -> bool:
     inquiry.begin("trying the host's tiling")
     seconds = min(max(_LEAST_SECONDS, _SECONDS_IN_RUNS * first.seconds), inquiry.rerunner.seconds_left() / 3)
     files = [*first.facts.compiled, *first.facts.sources]
+    if (
+        first.facts.operator_calls
+    ):  # The tiling is op_host's, and the integers of the test's harness would crowd it out.
+        files = [file for file in files if _UNIT_TESTS not in file]
     if report := _core.tiling.trace_to_host(inquiry.report, files, inquiry.job.patch, seconds, run):
         inquiry.publish(report)
     return _core.tiling.blames_host(inquiry.report)
