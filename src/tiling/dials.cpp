@@ -23,6 +23,7 @@ constexpr double kLeastPatience = 0.5;
 constexpr double kSlowestBytesPerSecond = 2e6;
 constexpr std::int64_t kMostTurnsInRuns = 8;
 constexpr std::int64_t kFewestBytesPerTurn = 256;
+constexpr std::int64_t kMostBytesOneByOne = 1 << 16;
 // Right results may yet be unfair, and starting again costs as much as several forks.
 constexpr std::size_t kForksAfterSuccess = 6;
 
@@ -82,7 +83,8 @@ class Dials {
   }
 
   void compared(const Spectacle& spectacle) {
-    answer_.run.goldens.push_back(hash_of(spectacle.golden));
+    const std::uint64_t golden = hash_of(spectacle.golden);
+    answer_.run.goldens.push_back({golden, spectacle.map != nullptr ? golden : hash_of(spectacle.actual)});
     if (answer_.samples.empty()) answer_.samples = samples_of(spectacle);
   }
 
@@ -143,7 +145,11 @@ class Dials {
     std::int64_t turns = Reading::kSamples;
     for (const Reading& reading : answer_.control.readings)
       turns = std::max(turns, reading.in_kernel ? reading.count : 0);
-    most_turns_ = kMostTurnsInRuns * turns + bytes_of_control() / kFewestBytesPerTurn;
+    const std::int64_t bytes = bytes_of_control();
+    most_turns_ = kMostTurnsInRuns * turns + bytes / kFewestBytesPerTurn;
+    // A kernel that has written nothing tells nothing of its pace.
+    if (answer_.control.yield() == 0 && !answer_.control.is_faulty() && turns < kFewestBytesPerTurn)
+      most_turns_ += std::min(bytes, kMostBytesOneByOne);
   }
 
   [[nodiscard]] std::int64_t bytes_of_control() const {

@@ -59,9 +59,14 @@ bool is_same_task(const Run& failing, const Run& changed, const Slip& slip, cons
     const bool is_data = !old.in_kernel && std::min(old.count, now.count) >= kFewestEvaluationsOfData;
     if (is_data && old.is_steady() && old.bits != 1 && now.is_steady() && old.least != now.least) return false;
   }
-  return changed.goldens.empty() || std::ranges::all_of(failing.goldens, [&](std::uint64_t golden) {
-           return std::ranges::count(changed.goldens, golden) > 0;
-         });
+  // With the same results as before, only a changed golden can have made the test pass.
+  const bool has_new_results = first_changed.in1 != failing.launches.end();
+  const auto is_kept = [&](const Compared& old) {
+    return std::ranges::any_of(changed.goldens, [&](const Compared& now) {
+      return has_new_results ? old.may_share_golden(now) : old.golden == now.golden;
+    });
+  };
+  return changed.goldens.empty() || std::ranges::all_of(failing.goldens, is_kept);
 }
 
 bool is_as_demanding(const Run& failing, const Run& changed, const Slip& slip) {
@@ -70,6 +75,8 @@ bool is_as_demanding(const Run& failing, const Run& changed, const Slip& slip) {
   for (std::size_t i = 0; i < failing.launches.size(); ++i) {
     const LaunchPrint &old = failing.launches[i], &now = changed.launches[i];
     if (old.key != now.key || (old.writing_cores > 1 && now.writing_cores <= 1)) return false;
+    // Any large number of blocks covers a gap.
+    if (now.blocks > old.blocks && now.blocks > 2 * std::max<std::int64_t>(now.writing_cores, 1)) return false;
   }
   // These change the shape of the work by their nature, or are too likely to doubt.
   const bool may_reshape = slip.kind == Slip::Kind::order || slip.kind == Slip::Kind::limit ||
@@ -87,6 +94,15 @@ bool is_as_demanding(const Run& failing, const Run& changed, const Slip& slip) {
 }
 
 bool repeats_work(const Run& run, const Run& other) { return written_twice(run) > 0 && written_twice(other) == 0; }
+
+bool skips_code(const Run& run, const Run& failing, const Run& mended) {
+  for (std::size_t dial = 0; dial < run.readings.size(); ++dial) {
+    const bool is_run = failing.readings[dial].in_kernel && mended.readings[dial].in_kernel;
+    // Only constants have no order, and a fork does not read them.
+    if (is_run && failing.readings[dial].order > 0 && run.readings[dial].count == 0) return true;
+  }
+  return false;
+}
 
 bool shows_wrong_key(const Run& failing, const Run& changed) {
   for (std::size_t i = 0; i < failing.launches.size(); ++i) {

@@ -16,6 +16,9 @@ bool is_as_demanding(const Run& failing, const Run& changed, const Slip& slip);
 /// Whether a run writes some bytes twice where the other does not.
 bool repeats_work(const Run& run, const Run& other);
 
+/// Whether it leaves out code of the kernel that both the others run.
+bool skips_code(const Run& run, const Run& failing, const Run& mended);
+
 /// Whether the kernel has no branch for its key, or takes its tensors for other types in that branch.
 bool shows_wrong_key(const Run& failing, const Run& changed);
 

@@ -103,7 +103,7 @@ int Panel::dial_of(const Expr& expr) const {
 int Panel::root_of(int dial) const {
   for (const Expr* outer = dials_[dial]->parent; outer != nullptr; outer = outer->parent) {
     if (outer->is(Form::group)) continue;
-    if (!numbers_.contains(outer) || outer->is(Form::binary, "< <= > >=")) break;
+    if (!numbers_.contains(outer) || outer->is(Form::binary, "< <= > >=") || packs_numbers(*outer)) break;
     dial = numbers_.at(outer);
   }
   return dial;
@@ -199,6 +199,30 @@ Rules Panel::rules_for_constant(int dial, std::int64_t value) const {
   return rules;
 }
 
+std::set<const Statement*> Panel::constants_in_use(const Run& run) const {
+  std::set<const repair::Function*> entered;
+  for (int dial = 0; dial < size(); ++dial) {
+    if (!is_constant(dial) && run.readings[dial].count > 0) entered.insert(dials_[dial]->statement->function);
+  }
+  std::set<Text> names;
+  const auto take_names = [&](const Statement& statement) {
+    for (const Expr* node : statement.nodes()) names.insert(node->word);
+  };
+  std::set<const Statement*> used;
+  for (const Statement* statement : program_.statements()) {
+    if (statement->function == nullptr || !entered.contains(statement->function)) continue;
+    take_names(*statement);
+    if (constants_.contains(statement)) used.insert(statement);
+  }
+  const auto is_reached = [&](const Statement* constant) {
+    if (!names.contains(constant->defined()) || !used.insert(constant).second) return false;
+    take_names(*constant);
+    return true;
+  };
+  while (std::ranges::count_if(constants_, is_reached) > 0) continue;
+  return used;
+}
+
 void Panel::read_constants(Run& run) const {
   std::vector<Reading>& readings = run.readings;
   if (std::ssize(readings) != size()) return;
@@ -218,8 +242,9 @@ void Panel::read_constants(Run& run) const {
   }
   const auto claims = [&](const Statement* constant) { return of_kernel.contains(constant) && claim(*constant); };
   while (std::ranges::count_if(constants_, claims) > 0) continue;
+  const std::set<const Statement*> used = constants_in_use(run);
   for (int dial = 0; dial < size(); ++dial) {
-    const auto value = is_constant(dial) ? constant_value(*dials_[dial]) : std::nullopt;
+    const auto value = used.contains(dials_[dial]->statement) ? constant_value(*dials_[dial]) : std::nullopt;
     if (!value) continue;
     readings[dial] = {.count = 1, .least = *value, .most = *value, .samples = {*value}};
     readings[dial].in_kernel = of_kernel.contains(dials_[dial]->statement);

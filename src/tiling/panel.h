@@ -53,6 +53,8 @@ class Panel {
   void add(const Expr& expr, bool is_wanted);
   [[nodiscard]] bool may_be_integer(const Expr& argument) const;
   [[nodiscard]] const Statement* constant_named(const Expr& name) const;
+  /// Those that a function which ran names, also through others. A project's headers hold many more.
+  [[nodiscard]] std::set<const Statement*> constants_in_use(const Run& run) const;
 
   Program program_;
   std::vector<const Expr*> dials_;

@@ -107,10 +107,21 @@ struct Sample {
   double allowed = 0;
 };
 
+/// Hashes of what a comparison was given.
+struct Compared {
+  std::uint64_t golden = 0;
+  std::uint64_t or_golden = 0;  ///< The other side if neither is a launch's tensor, else the same.
+
+  [[nodiscard]] bool may_share_golden(const Compared& other) const {
+    return golden == other.golden || or_golden == other.or_golden || golden == other.or_golden ||
+           or_golden == other.golden;
+  }
+};
+
 struct Run {
   std::vector<Reading> readings;  ///< By dial. Empty for a run that was given up.
   std::vector<LaunchPrint> launches;
-  std::vector<std::uint64_t> goldens;  ///< A hash for each comparison.
+  std::vector<Compared> goldens;
 
   [[nodiscard]] bool is_faulty() const;
   [[nodiscard]] std::int64_t wrong_samples() const;

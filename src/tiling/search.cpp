@@ -32,6 +32,8 @@ constexpr int kMostCompiledSlips = 6;
 // A change of the kernel that costs no more than this beyond the host's is as likely.
 constexpr double kMargin = 0.4;
 constexpr double kCostOfGaps = 1;
+// A kernel that no longer takes a branch may only be spared the host's wrong number.
+constexpr double kCostOfSkipping = 1;
 // A test may let a few elements be wrong, but not this share of those that made it fail.
 constexpr std::int64_t kNearer = 10;
 
@@ -183,6 +185,9 @@ class HostSearch {
   static bool passes(const Outcome& outcome) { return outcome.passed && outcome.report.verdict == Verdict::pass; }
 
   [[nodiscard]] bool is_fair(const Slip& slip, const Run& failing, const Run& changed) const {
+    // A wrong place is not mended while tiles still land on each other.
+    const bool is_misplaced = !report_.findings.empty() && report_.findings.front().cause == Cause::wrong_offset;
+    if (is_misplaced && repeats_work(changed, {})) return false;
     return is_same_task(failing, changed, slip, compared_) && is_as_demanding(failing, changed, slip);
   }
 
@@ -288,6 +293,9 @@ class HostSearch {
     const int most_runs = runs_ + kFewestRuns;
     for (std::span<const Slip> waiting = slips; !waiting.empty();) {
       std::vector<Hope> hopes = screen(waiting, Side::kernel, does_as_well);
+      for (Hope& hope : hopes) {
+        if (hope.screened && skips_code(*hope.screened, failing_, cure.mended)) hope.cost += kCostOfSkipping;
+      }
       std::ranges::stable_sort(hopes, {}, &Hope::cost);
       for (const Hope& hope : hopes) {
         const auto known = hope.screened ? passes_with_.find(results_of(*hope.screened)) : passes_with_.end();

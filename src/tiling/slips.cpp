@@ -16,6 +16,7 @@ using SlipKind = Slip::Kind;
 constexpr std::int64_t kMostEvaluations = 256;
 constexpr std::size_t kMostVariables = 24;
 constexpr std::int64_t kMostBlocksTried = 64;
+constexpr std::int64_t kMostAxes = 8;
 
 /// A variable that a statement could have used.
 struct Named {
@@ -322,7 +323,11 @@ class Slips {
   void vary_variable() {
     double farther = 0;
     for (const Named& other : variables()) {
-      const double cost = other.is_unused ? 0.3 : receiver().ends_with(other.text) ? 0.8 : is_root() ? 1.7 : 1.9;
+      double cost = receiver().ends_with(other.text) ? 0.8 : is_root() ? 1.7 : 1.9;
+      // A constant's own number is the likelier slip.
+      if (side_ == Side::host && panel_.constant_value(expr())) cost += 0.6;
+      // Long host functions have leftovers, which say little about a line far away.
+      if (other.is_unused) cost = std::min(cost, 0.3 + (side_ == Side::host ? 12 * farther : 0));
       offer(SlipKind::term, cost + (farther += 0.01), Step::first, other.term, {}, other.text,
             fmt::format("has `{}` in place of `{}`", expr().text, other.text));
     }
@@ -331,8 +336,19 @@ class Slips {
       offer_with(SlipKind::number, 2.8, "-", 1, fmt::format("has `{}` where one less is wanted", expr().text));
   }
 
+  /// The number in `x.size(1)`, `shape.GetDim(1)` or `x.shape[1]`.
+  [[nodiscard]] bool is_axis() const {
+    const Expr* asked = expr().parent;
+    if (asked == nullptr || value() >= kMostAxes || !is_read(panel_.dial_of(*asked))) return false;
+    return asked->arguments().size() == 1 && (asked->is(Form::index) || asked->object() != nullptr);
+  }
+
   void vary_number() {
     if (!is_root() && is_part_of_rounding()) return;
+    if (side_ == Side::host && is_axis()) {
+      for (const std::int64_t axis : {value() + 1, value() - 1})
+        offer_value(SlipKind::term, 1.3, axis, "asks for the size of another axis");
+    }
     for (const std::int64_t other : {value() * 2, value() / 2, value() + 1, value() - 1, value() * 4, value() / 4})
       offer_value(SlipKind::number, 3, other, "has a wrong number");
     if (side_ == Side::kernel || !is_root()) return;

@@ -35,6 +35,7 @@ class Job(NamedTuple):
     device_data: str | None = None  # The absolute path of a real device's dumps.
     program: Callable[[Any], int] | None = None  # Runs in place of TARGET. It gets the Recorder, and gives a status.
     padding: str | None = None  # "read" or "skip"; None skips, and lets `debug` try the other.
+    needed_sources: Sequence[str] = ()  # Those of an extension that are compiled at its load, not at their first call.
 
     @staticmethod
     def of(arguments: argparse.Namespace) -> "Job":

@@ -179,5 +179,6 @@ def _move_into(mirror: Mirror, job: Job, trial: Trial) -> Job:
         target=moved(path) + colons + node,
         arguments=[moved(word) for word in job.arguments],
         include_dirs=[moved(folder) for folder in job.include_dirs],
+        needed_sources=[moved(source) for source in job.needed_sources],
         goldens=[(moved(output), moved(file)) for output, file in job.goldens],
     )

@@ -23,10 +23,13 @@ def blames_host(inquiry: Inquiry) -> bool:
     if not first.facts.compiled:
         return False
     smallest = tuple(case.key for case in cases.failures(first.facts.cases)[:1])
+    # Else each fork of the test would compile them again.
+    job = inquiry.job._replace(needed_sources=first.facts.compiled)
 
     def run(edits: dict[bytes, bytes], plan: bytes, extra: float, is_whole: bool) -> tuple[_core.Report, bool, bytes]:
         trial = Trial(
             edits={os.fsdecode(path): text.decode(errors="surrogateescape") for path, text in edits.items()},
+            job=job,
             only=() if is_whole else smallest,
             timeout=_LEAST_PATIENCE + _PATIENCE_IN_RUNS * first.seconds + extra,
             before=lambda: _begin(plan),

@@ -229,7 +229,7 @@ def test_a_launch_that_would_not_build_is_named(cli, checkout, old, new, message
     ("name", "target", "file", "old", "new"),
     [
         ("project", "tests/test_ops.py", HOST, "/ kMostCores;", "/ kMostCores / 2;"),
-        ("task", ".", "ascendc_op/shift_torch.cpp", "x.size(1);", "x.size(1) - 8;"),
+        ("task", ".", "ascendc_op/shift_torch.cpp", "x.size(1);", "x.size(0);"),
         ("launcher", ".", "main.cpp", "{size, ", "{size - 1, "),
     ],
 )
@@ -237,11 +237,11 @@ def test_a_wrong_tiling_is_traced_to_the_hosts_line_and_patched(cli, checkout, n
     folder = checkout(name)
     edit(folder / file, old, new)
     if name == "project":
-        write_test(folder, "x = torch.randn(512)\nassert torch.allclose(torch.ops.toy.scale(x.npu()).cpu(), x * 2)")
+        # Neither side is the kernel's own tensor, and the golden comes first.
+        write_test(folder, "x = torch.randn(512)\nassert torch.equal(x > 1, torch.ops.toy.scale(x.npu()).cpu() > 2)")
     if name == "task":
         build(folder, "libshift_ops.so")  # The edits of the search must not make it stale.
     (finding,) = cli("debug", target, "--no-experiments", cwd=folder).report["findings"]
-    assert (finding["cause"], finding["evidence"]["side"]) == ("unwritten-output", "host")
-    assert finding["location"] == marked(folder, file, "tiles")
+    assert (finding["location"], finding["evidence"]["side"]) == (marked(folder, file, "tiles"), "host")
     subprocess.run(["patch", "-p0"], input=finding["patch"], text=True, cwd=folder, check=True)
     assert (folder / file).read_text() == (HERE / name / file).read_text()

@@ -3,6 +3,8 @@
 A look at the text only says which to try first. What a source really defines is known once it is compiled.
 """
 
+import contextlib
+import os
 import re
 from collections.abc import Callable
 
@@ -41,6 +43,13 @@ class Linker:
         if isinstance(found := self._units[source], CompileError):
             raise found
         return found
+
+    def load_needed(self) -> None:
+        needed = set(map(os.path.realpath, self._job.needed_sources))
+        for source in self._parts:
+            if os.path.realpath(source) in needed:
+                with contextlib.suppress(CompileError):  # The call that needs it will raise this.
+                    self.unit(source)
 
     def with_function(self, symbol: str, readable: str, caller: Callable[[], Location | None]) -> Unit:
         if unit := self._first(lambda unit: unit.defines(symbol), readable, is_kernel=False):

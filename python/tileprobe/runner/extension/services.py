@@ -58,6 +58,7 @@ class Services:
             if len(failures) == len(sources) or "PYBIND11_MODULE" in code_of(source):
                 raise failure
             registration.refuse_operators(code_of(source), failure)
+        self._linker.load_needed()
 
     def _initialize(self, unit: Unit) -> None:
         with self._in_host_code():

@@ -14,8 +14,8 @@ at::Tensor scale(const at::Tensor& x, double factor, c10::string_view mistake) {
   if (mistake != "host") tiling = tiling.to(at::kPrivateUse1);
   void* stream = c10_npu::getCurrentNPUStream().stream(false);
   at_npu::native::OpCommand::RunOpApi("scale", [&] {
-    return ACLRT_LAUNCH_KERNEL(scale_float)(kMostCores, stream, x.data_ptr(), y.data_ptr(), factor,
-                                            tiling.data_ptr());  // launches
+    void *in = x.data_ptr(), *out = y.data_ptr();
+    return ACLRT_LAUNCH_KERNEL(scale_float)(kMostCores, stream, in, out, factor, tiling.data_ptr());  // launches
   });
   if (mistake == "shape") return y.view({2, -1});    // reshapes
   return mistake == "type" ? y.to(at::kDouble) : y;  // converts
