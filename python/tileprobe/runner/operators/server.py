@@ -1,9 +1,11 @@
 """Answers what a running test or caller asks: commands, kernels, and the results of its checks."""
 
+import contextlib
 import ctypes
 import json
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -110,17 +112,31 @@ class Server(Kernels):
         is_check = any(map(recipe.VERIFIER.fullmatch, names))
         if self._lacks_data and is_check and self.witness.diagnoses:
             return 1
-        status, announced = self._listen(command) if is_check else (self._execute(command), "")
+        is_generator = not is_check and any(map(recipe.GENERATOR.fullmatch, names))
+        with self._unobserved() if is_generator else contextlib.nullcontext():
+            status, announced = self._listen(command) if is_check else (self._execute(command), "")
         if is_check and (status or announced):
             said = f'printed "{announced}"' if announced else f"ended with exit status {status}"
             self.witness.failed(f"{names[0]} {said}")
             self.witness.offer(_loaded)
-        elif status and (any(map(recipe.GENERATOR.fullmatch, names)) or command.words[:1] == ["cd"]):
+        elif status and (is_generator or command.words[:1] == ["cd"]):
             self._lacks_data = True
             self.witness.blocked(("exception", f"`{command.text}` failed, so the test has no data", None))
             if self.witness.diagnoses:  # A kernel would be blamed for what it makes of garbage.
                 _core.Program.skip_launches()
         return status
+
+    @contextlib.contextmanager
+    def _unobserved(self) -> Iterator[None]:
+        """What a generator compares, such as the steps of an iteration, is no result of an earlier case's launch."""
+        if not isinstance(self.witness, Recorder):
+            yield
+            return
+        launches, self.witness.launches = self.witness.launches, 0
+        try:
+            yield
+        finally:
+            self.witness.launches += launches
 
     def _listen(self, command: shell.Command) -> tuple[int, str]:
         """Also gives the line in which it said that it failed."""

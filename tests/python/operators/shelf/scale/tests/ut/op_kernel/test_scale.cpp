@@ -48,6 +48,7 @@ TEST_F(ScaleTest, by_script) {
   launch(ge::DT_FLOAT16);
   write_file("scale_data/y.bin", y, kCount * sizeof(half));
   system("cd ./scale_data/ && python3 compare_data.py float16 > /dev/null 2>&1");
+  system("cd ./scale_data/ && python3 gen_data.py '(200,)' 'float16'");  // As the next case would.
 }
 
 TEST_F(ScaleTest, by_assertions) {
