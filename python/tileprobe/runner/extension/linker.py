@@ -130,4 +130,5 @@ def _names_in(readable: str) -> list[str]:
 
 
 def _lacking(kind: str, message: str, where: Location | None) -> CompileError:
-    return CompileError(message, [(kind, message, *(where or (None, None)))])
+    file, line = where or (None, None)
+    return CompileError(message, [(kind, message, file, line)])

@@ -128,7 +128,7 @@ class _Verifier:
                 sys.modules[name].__path__ = [folder]
 
         reference, candidate = _import(self._task.reference), _import(self._task.candidate)
-        settings = getattr(candidate, "get_init_inputs", getattr(reference, "get_init_inputs", list))()
+        settings: list[Any] = getattr(candidate, "get_init_inputs", getattr(reference, "get_init_inputs", list))()
         models = [self._model(kind, settings) for kind in (reference.Model, candidate.ModelNew)]
         cases = reference.get_input_groups() if hasattr(reference, "get_input_groups") else [reference.get_inputs()]
         numbered = {str(number): inputs for number, inputs in enumerate(cases)}
