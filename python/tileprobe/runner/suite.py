@@ -14,6 +14,7 @@ from tileprobe.runner.witness import Witness
 
 _PYTEST_USAGE_ERROR = 4
 _PYTEST_NO_TESTS = 5
+_SIGNS_OF_A_SCRIPT = ("__name__", "main", "globals", "run_tests")
 
 
 def only_defines_tests(path: str) -> bool:
@@ -24,7 +25,7 @@ def only_defines_tests(path: str) -> bool:
         return False
     tests = {node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef) and _is_test(node)}
     outside = [node for node in tree.body if not isinstance(node, ast.FunctionDef | ast.ClassDef)]
-    starts_itself = any(_name(node) in ("__name__", "main", "globals") for top in outside for node in ast.walk(top))
+    starts_itself = any(_name(node) in _SIGNS_OF_A_SCRIPT for top in outside for node in ast.walk(top))
     return bool(tests) and not starts_itself and not any(_name(node) in tests for node in ast.walk(tree))
 
 
