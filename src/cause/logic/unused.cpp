@@ -1,5 +1,7 @@
 #include "cause/logic/unused.h"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "cause/logic/wording.h"
@@ -25,6 +27,21 @@ bool is_in_vain(const Program& program, const Step& step) {
   const bool gives_value = !event.operands.empty() && (event.role == Role::none || event.role == Role::load);
   return event.is_in_kernel() && gives_value &&
          std::ranges::all_of(step.executions, [&](const Event* each) { return program.is_unused(*each); });
+}
+
+/// Its first execution in a launch that the first wrong sample comes from, or null. A suite has those of other cases
+/// too.
+const Event* execution_beside(const Study& study, const Step& step) {
+  const Slice& slice = study.samples.front().tested;
+  std::set<std::int32_t> launches;
+  for (UseIndex use = 0; use < slice.own_uses(); ++use) {
+    launches.insert(slice.used(use).event->place.launch);
+    if (use != Slice::kRoot) continue;
+    for (const Hop& hop : slice.hops_of(use)) launches.insert(hop.event->place.launch);
+  }
+  const auto found =
+      std::ranges::find_if(step.executions, [&](const Event* each) { return launches.contains(each->place.launch); });
+  return found == step.executions.end() ? nullptr : *found;
 }
 
 /// Whether a later event takes any of its results, be it for nothing.
@@ -106,9 +123,9 @@ std::optional<Explanation> unfinished_result(Study& study) {
 std::optional<Explanation> passed_over_value(Study& study) {
   const Program& program = study.program;
   for (const Step& step : program.steps) {
-    const Event* next =
-        study.has_reference && is_in_vain(program, step) ? successor_of(program, step.event()) : nullptr;
-    if (next == nullptr || is_taken(program.tape, step.event()) ||
+    const Event* unused = study.has_reference && is_in_vain(program, step) ? execution_beside(study, step) : nullptr;
+    const Event* next = unused != nullptr ? successor_of(program, *unused) : nullptr;
+    if (next == nullptr || is_taken(program.tape, *unused) ||
         !steps_on_the_way(study).contains(program.step_of(*next)) || study.mates().contains(program.step_of(*next)))
       continue;
     const int line = line_of(program, step.event());

@@ -154,3 +154,13 @@ def test_a_value_that_is_passed_over_is_named_but_not_confirmed(cli, tmp_path):
     (finding,) = cli("debug", "kernel.py", "--no-patch", "--no-experiments").report["findings"]
     assert (finding["location"]["line"], finding["confirmed"]) == (10, False)
     assert "line 9, which nothing uses" in finding["message"]
+
+
+def test_a_value_that_another_launch_left_unused_is_no_evidence(cli, tmp_path):
+    twice = TWO_FAULTS.replace("y: pypto.Tensor())", "y: pypto.Tensor(), has_spare: bool)")
+    twice = twice.replace("product = ", "if has_spare: product = ")
+    twice = twice.replace("\nkernel(x, z, y)", "\nkernel(x + 1, z, y.clone(), True)\nkernel(x, z, y, False)")
+    (tmp_path / "kernel.py").write_text(twice)
+    report = cli("debug", "kernel.py").report
+    assert report["comparisons"][0]["mismatches"] > 0
+    assert "which nothing uses" not in json.dumps(report)
