@@ -8,7 +8,7 @@ CPP_FILES = $(shell find src include python tests bench examples -name '*.cpp' -
 CLANG_FORMAT = $(shell command -v clang-format-19 || echo clang-format)
 INSTALL = pip install --quiet --no-build-isolation --no-deps --force-reinstall -Cbuild-dir=build .
 
-.PHONY: build develop demo test lint format bench clean
+.PHONY: build develop demo test lint format asan tsan aarch64 fuzz bench clean
 
 build:
 	scripts/setup build
@@ -40,6 +40,18 @@ lint: develop
 format:
 	$(CLANG_FORMAT) -i $(CPP_FILES)
 	ruff format .
+
+asan: develop
+	scripts/sanitize address
+
+tsan: develop
+	scripts/sanitize thread
+
+aarch64: develop
+	scripts/aarch64
+
+fuzz: develop
+	scripts/fuzz
 
 bench: develop
 	python bench/run.py

@@ -9,6 +9,7 @@ endif()
 set(SIMD_FLAGS -O2 -fwrapv -fno-math-errno -Wno-psabi)
 
 # Compiles each of the given sources that is named *.simd.cpp once more for every level; see src/numeric/simd_level.h.
+# Sanitizers watch only the baseline, whose source is the same: they make these files slow to compile.
 function(add_simd_levels target)
   list(FILTER ARGN INCLUDE REGEX "\\.simd\\.cpp$")
   foreach(source ${ARGN})
@@ -19,7 +20,7 @@ function(add_simd_levels target)
       cmake_path(GET copy PARENT_PATH folder)
       file(RELATIVE_PATH original ${folder} ${source})
       file(CONFIGURE OUTPUT ${copy} CONTENT "#define TILEPROBE_LEVEL ${level}\n#include \"${original}\"\n")
-      set_source_files_properties(${copy} PROPERTIES COMPILE_OPTIONS "${SIMD_FLAGS};${SIMD_FLAGS_${level}}")
+      set_source_files_properties(${copy} PROPERTIES COMPILE_OPTIONS "${SIMD_FLAGS};${SIMD_FLAGS_${level}};-fno-sanitize=all")
       target_sources(${target} PRIVATE ${copy})
     endforeach()
   endforeach()

@@ -38,7 +38,7 @@ Droppable declaration_at(const Tokens& tokens, std::size_t first) {
       name = at - 1;
     if (token == ";" || (token == "{" && tokens[tokens.step_over(at)] != ";")) break;
   }
-  found.end = tokens.step_over(at);
+  found.end = std::min(tokens.step_over(at), tokens.size());
   if (!is_nameless && tokens.is_word(name) && tokens[name] != "operator") found.name = tokens[name];
   return found;
 }
@@ -46,7 +46,8 @@ Droppable declaration_at(const Tokens& tokens, std::size_t first) {
 /// Line breaks stay, and so do the line markers among them.
 void append_only_lines(std::string& result, std::string_view text) {
   for (std::size_t at = 0; (at = text.find('\n', at)) != text.npos;) {
-    const std::size_t end = text.substr(at).starts_with("\n#") ? text.find('\n', at + 1) : at + 1;
+    const std::size_t end =
+        text.substr(at).starts_with("\n#") ? std::min(text.find('\n', at + 1), text.size()) : at + 1;
     result += text.substr(at, end - at);
     at = end;
   }

@@ -1,0 +1,130 @@
+"""The commands that the manual shows run, and its links lead somewhere."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tileprobe import cli
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+WRONG_CALL = 2
+
+TEST = """\
+import sys
+import numpy as np
+from tileprobe import _core, ascendc
+
+if "--dump" in sys.argv:
+    _core.onboard.start_dumping("acl.json", False)
+rows, cols = 16, 100
+x = np.random.default_rng(0).standard_normal((rows, cols)).astype(np.float32)
+y = np.empty_like(x)
+ascendc.compile("kernel.cpp").softmax[4](x, y, rows, cols)
+golden = np.exp(x - x.max(axis=1, keepdims=True))
+np.testing.assert_allclose(y, golden / golden.sum(axis=1, keepdims=True), rtol=1e-5, atol=1e-7)
+"""
+
+
+def commands(pattern):
+    """Each command once, though several pages show it."""
+    found = {}
+    for page in PAGES:
+        for line in re.findall(pattern, page.read_text(), flags=re.MULTILINE):
+            found.setdefault(line.split(" #")[0].strip(), page.stem)
+    return found
+
+
+SHOWN = commands(r"^tileprobe [a-z]+ .*$")
+# The others need the vendor's repositories, or a cluster.
+RUNNABLE = [line for line, page in SHOWN.items() if not page.startswith("upstream") and "--scheduler" not in line]
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory, command):
+    """A folder with every file that those commands name."""
+    folder = tmp_path_factory.mktemp("desk")
+
+    def run(*words, **variables):
+        variables |= {"PYPTO_PROG_BUILD_DIR": str(folder / "build_output")}
+        return subprocess.run([command, *words], cwd=folder, env=os.environ | variables, capture_output=True, text=True)
+
+    kernel = (ROOT / "examples/row_softmax/kernel.cpp").read_text()
+    (folder / "test.py").write_text(TEST)
+    (folder / "acl.json").write_text('{"dump": {"dump_path": "dump", "dump_mode": "all", "dump_op_switch": "on"}}')
+    (folder / "kernel.cpp").write_text(kernel.replace("ReduceSum(", "DumpTensor(y, 4, 8); ReduceSum("))
+    (folder / "run.log").write_text(run("run", "test.py", "--", "--dump").stdout)
+    (folder / "kernel.cpp").write_text(kernel)
+    run("debug", "test.py", "--no-patch", "--no-experiments", "--save", "failure.bundle")
+    run("run", ROOT / "examples/pypto/softmax.py", "--verify-passes", PYPTO_DATADUMP_ENABLE="true")
+    run("run", ROOT / "examples/pl/wrong_pass.py")
+    shutil.copytree(next(folder.glob("build_output/**/passes_dump")), folder / "passes_dump")
+
+    values = np.random.default_rng(0).standard_normal((4, 64)).astype(np.float16)
+    np.save(folder / "row.npy", np.zeros(8, np.float32))
+    for name in ("out", "output", "golden"):
+        np.save(folder / f"{name}.npy", values)
+        values.tofile(folder / f"{name}.bin")
+    for name in ("actual", "golden", "npu", "gpu", "cpu"):
+        (folder / name).mkdir()
+        np.save(folder / name / "y.npy", values)
+    for name in ("npu_dump", "gpu_dump"):
+        shutil.copytree(folder / "dump", folder / name)
+    projects = ROOT / "tests/python/extensions"
+    for name, source in {"add_custom": "launcher", "add_kernel_launch": "launcher", "my_task": "task"}.items():
+        shutil.copytree(projects / source, folder / name)
+    return folder
+
+
+def test_the_commands_in_code_blocks_run(desk, command):
+    path = f"{Path(command).parent}{os.pathsep}{os.environ['PATH']}"
+    refused = {}
+    for line in RUNNABLE:
+        done = subprocess.run(
+            line, shell=True, cwd=desk, env=os.environ | {"PATH": path}, capture_output=True, text=True
+        )
+        if done.returncode == WRONG_CALL or "Traceback" in done.stderr.partition("AssertionError")[2]:
+            refused[line] = done.stderr
+    assert len(RUNNABLE) > 30
+    assert refused == {}
+
+
+def test_every_command_has_only_options_that_exist():
+    for line in [*SHOWN, *commands(r"`(tileprobe [a-z]+ [^`]*--[^`]*)`")]:
+        words = shlex.split(line.partition(" > ")[0])[1:]
+        parser = cli._parser()[1].get(" ".join(words[:2])) or cli._parser()[1][words[0]]
+        own = words[: words.index("--")] if "--" in words else words
+        assert {word for word in own if word.startswith("--")} <= set(parser._option_string_actions), line
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)$", page.read_text(), flags=re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere():
+    broken = []
+    for page in PAGES:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose):
+            file, _, anchor = link.partition("#")
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {link}")
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_page_of_supported_names_is_current():
+    made = subprocess.run([ROOT / "scripts/supported"], capture_output=True, text=True, check=True).stdout
+    assert made == (ROOT / "docs/ascendc-names.md").read_text(), "run scripts/supported > docs/ascendc-names.md"
