@@ -36,11 +36,11 @@ struct Inquiry {
   bool is_done = false;
   std::vector<Finding> findings;
   std::vector<Finding> guesses;
-  std::vector<Finding> cleared;      ///< Notes on what looks guilty and is not.
-  std::optional<Experiment> fp32;    ///< Only for the smallest failure.
+  std::vector<Finding> cleared;        ///< Notes on what looks guilty and is not.
+  std::optional<Experiment> fp32;      ///< Only for the smallest failure.
   std::vector<cause::OpError> growth;  ///< Likewise.
-  bool shares_cause = false;         ///< Its wrong elements pass through a line that a smaller failure has convicted.
-  std::set<std::int32_t> convicted;  ///< The launches that a retrial has mended. Its finding then stands alone.
+  bool shares_cause = false;           ///< Its wrong elements pass through a line that a smaller failure has convicted.
+  std::set<std::int32_t> convicted;    ///< The launches that a retrial has mended. Its finding then stands alone.
 
   [[nodiscard]] bool needs_tape() const { return doubts_checks || !open.empty(); }
 };

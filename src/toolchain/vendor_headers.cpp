@@ -16,10 +16,10 @@ namespace tileprobe {
 namespace {
 
 constexpr auto kApiHeaders = std::to_array<const char*>({
-    "adv_api/*",       "basic_api/*",     "impl/dav_c220/*", "lib/*",          "utils/std/*",    "utils/debug/*",
-    "utils/base/*",    "kernel_*_intf.h", "kernel_struct_*", "kernel_common.h", "kernel_event.h", "kernel_log.h",
-    "kernel_macros.h", "kernel_tensor.h", "kernel_tpipe.h",  "kernel_type.h",  "kernel_utils.h", "kernel_fp16.h",
-    "kernel_bf16.h",
+    "adv_api/*",      "basic_api/*",    "impl/dav_c220/*", "lib/*",           "utils/std/*",
+    "utils/debug/*",  "utils/base/*",   "kernel_*_intf.h", "kernel_struct_*", "kernel_common.h",
+    "kernel_event.h", "kernel_log.h",   "kernel_macros.h", "kernel_tensor.h", "kernel_tpipe.h",
+    "kernel_type.h",  "kernel_utils.h", "kernel_fp16.h",   "kernel_bf16.h",
 });
 
 constexpr auto kTorchHeaders = std::to_array<const char*>({"ATen/*", "c10/*", "pybind11/*", "torch/*", "torch_npu/*"});

@@ -31,19 +31,37 @@ golden = np.exp(x - x.max(axis=1, keepdims=True))
 np.testing.assert_allclose(y, golden / golden.sum(axis=1, keepdims=True), rtol=1e-5, atol=1e-7)
 """
 
+PYPTO = """\
+import pypto
+import torch
 
-def commands(pattern):
-    """Each command once, though several pages show it."""
+@pypto.jit(
+    verify_options={"enable_pass_verify": True, "pass_verify_save_tensor": True},
+    debug_options={"compile_debug_mode": 1, "runtime_debug_mode": 1},
+)
+def double(x: pypto.Tensor(), y: pypto.Tensor()):
+    pypto.set_vec_tile_shapes(8, 32)
+    y[:] = x + x
+
+double(torch.ones(8, 32), torch.empty(8, 32))
+"""
+
+
+def commands(is_block):
+    """Those in code blocks, or those in the prose. Each comes once, with a page that shows it."""
     found = {}
     for page in PAGES:
-        for line in re.findall(pattern, page.read_text(), flags=re.MULTILINE):
+        parts = page.read_text().split("```")[is_block::2]
+        pattern = r"^tileprobe [a-z]+ .*$" if is_block else r"`(tileprobe [a-z]+ [^`\n]*--[^`\n]*)`"
+        for line in re.findall(pattern, "\n".join(parts), flags=re.MULTILINE):
             found.setdefault(line.split(" #")[0].strip(), page.stem)
     return found
 
 
-SHOWN = commands(r"^tileprobe [a-z]+ .*$")
-# The others need the vendor's repositories, or a cluster.
-RUNNABLE = [line for line, page in SHOWN.items() if not page.startswith("upstream") and "--scheduler" not in line]
+SHOWN = commands(is_block=True)
+# The first need the vendor's repositories or a cluster. The tests of the project layouts run those of the others.
+NOT_RUN = ("upstream", "cluster", "extensions", "custom-operators")
+RUNNABLE = [line for line, page in SHOWN.items() if not page.startswith(NOT_RUN)]
 
 
 @pytest.fixture(scope="module")
@@ -61,8 +79,11 @@ def desk(tmp_path_factory, command):
     (folder / "kernel.cpp").write_text(kernel.replace("ReduceSum(", "DumpTensor(y, 4, 8); ReduceSum("))
     (folder / "run.log").write_text(run("run", "test.py", "--", "--dump").stdout)
     (folder / "kernel.cpp").write_text(kernel)
-    run("debug", "test.py", "--no-patch", "--no-experiments", "--save", "failure.bundle")
-    run("run", ROOT / "examples/pypto/softmax.py", "--verify-passes", PYPTO_DATADUMP_ENABLE="true")
+    run("debug", "test.py", "--no-patch", "--no-experiments", "--save", "failure.bundle", "--json", "report.json")
+    (folder / "double.py").write_text(PYPTO)
+    run("run", "double.py", "--full", PYPTO_DATADUMP_ENABLE="true")
+    run("bisect", "output", "--json", "bisect.json")
+    np.save(folder / "x.npy", np.ones((8, 32), np.float32))
     run("run", ROOT / "examples/pl/wrong_pass.py")
     shutil.copytree(next(folder.glob("build_output/**/passes_dump")), folder / "passes_dump")
 
@@ -76,9 +97,7 @@ def desk(tmp_path_factory, command):
         np.save(folder / name / "y.npy", values)
     for name in ("npu_dump", "gpu_dump"):
         shutil.copytree(folder / "dump", folder / name)
-    projects = ROOT / "tests/python/extensions"
-    for name, source in {"add_custom": "launcher", "add_kernel_launch": "launcher", "my_task": "task"}.items():
-        shutil.copytree(projects / source, folder / name)
+    shutil.copytree(ROOT / "tests/python/extensions/launcher", folder / "add_custom")
     return folder
 
 
@@ -92,11 +111,11 @@ def test_the_commands_in_code_blocks_run(desk, command):
         if done.returncode == WRONG_CALL or "Traceback" in done.stderr.partition("AssertionError")[2]:
             refused[line] = done.stderr
     assert len(RUNNABLE) > 30
-    assert refused == {}
+    assert not refused, "".join(f"{line}\n  {why[-300:]}" for line, why in refused.items())
 
 
 def test_every_command_has_only_options_that_exist():
-    for line in [*SHOWN, *commands(r"`(tileprobe [a-z]+ [^`]*--[^`]*)`")]:
+    for line in [*SHOWN, *commands(is_block=False)]:
         words = shlex.split(line.partition(" > ")[0])[1:]
         parser = cli._parser()[1].get(" ".join(words[:2])) or cli._parser()[1][words[0]]
         own = words[: words.index("--")] if "--" in words else words

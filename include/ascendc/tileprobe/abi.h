@@ -104,7 +104,9 @@ enum class CoreCall : uint8_t {
   block_set,
   block_wait,
   notify_next,
-  wait_previous, group_arrive, group_wait
+  wait_previous,
+  group_arrive,
+  group_wait
 };
 enum class Register : uint8_t {
   mask,

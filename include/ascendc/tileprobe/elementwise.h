@@ -130,7 +130,8 @@ void CastDequant(const LocalTensor<T>& dst, const LocalTensor<U>& src, int64_t c
 }
 
 template <typename T, typename U, bool kSetMask = true, bool... kOptions>
-void CastDequant(const LocalTensor<T>& dst, const LocalTensor<U>& src, TILEPROBE_REPEATS, const UnaryRepeatParams& params) {
+void CastDequant(const LocalTensor<T>& dst, const LocalTensor<U>& src, TILEPROBE_REPEATS,
+                 const UnaryRepeatParams& params) {
   if (!std::is_same_v<U, int32_t>) tileprobe::abi::tileprobe_unsupported("CastDequant from int16");
   Cast<T, U, kSetMask>(dst, src, RoundMode::CAST_NONE, mask, repeats, params);
 }

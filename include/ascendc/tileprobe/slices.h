@@ -35,8 +35,9 @@ inline SlicePiece slice_piece(const AscendC::SliceInfo axes[], const AscendC::Sh
   for (uint32_t axis = 0; axis < rank; ++axis) {
     const AscendC::SliceInfo& slice = axes[axis];
     const uint64_t step = (axis == 0 ? length : 1) + slice.stride;
-    const uint64_t count =
-        step == 0 || slice.endIndex < slice.startIndex ? 0 : (slice.endIndex - slice.startIndex + 1ULL + slice.stride) / step;
+    const uint64_t count = step == 0 || slice.endIndex < slice.startIndex
+                               ? 0
+                               : (slice.endIndex - slice.startIndex + 1ULL + slice.stride) / step;
     if (count == 0) return {};
     offset += (slice.startIndex + number % count * step) * pitch;
     number /= count;

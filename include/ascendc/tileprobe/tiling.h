@@ -24,10 +24,10 @@
 #define REGISTER_TILING_FOR_TILINGKEY(condition, ...) static_assert(sizeof(__VA_ARGS__) > 0)
 #define REGISTER_NONE_TILING static_assert(true)
 
-#define COPY_TILING_WITH_STRUCT(Struct, source, name)      \
+#define COPY_TILING_WITH_STRUCT(Struct, source, name)            \
   const Struct tileprobe_copy_##name = *(const Struct*)(source); \
   const Struct* name = &tileprobe_copy_##name
-#define COPY_TILING_WITH_ARRAY(Element, count, source, name)                       \
-  Element tileprobe_copy_##name[count];                                            \
+#define COPY_TILING_WITH_ARRAY(Element, count, source, name)                      \
+  Element tileprobe_copy_##name[count];                                           \
   __builtin_memcpy(tileprobe_copy_##name, source, sizeof(tileprobe_copy_##name)); \
   const Element(*name)[count] = &tileprobe_copy_##name

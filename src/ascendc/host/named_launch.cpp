@@ -17,7 +17,8 @@ using glue::Kind;
 
 const Kernel* kernel_called(const std::string& name, const CallStack& caller) {
   if (embedder() != nullptr) return embedder()->kernel(name, caller);
-  const auto found = std::ranges::find_if(host().kernels, [&](const Kernel& kernel) { return kernel.answers_to(name); });
+  const auto found =
+      std::ranges::find_if(host().kernels, [&](const Kernel& kernel) { return kernel.answers_to(name); });
   return found != host().kernels.end() ? &*found : nullptr;
 }
 

@@ -41,9 +41,7 @@ std::string join(const std::vector<std::string>& names) {
 
 }  // namespace
 
-TILEPROBE_API void tileprobe_register_kernel(const glue::Kernel* kernel) {
-  registered.emplace_back(*kernel);
-}
+TILEPROBE_API void tileprobe_register_kernel(const glue::Kernel* kernel) { registered.emplace_back(*kernel); }
 
 std::vector<Kernel> initialize_kernels(const Library& library) {
   std::vector<Kernel> outer = std::exchange(registered, {});  // A constructor may have another library loaded.

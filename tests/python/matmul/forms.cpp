@@ -52,7 +52,8 @@ void whole(PARAMETERS) {
 #define WHOLE(name, ...) \
   __global__ __cube__ void name(PARAMETERS) { whole<MatmulImpl<__VA_ARGS__>>(a, b, bias, c, extra, t, flags); }
 
-constexpr MatmulConfig kSplit = GetMMConfig<MatmulConfigMode::CONFIG_NORM>(MatmulFuncParams{.isEnableChannelSplit = true});
+constexpr MatmulConfig kSplit =
+    GetMMConfig<MatmulConfigMode::CONFIG_NORM>(MatmulFuncParams{.isEnableChannelSplit = true});
 
 WHOLE(halves, Half, Half, Float)
 WHOLE(floats, Float, Float, Float)
@@ -72,7 +73,8 @@ void copy_upside_down(const LocalTensor<int8_t>& l1, const void* gm, int row, in
                       uint64_t width, uint64_t height) {
   const uint16_t padded = (rows + 15) / 16 * 16;
   for (int i = 0; i < rows; ++i) {
-    DataCopy(l1.ReinterpretCast<half>()[16 * i], tensor<half>((GM_ADDR)gm)[(height - 1 - 16 * row - i) * width + 32 * column],
+    DataCopy(l1.ReinterpretCast<half>()[16 * i],
+             tensor<half>((GM_ADDR)gm)[(height - 1 - 16 * row - i) * width + 32 * column],
              Nd2NzParams{1, 1, (uint16_t)columns, 0, (uint16_t)width, padded, 1, 0});
   }
 }
@@ -100,8 +102,9 @@ __global__ __cube__ void partial_sums(PARAMETERS) {
 
 /// A tiling that is all constants, with blocks of K that are not added up, each written after the last.
 __global__ __cube__ void slices(PARAMETERS) {
-  static constexpr auto kTiling = GetMatmulApiTiling<Half, Half, Float, Float>(GetMMConfig<MatmulConfigMode::CONFIG_MDL>(
-      MatmulShapeParams{16, 32, 32, 16, 16, 16}, MatmulFuncParams{.isPartialOutput = true}));
+  static constexpr auto kTiling =
+      GetMatmulApiTiling<Half, Half, Float, Float>(GetMMConfig<MatmulConfigMode::CONFIG_MDL>(
+          MatmulShapeParams{16, 32, 32, 16, 16, 16}, MatmulFuncParams{.isPartialOutput = true}));
   MatmulImpl<Half, Half, Float, Float, kTiling> mm;
   mm.Init(nullptr);
   set_inputs(mm, a, b, nullptr);
@@ -190,7 +193,8 @@ constexpr MatmulConfig kTwoMasters = [] {
 __global__ __aicore__ void shared_factors(PARAMETERS) { as_one<CFG_NORM>(a, b, bias, c, extra, t, flags); }
 __global__ __aicore__ void two_masters(PARAMETERS) { as_one<kTwoMasters>(a, b, bias, c, extra, t, flags); }
 
-/// `flags` holds the counts of A and of B as its decimal digits. B is transposed. With `extra`, all of them come in rounds.
+/// `flags` holds the counts of A and of B as its decimal digits. B is transposed. With `extra`, all of them come in
+/// rounds.
 template <LayoutMode kInputs, LayoutMode kOutput>
 void batched(PARAMETERS) {
   TPipe pipe;
@@ -202,8 +206,10 @@ void batched(PARAMETERS) {
   mm.IterateNBatch(t.ALayoutInfoB, flags / 10, flags % 10, false);
 }
 
-#define BATCHED(name, inputs, output) \
-  __global__ __mix__(1, 1) void name(PARAMETERS) { batched<LayoutMode::inputs, LayoutMode::output>(a, b, bias, c, extra, t, flags); }
+#define BATCHED(name, inputs, output)                                                \
+  __global__ __mix__(1, 1) void name(PARAMETERS) {                                   \
+    batched<LayoutMode::inputs, LayoutMode::output>(a, b, bias, c, extra, t, flags); \
+  }
 
 BATCHED(normal, NORMAL, NORMAL)
 BATCHED(bsngd, BSNGD, BSNGD)

@@ -31,91 +31,96 @@ AscendC::GlobalTensor<As> global_at(const volatile void* address) {
 namespace intrinsics {
 
 #define TILEPROBE_AT tileprobe::local_at
-#define TILEPROBE_ONE_SOURCE int64_t repeats, uint32_t dst_block, uint32_t src_block, uint32_t dst_repeat, uint32_t src_repeat
-#define TILEPROBE_ONE_STRIDES 0, repeats, {dst_block, src_block, dst_repeat, src_repeat}
-#define TILEPROBE_TWO_SOURCES                                                                                   \
+#define TILEPROBE_ONE_SOURCE \
+  int64_t repeats, uint32_t dst_block, uint32_t src_block, uint32_t dst_repeat, uint32_t src_repeat
+#define TILEPROBE_ONE_STRIDES \
+  0, repeats, { dst_block, src_block, dst_repeat, src_repeat }
+#define TILEPROBE_TWO_SOURCES                                                                         \
   int64_t repeats, uint32_t dst_block, uint32_t src0_block, uint32_t src1_block, uint32_t dst_repeat, \
       uint32_t src0_repeat, uint32_t src1_repeat
 #define TILEPROBE_TWO_STRIDES {dst_block, src0_block, src1_block, dst_repeat, src0_repeat, src1_repeat}
 
-#define TILEPROBE_UNARY(name, Call)                                                    \
-  template <typename T>                                                                \
-  void name(T* dst, T* src, TILEPROBE_ONE_SOURCE) {                                    \
+#define TILEPROBE_UNARY(name, Call)                                                       \
+  template <typename T>                                                                   \
+  void name(T* dst, T* src, TILEPROBE_ONE_SOURCE) {                                       \
     AscendC::Call<T, false>(TILEPROBE_AT(dst), TILEPROBE_AT(src), TILEPROBE_ONE_STRIDES); \
   }
 
-#define TILEPROBE_BINARY(name, Call)                                                                       \
-  template <typename T>                                                                                    \
-  void name(T* dst, T* src0, T* src1, TILEPROBE_TWO_SOURCES) {                                             \
-    AscendC::Call<T, false>(TILEPROBE_AT(dst), TILEPROBE_AT(src0), TILEPROBE_AT(src1), 0, repeats, TILEPROBE_TWO_STRIDES); \
+#define TILEPROBE_BINARY(name, Call)                                                               \
+  template <typename T>                                                                            \
+  void name(T* dst, T* src0, T* src1, TILEPROBE_TWO_SOURCES) {                                     \
+    AscendC::Call<T, false>(TILEPROBE_AT(dst), TILEPROBE_AT(src0), TILEPROBE_AT(src1), 0, repeats, \
+                            TILEPROBE_TWO_STRIDES);                                                \
   }
 
-#define TILEPROBE_WITH_SCALAR(name, Call)                                                      \
-  template <typename T>                                                                        \
-  void name(T* dst, T* src, tileprobe::Exactly<T> scalar, TILEPROBE_ONE_SOURCE) {              \
+#define TILEPROBE_WITH_SCALAR(name, Call)                                                         \
+  template <typename T>                                                                           \
+  void name(T* dst, T* src, tileprobe::Exactly<T> scalar, TILEPROBE_ONE_SOURCE) {                 \
     AscendC::Call<T, false>(TILEPROBE_AT(dst), TILEPROBE_AT(src), scalar, TILEPROBE_ONE_STRIDES); \
   }
 
-#define TILEPROBE_CONVERSION(name, From, To, mode)                                                         \
-  template <typename T, typename U>                                                                        \
-  void name(T* dst, U* src, TILEPROBE_ONE_SOURCE) {                                                        \
+#define TILEPROBE_CONVERSION(name, From, To, mode)                                                           \
+  template <typename T, typename U>                                                                          \
+  void name(T* dst, U* src, TILEPROBE_ONE_SOURCE) {                                                          \
     AscendC::Cast<To, From, false>(TILEPROBE_AT<To>(dst), TILEPROBE_AT<From>(src), AscendC::RoundMode::mode, \
-                                   TILEPROBE_ONE_STRIDES);                                                 \
+                                   TILEPROBE_ONE_STRIDES);                                                   \
   }
 
 // A letter after the pair of types names the rounding.
-#define TILEPROBE_CONVERSIONS(pair, From, To)                  \
-  TILEPROBE_CONVERSION(vconv_##pair, From, To, CAST_NONE)      \
-  TILEPROBE_CONVERSION(vconv_##pair##r, From, To, CAST_RINT)   \
-  TILEPROBE_CONVERSION(vconv_##pair##f, From, To, CAST_FLOOR)  \
-  TILEPROBE_CONVERSION(vconv_##pair##c, From, To, CAST_CEIL)   \
-  TILEPROBE_CONVERSION(vconv_##pair##a, From, To, CAST_ROUND)  \
+#define TILEPROBE_CONVERSIONS(pair, From, To)                 \
+  TILEPROBE_CONVERSION(vconv_##pair, From, To, CAST_NONE)     \
+  TILEPROBE_CONVERSION(vconv_##pair##r, From, To, CAST_RINT)  \
+  TILEPROBE_CONVERSION(vconv_##pair##f, From, To, CAST_FLOOR) \
+  TILEPROBE_CONVERSION(vconv_##pair##c, From, To, CAST_CEIL)  \
+  TILEPROBE_CONVERSION(vconv_##pair##a, From, To, CAST_ROUND) \
   TILEPROBE_CONVERSION(vconv_##pair##z, From, To, CAST_TRUNC)
 
-#define TILEPROBE_COMPARISONS(suffix, mode)                                                                         \
-  template <typename T, typename U>                                                                                 \
-  void vcmpv_##suffix(U* dst, T* src0, T* src1, TILEPROBE_TWO_SOURCES) {                                            \
-    AscendC::Compare<T, U, false>(TILEPROBE_AT(dst), TILEPROBE_AT(src0), TILEPROBE_AT(src1), AscendC::CMPMODE::mode, 0, \
-                                  repeats, TILEPROBE_TWO_STRIDES);                                                  \
-  }                                                                                                                 \
-  template <typename T, typename U>                                                                                 \
-  void vcmpvs_##suffix(U* dst, T* src, tileprobe::Exactly<T> scalar, TILEPROBE_ONE_SOURCE) {                        \
-    AscendC::CompareScalar<T, U, false>(TILEPROBE_AT(dst), TILEPROBE_AT(src), scalar, AscendC::CMPMODE::mode,       \
-                                        TILEPROBE_ONE_STRIDES);                                                     \
-  }                                                                                                                 \
-  template <typename T>                                                                                             \
-  void vcmp_##suffix(T* src0, T* src1, TILEPROBE_TWO_SOURCES) {                                                     \
-    if (repeats != 1) tileprobe::abi::tileprobe_unsupported("vcmp_" #suffix " with several repeats");               \
-    AscendC::Compare<T, false>(TILEPROBE_AT(src0), TILEPROBE_AT(src1), AscendC::CMPMODE::mode, 0, TILEPROBE_TWO_STRIDES); \
+#define TILEPROBE_COMPARISONS(suffix, mode)                                                                          \
+  template <typename T, typename U>                                                                                  \
+  void vcmpv_##suffix(U* dst, T* src0, T* src1, TILEPROBE_TWO_SOURCES) {                                             \
+    AscendC::Compare<T, U, false>(TILEPROBE_AT(dst), TILEPROBE_AT(src0), TILEPROBE_AT(src1), AscendC::CMPMODE::mode, \
+                                  0, repeats, TILEPROBE_TWO_STRIDES);                                                \
+  }                                                                                                                  \
+  template <typename T, typename U>                                                                                  \
+  void vcmpvs_##suffix(U* dst, T* src, tileprobe::Exactly<T> scalar, TILEPROBE_ONE_SOURCE) {                         \
+    AscendC::CompareScalar<T, U, false>(TILEPROBE_AT(dst), TILEPROBE_AT(src), scalar, AscendC::CMPMODE::mode,        \
+                                        TILEPROBE_ONE_STRIDES);                                                      \
+  }                                                                                                                  \
+  template <typename T>                                                                                              \
+  void vcmp_##suffix(T* src0, T* src1, TILEPROBE_TWO_SOURCES) {                                                      \
+    if (repeats != 1) tileprobe::abi::tileprobe_unsupported("vcmp_" #suffix " with several repeats");                \
+    AscendC::Compare<T, false>(TILEPROBE_AT(src0), TILEPROBE_AT(src1), AscendC::CMPMODE::mode, 0,                    \
+                               TILEPROBE_TWO_STRIDES);                                                               \
   }
 
 #define TILEPROBE_GROUPS int64_t repeats, int64_t dst_stride, int64_t block_stride, int64_t repeat_stride
-#define TILEPROBE_BLOCK_REDUCE(name, Call)                                                                    \
-  template <typename T>                                                                                       \
-  void name(T* dst, T* src, TILEPROBE_GROUPS) {                                                               \
-    AscendC::Call<T, false>(TILEPROBE_AT(dst), TILEPROBE_AT(src), repeats, 0, dst_stride, block_stride, repeat_stride); \
+#define TILEPROBE_BLOCK_REDUCE(name, Call)                                                              \
+  template <typename T>                                                                                 \
+  void name(T* dst, T* src, TILEPROBE_GROUPS) {                                                         \
+    AscendC::Call<T, false>(TILEPROBE_AT(dst), TILEPROBE_AT(src), repeats, 0, dst_stride, block_stride, \
+                            repeat_stride);                                                             \
   }
 
 enum Order_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
 
-#define TILEPROBE_EXTREME(name, Call)                                                                         \
-  template <typename T>                                                                                       \
-  void name(T* dst, T* src, TILEPROBE_GROUPS, Order_t order = VALUE_INDEX) {                                  \
+#define TILEPROBE_EXTREME(name, Call)                                                                                  \
+  template <typename T>                                                                                                \
+  void name(T* dst, T* src, TILEPROBE_GROUPS, Order_t order = VALUE_INDEX) {                                           \
     AscendC::Call<T, false>(TILEPROBE_AT(dst), TILEPROBE_AT(src), 0, repeats, dst_stride, block_stride, repeat_stride, \
-                            static_cast<AscendC::ReduceOrder>(order));                                        \
+                            static_cast<AscendC::ReduceOrder>(order));                                                 \
   }
 
 #define TILEPROBE_ROWS int /*stream*/, uint32_t rows, uint32_t length
 #define TILEPROBE_GAPS uint32_t src_gap, uint32_t dst_gap
-#define TILEPROBE_BLOCK_COPY(name, target, source)                                                       \
-  inline void name(void* dst, const void* src, TILEPROBE_ROWS, TILEPROBE_GAPS) {                         \
-    AscendC::DataCopy(tileprobe::target<uint8_t>(dst), tileprobe::source<uint8_t>(src),                  \
-                      AscendC::DataCopyParams(rows, length, src_gap, dst_gap));                          \
+#define TILEPROBE_BLOCK_COPY(name, target, source)                                      \
+  inline void name(void* dst, const void* src, TILEPROBE_ROWS, TILEPROBE_GAPS) {        \
+    AscendC::DataCopy(tileprobe::target<uint8_t>(dst), tileprobe::source<uint8_t>(src), \
+                      AscendC::DataCopyParams(rows, length, src_gap, dst_gap));         \
   }
 
 #define TILEPROBE_BYTE_COPIES(width)                                                                              \
-  inline void copy_gm_to_ubuf_align_b##width(void* dst, const void* src, TILEPROBE_ROWS, uint32_t left, uint32_t right, \
-                                             TILEPROBE_GAPS) {                                                    \
+  inline void copy_gm_to_ubuf_align_b##width(void* dst, const void* src, TILEPROBE_ROWS, uint32_t left,           \
+                                             uint32_t right, TILEPROBE_GAPS) {                                    \
     AscendC::DataCopyPad(TILEPROBE_AT<uint##width##_t>(dst), tileprobe::global_at<uint##width##_t>(src),          \
                          AscendC::DataCopyExtParams(rows, length, src_gap, dst_gap, 0), {false, left, right, 0}); \
   }                                                                                                               \
@@ -223,8 +228,8 @@ template <typename T>
 void vsel(T* dst, T* src0, T* src1, TILEPROBE_TWO_SOURCES, uint8_t mode = 0) {
   using AscendC::SELMODE;
   if (mode == 1) tileprobe::abi::tileprobe_unsupported("vsel with a scalar");
-  const auto select = mode == 0 ? AscendC::Select<T, SELMODE::VSEL_CMPMASK_SPR>
-                                : AscendC::Select<T, SELMODE::VSEL_TENSOR_TENSOR_MODE>;
+  const auto select =
+      mode == 0 ? AscendC::Select<T, SELMODE::VSEL_CMPMASK_SPR> : AscendC::Select<T, SELMODE::VSEL_TENSOR_TENSOR_MODE>;
   select(TILEPROBE_AT(dst), TILEPROBE_AT(src0), TILEPROBE_AT(src1), repeats, TILEPROBE_TWO_STRIDES);
 }
 

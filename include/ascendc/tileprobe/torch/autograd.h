@@ -21,7 +21,9 @@ struct OperatorHandle {
   std::string name, overload;
 
   template <typename Signature>
-  TypedOperatorHandle<Signature> typed() const { return {name, overload}; }
+  TypedOperatorHandle<Signature> typed() const {
+    return {name, overload};
+  }
 };
 
 struct Dispatcher {

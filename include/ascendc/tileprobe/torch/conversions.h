@@ -106,7 +106,9 @@ T from_object(const Object& object) {
     return read_as(object, "a number", Kind::boolean, Kind::real).real;
   } else if constexpr (std::is_same_v<T, Scalar>) {
     const Contents number = read_as(object, "a number", Kind::boolean, Kind::real);
-    return number.kind == Kind::real ? T(number.real) : number.kind == Kind::integer ? T(number.integer) : T(number.integer != 0);
+    return number.kind == Kind::real      ? T(number.real)
+           : number.kind == Kind::integer ? T(number.integer)
+                                          : T(number.integer != 0);
   } else if constexpr (kIsText<T>) {
     return read_as(object, "a string", Kind::text, Kind::text).text;
   } else if constexpr (kIs<T, optional>) {

@@ -69,7 +69,10 @@ KeyedFunction dispatch(DispatchKey key, F function) {
 }
 template <typename F>
 KeyedFunction dispatch(DeviceType device, F function) {
-  return dispatch(device == kCPU ? DispatchKey::CPU : device == kMeta ? DispatchKey::Meta : DispatchKey::PrivateUse1, function);
+  return dispatch(device == kCPU    ? DispatchKey::CPU
+                  : device == kMeta ? DispatchKey::Meta
+                                    : DispatchKey::PrivateUse1,
+                  function);
 }
 inline std::string schema(const char* text) { return text; }
 
@@ -95,9 +98,13 @@ class Library {
     return tileprobe::python::ask("implement", space_, name, keyed.key, keyed.function), *this;
   }
   template <typename F>
-  Library& impl(const std::string& name, F function) { return impl(name, DispatchKey{key_}, function); }
+  Library& impl(const std::string& name, F function) {
+    return impl(name, DispatchKey{key_}, function);
+  }
   template <typename Key, typename F>
-  Library& impl(const std::string& name, Key key, F function) { return impl(name, dispatch(key, function)); }
+  Library& impl(const std::string& name, Key key, F function) {
+    return impl(name, dispatch(key, function));
+  }
 
   Library& set_python_module(const char*, const char* = "") { return *this; }
 
@@ -111,10 +118,11 @@ class Library {
 #define TORCH_FN(...) (__VA_ARGS__)
 #define TORCH_SELECTIVE_NAME(name) name
 #define TORCH_SELECTIVE_SCHEMA(schema) schema
-#define TILEPROBE_LIBRARY(space, key, m, fill) \
-  static void fill(::torch::Library&); \
+#define TILEPROBE_LIBRARY(space, key, m, fill)                                   \
+  static void fill(::torch::Library&);                                           \
   static const ::torch::Library C10_CONCATENATE(fill, _now)(#space, #key, fill); \
   void fill(::torch::Library& m)
-#define TORCH_LIBRARY_IMPL(space, key, m) TILEPROBE_LIBRARY(space, key, m, C10_CONCATENATE(tileprobe_library_, __COUNTER__))
+#define TORCH_LIBRARY_IMPL(space, key, m) \
+  TILEPROBE_LIBRARY(space, key, m, C10_CONCATENATE(tileprobe_library_, __COUNTER__))
 #define TORCH_LIBRARY(space, m) TORCH_LIBRARY_IMPL(space, CompositeImplicitAutograd, m)
 #define TORCH_LIBRARY_FRAGMENT TORCH_LIBRARY

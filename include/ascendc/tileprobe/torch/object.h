@@ -51,7 +51,9 @@ class Object {
   bool is_none() const { return read().kind == Kind::none; }
 
   template <typename T>
-  T cast() const { return from_object<T>(*this); }
+  T cast() const {
+    return from_object<T>(*this);
+  }
 
  private:
   static const Handle* handles(const Object* objects) { return reinterpret_cast<const Handle*>(objects); }

@@ -6,14 +6,17 @@
 namespace c10 {
 
 // In PyTorch's order, with each type's size and its name in Python.
-#define TILEPROBE_SCALAR_TYPES(X) \
-  X(Byte, 1, uint8) X(Char, 1, int8) X(Short, 2, int16) X(Int, 4, int32) X(Long, 8, int64) X(Half, 2, float16) \
-  X(Float, 4, float32) X(Double, 8, float64) X(ComplexHalf, 4, complex32) X(ComplexFloat, 8, complex64) \
-  X(ComplexDouble, 16, complex128) X(Bool, 1, bool) X(QInt8, 1, qint8) X(QUInt8, 1, quint8) X(QInt32, 4, qint32) \
-  X(BFloat16, 2, bfloat16) X(QUInt4x2, 1, quint4x2) X(QUInt2x4, 1, quint2x4) X(Bits1x8, 1, bits1x8) \
-  X(Bits2x4, 1, bits2x4) X(Bits4x2, 1, bits4x2) X(Bits8, 1, bits8) X(Bits16, 2, bits16) \
-  X(Float8_e5m2, 1, float8_e5m2) X(Float8_e4m3fn, 1, float8_e4m3fn) X(Float8_e5m2fnuz, 1, float8_e5m2fnuz) \
-  X(Float8_e4m3fnuz, 1, float8_e4m3fnuz) X(UInt16, 2, uint16) X(UInt32, 4, uint32) X(UInt64, 8, uint64)
+#define TILEPROBE_SCALAR_TYPES(X)                                                                                      \
+  X(Byte, 1, uint8)                                                                                                    \
+  X(Char, 1, int8)                                                                                                     \
+  X(Short, 2, int16) X(Int, 4, int32) X(Long, 8, int64) X(Half, 2, float16) X(Float, 4, float32) X(Double, 8, float64) \
+      X(ComplexHalf, 4, complex32) X(ComplexFloat, 8, complex64) X(ComplexDouble, 16, complex128) X(Bool, 1, bool)     \
+          X(QInt8, 1, qint8) X(QUInt8, 1, quint8) X(QInt32, 4, qint32) X(BFloat16, 2, bfloat16)                        \
+              X(QUInt4x2, 1, quint4x2) X(QUInt2x4, 1, quint2x4) X(Bits1x8, 1, bits1x8) X(Bits2x4, 1, bits2x4)          \
+                  X(Bits4x2, 1, bits4x2) X(Bits8, 1, bits8) X(Bits16, 2, bits16) X(Float8_e5m2, 1, float8_e5m2)        \
+                      X(Float8_e4m3fn, 1, float8_e4m3fn) X(Float8_e5m2fnuz, 1, float8_e5m2fnuz)                        \
+                          X(Float8_e4m3fnuz, 1, float8_e4m3fnuz) X(UInt16, 2, uint16) X(UInt32, 4, uint32)             \
+                              X(UInt64, 8, uint64)
 
 #define TILEPROBE_ROW(Name, size, python) Name,
 enum class ScalarType : int8_t { TILEPROBE_SCALAR_TYPES(TILEPROBE_ROW) Undefined, NumOptions };
@@ -46,9 +49,13 @@ template <typename T>
 struct CppTypeToScalarType;
 template <ScalarType>
 struct ScalarTypeToCPPType;
-#define TILEPROBE_PAIR(Type, Name) \
-  template <> struct CppTypeToScalarType<Type> : std::integral_constant<ScalarType, k##Name> {}; \
-  template <> struct ScalarTypeToCPPType<k##Name> { using type = Type; };
+#define TILEPROBE_PAIR(Type, Name)                                                   \
+  template <>                                                                        \
+  struct CppTypeToScalarType<Type> : std::integral_constant<ScalarType, k##Name> {}; \
+  template <>                                                                        \
+  struct ScalarTypeToCPPType<k##Name> {                                              \
+    using type = Type;                                                               \
+  };
 TILEPROBE_PAIR(uint8_t, Byte)
 TILEPROBE_PAIR(int8_t, Char)
 TILEPROBE_PAIR(int16_t, Short)
@@ -68,7 +75,9 @@ struct TypeMeta {
   ScalarType type = kFloat;
 
   template <typename T>
-  static TypeMeta Make() { return {CppTypeToScalarType<T>::value}; }
+  static TypeMeta Make() {
+    return {CppTypeToScalarType<T>::value};
+  }
   operator ScalarType() const { return type; }
   ScalarType toScalarType() const { return type; }
   size_t itemsize() const { return elementSize(type); }
@@ -140,7 +149,9 @@ class TensorOptions {
 
   TensorOptions dtype(optional<ScalarType> type) const { return {type, device_}; }
   template <typename T>
-  TensorOptions dtype() const { return dtype(CppTypeToScalarType<T>::value); }
+  TensorOptions dtype() const {
+    return dtype(CppTypeToScalarType<T>::value);
+  }
   TensorOptions device(optional<Device> device) const { return {type_, device}; }
   TensorOptions device(DeviceType type, DeviceIndex index) const { return device(Device(type, index)); }
   TensorOptions layout(optional<Layout>) const { return *this; }
@@ -168,12 +179,17 @@ class Scalar {
  public:
   Scalar() = default;
   template <typename T, typename = decltype(static_cast<double>(std::declval<T>()))>
-  Scalar(T value) : type_(std::is_same_v<T, bool> ? kBool : std::is_integral_v<T> ? kLong : kDouble), real_(value) {
+  Scalar(T value) : type_(std::is_same_v<T, bool> ? kBool
+                          : std::is_integral_v<T> ? kLong
+                                                  : kDouble),
+                    real_(value) {
     if constexpr (std::is_integral_v<T>) integer_ = value;
   }
 
   template <typename T>
-  T to() const { return isFloatingPoint() ? static_cast<T>(real_) : static_cast<T>(integer_); }
+  T to() const {
+    return isFloatingPoint() ? static_cast<T>(real_) : static_cast<T>(integer_);
+  }
   double toDouble() const { return to<double>(); }
   float toFloat() const { return to<float>(); }
   Half toHalf() const { return to<Half>(); }
@@ -198,18 +214,18 @@ namespace caffe2 {
 using c10::TypeMeta;
 }
 
-#define AT_DISPATCH_CASE(Type, ...) \
-  case Type: { \
+#define AT_DISPATCH_CASE(Type, ...)                                           \
+  case Type: {                                                                \
     using scalar_t [[maybe_unused]] = ::c10::ScalarTypeToCPPType<Type>::type; \
-    return __VA_ARGS__(); \
+    return __VA_ARGS__();                                                     \
   }
-#define AT_DISPATCH_SWITCH(type, name, ...) \
-  [&] { \
-    switch (static_cast<::c10::ScalarType>(type)) { \
-      __VA_ARGS__ \
-      default: \
+#define AT_DISPATCH_SWITCH(type, name, ...)                                          \
+  [&] {                                                                              \
+    switch (static_cast<::c10::ScalarType>(type)) {                                  \
+      __VA_ARGS__                                                                    \
+      default:                                                                       \
         AT_ERROR('"', name, "\" not implemented for '", ::c10::toString(type), "'"); \
-    } \
+    }                                                                                \
   }()
 #define AT_DISPATCH_CASE_FLOATING_TYPES(...) \
   AT_DISPATCH_CASE(::c10::kDouble, __VA_ARGS__) AT_DISPATCH_CASE(::c10::kFloat, __VA_ARGS__)
@@ -218,6 +234,7 @@ using c10::TypeMeta;
 #define AT_DISPATCH_FLOATING_TYPES_AND(One, type, name, ...) \
   AT_DISPATCH_SWITCH(type, name, AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__) AT_DISPATCH_CASE(One, __VA_ARGS__))
 #define AT_DISPATCH_FLOATING_TYPES_AND_HALF(...) AT_DISPATCH_FLOATING_TYPES_AND(::c10::kHalf, __VA_ARGS__)
-#define AT_DISPATCH_FLOATING_TYPES_AND2(One, Other, type, name, ...) \
-  AT_DISPATCH_SWITCH(type, name, AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__) AT_DISPATCH_CASE(One, __VA_ARGS__) \
-                     AT_DISPATCH_CASE(Other, __VA_ARGS__))
+#define AT_DISPATCH_FLOATING_TYPES_AND2(One, Other, type, name, ...)                                 \
+  AT_DISPATCH_SWITCH(type, name,                                                                     \
+                     AT_DISPATCH_CASE_FLOATING_TYPES(__VA_ARGS__) AT_DISPATCH_CASE(One, __VA_ARGS__) \
+                         AT_DISPATCH_CASE(Other, __VA_ARGS__))

@@ -13,9 +13,13 @@ using index_error = std::out_of_range;
 inline object none() { return {}; }
 
 template <typename T>
-object cast(const T& value) { return tileprobe::python::to_object(value); }
+object cast(const T& value) {
+  return tileprobe::python::to_object(value);
+}
 template <typename T>
-T cast(const object& value) { return value.cast<T>(); }
+T cast(const object& value) {
+  return value.cast<T>();
+}
 
 struct sequence : object {
   sequence(const object& other) : object(other) {}
@@ -27,11 +31,15 @@ using tuple = sequence;
 struct list : sequence {
   list(const object& other = object::list(nullptr, 0)) : sequence(other) {}
   template <typename T>
-  void append(const T& item) { tileprobe::python::ask("combine", "iadd", *this, std::make_tuple(item)); }
+  void append(const T& item) {
+    tileprobe::python::ask("combine", "iadd", *this, std::make_tuple(item));
+  }
 };
 
 template <typename... T>
-tuple make_tuple(const T&... items) { return tileprobe::python::ask<object>("make_tuple", items...); }
+tuple make_tuple(const T&... items) {
+  return tileprobe::python::ask<object>("make_tuple", items...);
+}
 
 struct arg {
   explicit arg(const char* name) : name(name) {}
@@ -70,7 +78,9 @@ class module_ {
     const char* module;
     const char* name;
     template <typename T>
-    void operator=(const T& value) const { tileprobe::python::ask("set_attribute", module, name, value); }
+    void operator=(const T& value) const {
+      tileprobe::python::ask("set_attribute", module, name, value);
+    }
   };
   Attribute attr(const char* name) const { return {name_, name}; }
   Attribute doc() const { return attr("__doc__"); }
@@ -99,7 +109,7 @@ using module = module_;
 
 namespace py = pybind11;
 
-#define PYBIND11_MODULE(name, m, ...) \
-  static void tileprobe_fill_module(::pybind11::module_&); \
+#define PYBIND11_MODULE(name, m, ...)                                                            \
+  static void tileprobe_fill_module(::pybind11::module_&);                                       \
   static const ::pybind11::module_ tileprobe_module(C10_STRINGIZE(name), tileprobe_fill_module); \
   void tileprobe_fill_module(::pybind11::module_& m)

@@ -25,16 +25,23 @@ Result compute(const char* service, const char* name, std::initializer_list<Argu
 }  // namespace tileprobe::python
 
 #define TILEPROBE_PARAMETER(name) const ::tileprobe::python::Argument& name = ::tileprobe::python::Absent()
-#define TILEPROBE_PARAMETERS \
+#define TILEPROBE_PARAMETERS                                                                      \
   TILEPROBE_PARAMETER(a), TILEPROBE_PARAMETER(b), TILEPROBE_PARAMETER(c), TILEPROBE_PARAMETER(d), \
-  TILEPROBE_PARAMETER(e), TILEPROBE_PARAMETER(f), TILEPROBE_PARAMETER(g)
+      TILEPROBE_PARAMETER(e), TILEPROBE_PARAMETER(f), TILEPROBE_PARAMETER(g)
 // Templates cost next to nothing until they are called.
-#define TILEPROBE_METHOD(Result, name) \
-  template <typename R = Result> R name(TILEPROBE_PARAMETERS) const { return call<R>(#name, a, b, c, d, e, f, g); }
-#define TILEPROBE_IN_PLACE(name) \
-  template <typename R = Tensor> R& name(TILEPROBE_PARAMETERS) const { return change<R>(#name, a, b, c, d, e, f, g); }
-#define TILEPROBE_FUNCTION(Result, name) \
-  template <typename R = Result> R name(TILEPROBE_PARAMETERS) { \
+#define TILEPROBE_METHOD(Result, name)          \
+  template <typename R = Result>                \
+  R name(TILEPROBE_PARAMETERS) const {          \
+    return call<R>(#name, a, b, c, d, e, f, g); \
+  }
+#define TILEPROBE_IN_PLACE(name)                  \
+  template <typename R = Tensor>                  \
+  R& name(TILEPROBE_PARAMETERS) const {           \
+    return change<R>(#name, a, b, c, d, e, f, g); \
+  }
+#define TILEPROBE_FUNCTION(Result, name)                                              \
+  template <typename R = Result>                                                      \
+  R name(TILEPROBE_PARAMETERS) {                                                      \
     return ::tileprobe::python::compute<R>("function", #name, {a, b, c, d, e, f, g}); \
   }
 
@@ -120,9 +127,13 @@ class Tensor {
     return static_cast<T*>(data_ptr());
   }
   template <typename T>
-  T* mutable_data_ptr() const { return data_ptr<T>(); }
+  T* mutable_data_ptr() const {
+    return data_ptr<T>();
+  }
   template <typename T>
-  const T* const_data_ptr() const { return data_ptr<T>(); }
+  const T* const_data_ptr() const {
+    return data_ptr<T>();
+  }
   Storage storage() const {
     char* const first = static_cast<char*>(data_ptr());
     return {first != nullptr ? first - storage_offset() * element_size() : nullptr, facts().storage_bytes};
@@ -130,7 +141,9 @@ class Tensor {
 
   Scalar item() const { return call<Scalar>("item"); }
   template <typename T>
-  T item() const { return item().to<T>(); }
+  T item() const {
+    return item().to<T>();
+  }
   Tensor toType(ScalarType type) const { return call<Tensor>("to", type); }
   Tensor operator[](const Argument& index) const { return call<Tensor>("__getitem__", index); }
   Tensor max() const { return call<Tensor>("max"); }
@@ -209,9 +222,10 @@ class Tensor {
   std::shared_ptr<State> state_;
 };
 
-#define TILEPROBE_ROW(name) \
-  TILEPROBE_FUNCTION(Tensor, name) \
-  template <typename... A> Tensor& name##_out(Tensor& out, const A&... operands) { \
+#define TILEPROBE_ROW(name)                                                                                 \
+  TILEPROBE_FUNCTION(Tensor, name)                                                                          \
+  template <typename... A>                                                                                  \
+  Tensor& name##_out(Tensor& out, const A&... operands) {                                                   \
     return tileprobe::python::compute<void>("function", #name "_out", {out, operands...}), out.refreshed(); \
   }
 TILEPROBE_ELEMENTWISE(TILEPROBE_ROW)
@@ -230,20 +244,24 @@ TILEPROBE_GIVES_LIST(TILEPROBE_ROW)
 TILEPROBE_GIVES_BOOL(TILEPROBE_ROW)
 #undef TILEPROBE_ROW
 
-#define TILEPROBE_EXTREME(name, of_two) \
-  template <typename... A> auto name(const Tensor& tensor, A... axis) -> decltype(tensor.name(axis...)) { \
-    return tensor.name(axis...); \
-  } \
-  template <typename R = Tensor> R name(const Tensor& one, const Tensor& other) { return of_two<R>(one, other); }
+#define TILEPROBE_EXTREME(name, of_two)                                          \
+  template <typename... A>                                                       \
+  auto name(const Tensor& tensor, A... axis) -> decltype(tensor.name(axis...)) { \
+    return tensor.name(axis...);                                                 \
+  }                                                                              \
+  template <typename R = Tensor>                                                 \
+  R name(const Tensor& one, const Tensor& other) {                               \
+    return of_two<R>(one, other);                                                \
+  }
 TILEPROBE_EXTREME(max, maximum)
 TILEPROBE_EXTREME(min, minimum)
 #undef TILEPROBE_EXTREME
 
-#define TILEPROBE_OPERATOR(symbol, name) \
-  template <typename A, typename B, \
+#define TILEPROBE_OPERATOR(symbol, name)                                                         \
+  template <typename A, typename B,                                                              \
             typename = std::enable_if_t<std::is_same_v<A, Tensor> || std::is_same_v<B, Tensor>>> \
-  Tensor operator symbol(const A& one, const B& other) { \
-    return tileprobe::python::ask<Tensor>("combine", #name, one, other); \
+  Tensor operator symbol(const A& one, const B& other) {                                         \
+    return tileprobe::python::ask<Tensor>("combine", #name, one, other);                         \
   }
 TILEPROBE_OPERATOR(+, add)
 TILEPROBE_OPERATOR(-, sub)
@@ -272,9 +290,13 @@ Tensor from_blob(const void* data, const tileprobe::python::Argument& sizes, std
 }
 
 template <typename R = Tensor>
-optional<Device> device_of(const R& tensor) { return tensor.defined() ? optional(tensor.device()) : nullopt; }
+optional<Device> device_of(const R& tensor) {
+  return tensor.defined() ? optional(tensor.device()) : nullopt;
+}
 
-inline int64_t maybe_wrap_dim(int64_t axis, int64_t rank) { return axis < 0 ? axis + std::max<int64_t>(rank, 1) : axis; }
+inline int64_t maybe_wrap_dim(int64_t axis, int64_t rank) {
+  return axis < 0 ? axis + std::max<int64_t>(rank, 1) : axis;
+}
 
 /// One thread gives the same results on every host.
 template <typename Body>
@@ -296,7 +318,9 @@ struct Slice {
 
 namespace c10 {
 template <typename R = at::Tensor>
-R scalar_to_tensor(const Scalar& value) { return at::scalar_tensor<R>(value, value.type()); }
+R scalar_to_tensor(const Scalar& value) {
+  return at::scalar_tensor<R>(value, value.type());
+}
 }  // namespace c10
 
 namespace torch {

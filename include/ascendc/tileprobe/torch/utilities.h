@@ -164,8 +164,8 @@ namespace tileprobe::python {
 
 }  // namespace tileprobe::python
 
-#define TORCH_CHECK(condition, ...) \
-  if (!(condition)) {               \
+#define TORCH_CHECK(condition, ...)                                       \
+  if (!(condition)) {                                                     \
     ::tileprobe::python::fail_check(#condition, ::c10::str(__VA_ARGS__)); \
   }
 #define TORCH_CHECK_VALUE TORCH_CHECK

@@ -18,7 +18,10 @@ _PACKAGES = {
     "torch_npu": "tileprobe.torch_npu",
     "torchair": "tileprobe.torch_npu.torchair",
 }
-_MODULES = dict.fromkeys(("torchair.configs", "torchair.configs.compiler_config", "torchair.core", "torchair.core.utils"), _PACKAGES["torchair"])
+_MODULES = dict.fromkeys(
+    ("torchair.configs", "torchair.configs.compiler_config", "torchair.core", "torchair.core.utils"),
+    _PACKAGES["torchair"],
+)
 _STARTUP = os.path.join(os.path.dirname(os.path.dirname(__file__)), "startup")
 
 

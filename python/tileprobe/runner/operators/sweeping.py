@@ -108,7 +108,9 @@ class OperatorSweep(Sweep):
         calls = [(folder, names, Call.of(*call)) for folder, names, call in inquiry.first.facts.operator_calls]
         calls = [each for each in calls if not any(tensor.is_read_on_host for tensor in _tensors(each[2]))]
         if not calls:
-            raise _core.InputError("the tiling function reads the values of an input, so its shapes cannot be varied alone")
+            raise _core.InputError(
+                "the tiling function reads the values of an input, so its shapes cannot be varied alone"
+            )
         self._folder, self._names, self._call = max(calls, key=lambda each: _largest(each[2], {}))
         tensors = _tensors(self._call)
         is_uniform = all(tensor.shape == tensors[0].shape for tensor in tensors) and len(tensors[0].shape) > 0
@@ -138,7 +140,9 @@ class OperatorSweep(Sweep):
         if self._wanted:
             return {name: named[name] for name in self._wanted}
         if has_derived or not free:
-            raise _core.InputError(f"no axis is free of the others for sure; choose with --vary among {', '.join(named)}")
+            raise _core.InputError(
+                f"no axis is free of the others for sure; choose with --vary among {', '.join(named)}"
+            )
         return {free[size]: size for size in sorted(free, reverse=True)[:MOST_SIZES]}
 
     def _named_types(self, names: object) -> dict[str, tuple[str, int]]:
@@ -148,7 +152,8 @@ class OperatorSweep(Sweep):
         return iter(())
 
     def _baseline(self) -> Outcome:
-        for self._oracle in self._oracles:
+        for oracle in self._oracles:
+            self._oracle = oracle
             (outcome,) = self._inquiry.run_all([self._trial_at({})._replace(after=self._boundaries)])
             if outcome.passed:
                 break
@@ -158,7 +163,14 @@ class OperatorSweep(Sweep):
         found = {}
         for name, size in self._originals.items():
             assert size is not None
-            many = next((each for each in (2**power + 1 for power in range(22)) if _largest(self._call, {size: each}) > _MANY_TILES), size)
+            many = next(
+                (
+                    each
+                    for each in (2**power + 1 for power in range(22))
+                    if _largest(self._call, {size: each}) > _MANY_TILES
+                ),
+                size,
+            )
             own = dict.fromkeys(_AROUND_BLOCKS, "around 32 bytes") | {many: "many tiles for each core"}
             own.pop(size, None)
             found[name] = dict(sorted((own | _core.bundle.sizes_around(size)).items()))

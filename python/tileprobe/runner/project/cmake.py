@@ -198,7 +198,10 @@ class Reader:
 
     def _note_library(self, command: str, values: list[str]) -> None:
         match command, values:
-            case ("pybind11_add_module", [name, *_]) | ("add_library" | "ascendc_library", [name, "SHARED" | "MODULE", *_]):
+            case ("pybind11_add_module", [name, *_]) | (
+                "add_library" | "ascendc_library",
+                [name, "SHARED" | "MODULE", *_],
+            ):
                 folder = self.variables.get("CMAKE_LIBRARY_OUTPUT_DIRECTORY", "")
                 self.shared_libraries[name] = SharedLibrary(name, os.path.normpath(folder), command.startswith("py"))
             case "set_target_properties", [name, "PROPERTIES", *pairs] if name in self.shared_libraries:

@@ -43,8 +43,7 @@ int describe(const char* path) {
     fprintf(file, "[\"operator\", %s, %s, %s, %s, %s, %s]\n", json_of(op.tileprobe_type).c_str(),
             json_list(parameters_of(op, false), json_of_parameter).c_str(),
             json_list(parameters_of(op, true), json_of_parameter).c_str(),
-            json_list(op.tileprobe_attributes, json_of_attribute).c_str(),
-            json_of(op.tileprobe_core.chips).c_str(),
+            json_list(op.tileprobe_attributes, json_of_attribute).c_str(), json_of(op.tileprobe_core.chips).c_str(),
             op.tileprobe_core.is_simulated ? "true" : "false");
   }
   for (const TilingClass* each = TilingClass::last; each != nullptr; each = each->next) {

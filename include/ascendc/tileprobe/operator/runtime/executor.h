@@ -141,7 +141,8 @@ struct aclOpExecutor : tileprobe::op::OwnedCall {
     }
     if (functions.tiling(&context) != ge::GRAPH_SUCCESS)
       return fail(ACLNN_ERR_INNER_TILING_ERROR, "its tiling function rejects the arguments");
-    if (tiling_key == UINT64_MAX) return fail(ACLNN_ERR_INNER_TILING_ERROR, "its tiling function finds no valid tiling key");
+    if (tiling_key == UINT64_MAX)
+      return fail(ACLNN_ERR_INNER_TILING_ERROR, "its tiling function finds no valid tiling key");
     return ACLNN_SUCCESS;
   }
 

@@ -80,7 +80,9 @@ class _Recording(TorchDispatchMode):  # type: ignore[misc]
                 return op(*args, **kwargs)
             plan = _plan_for(op)
             if not plan.is_composite:
-                if (plan.is_view and not plan.recorder) or not (self._decomposing or tape.begin(_as_written(plan.name))):
+                if (plan.is_view and not plan.recorder) or not (
+                    self._decomposing or tape.begin(_as_written(plan.name))
+                ):
                     return op(*args, **kwargs)
                 return self._record(plan, Call(op, args, kwargs, plan.written))
             if not all(map(is_in_memory, tensors_in(args))):

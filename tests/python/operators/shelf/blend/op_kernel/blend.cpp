@@ -3,7 +3,8 @@
 
 // y[i] = weight * (the last element of xs[i]) * step + offset + bias
 template <typename T, int kStep, bool kHasBias>
-__global__ __aicore__ void blend(GM_ADDR xs, GM_ADDR weight, GM_ADDR bias, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+__global__ __aicore__ void blend(GM_ADDR xs, GM_ADDR weight, GM_ADDR bias, GM_ADDR y, GM_ADDR workspace,
+                                 GM_ADDR tiling) {
   REGISTER_TILING_DEFAULT(BlendTiling);
   GET_TILING_DATA(plan, tiling);
   static_assert(std::is_same_v<T, DTYPE_BIAS> && (ORIG_DTYPE_XS == DT_FLOAT) == std::is_same_v<T, float>);

@@ -25,9 +25,9 @@ __aicore__ inline void scale_share(GM_ADDR x, GM_ADDR y, T factor, int32_t share
   }
 }
 
-#define DEFINE_SCALE(T) \
+#define DEFINE_SCALE(T)                                                                             \
   extern "C" __global__ __aicore__ void scale_##T(GM_ADDR x, GM_ADDR y, T factor, GM_ADDR tiling) { \
-    scale_share<T>(x, y, factor, *(__gm__ int32_t*)tiling); \
+    scale_share<T>(x, y, factor, *(__gm__ int32_t*)tiling);                                         \
   }
 
 DEFINE_SCALE(float)
