@@ -63,7 +63,7 @@ TEST(Diagnostics, TellsTheVendorsNamesFromOthers) {
        "named 'Peek'",
        "AscendC::TQue::Peek"},
       {"no member named 'Peek' in 'AscendC::TQue<AscendC::TPosition::VECIN, 2>'", "AscendC::TQue::Peek"},
-      {"'AscendC::Reg' has not been declared", "AscendC::Reg"},
+      {"'AscendC::Conv' has not been declared", "AscendC::Conv"},
       {"use of undeclared identifier 'aclrtMapMem'", "aclrtMapMem"},
       {"lib/matmul_intf.h: No such file or directory", "the header lib/matmul_intf.h"},
       {"'tiling/tiling_api.h' file not found", "the header tiling/tiling_api.h"},

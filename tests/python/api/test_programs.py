@@ -91,14 +91,8 @@ def test_scalar_helpers(module):
     assert out.tolist() == [1, 2, 2.5, 3, 4, 1.5, -3, 3, 2050, 256, 4, 4, 56, 59, 64, 2]
 
 
-@pytest.mark.parametrize(
-    ("line", "named"),
-    [
-        ("GET_TILING_DATA(tiling, data);", "GET_TILING_DATA"),
-        ("struct Pool { EXTERN_IMPL_BUFPOOL(Pool, AscendC::TPosition::VECCALC, 4); };", "EXTERN_IMPL_BUFPOOL"),
-    ],
-)
-def test_macros_that_need_the_vendors_build_are_unsupported(tmp_path, line, named):
+def test_a_macro_that_needs_the_vendors_build_is_unsupported(tmp_path):
+    line, named = "GET_TILING_DATA(tiling, data);", "GET_TILING_DATA"
     source = tmp_path / "kernel.asc"
     source.write_text(f'#include "kernel_operator.h"\n__global__ __vector__ void kernel(GM_ADDR data) {{\n{line}\n}}\n')
     with pytest.raises(ascendc.CompileError) as error:

@@ -12,6 +12,7 @@ import json, sys
 from tileprobe.runner.hooks import comparisons
 class Recorder:
     launched = True
+    mismatch_listeners = ()
     def observe(self, actual, golden, tolerance, passed, where):
         shapes = [list(actual.shape), list(golden.shape)]
         print(json.dumps(dict(line=where[1], tolerance=tolerance, passed=passed, shapes=shapes, same=actual is x)))

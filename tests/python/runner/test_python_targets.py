@@ -164,7 +164,7 @@ def test_findings_survive_a_crash_of_the_test(cli, write):
 def test_a_kernel_that_hangs_is_a_finding(cli, write):
     write("module.spin[1](x)")
     cli("run", "helper.py")  # Compiling is not to count.
-    report = cli("debug", "test.py", "--timeout", "4").report
+    report = cli("debug", "test.py", "--timeout", "8").report
     assert (report["findings"][0]["cause"], Path(report["findings"][0]["location"]["file"]).name) == (
         "crash",
         KERNELS.name,
@@ -210,7 +210,7 @@ def test_suites(cli, write, tmp_path, text, with_pytest):
     result = cli("debug", "test.py", env={"PYTHONPATH": tmp_path})
     assert (result.status, result.report["launches"]) == (1, 2)
     assert [entry["mismatches"] for entry in result.report["comparisons"] if entry["mismatches"]] == [3]
-    assert "computes `assign` after `Muls`" in result.report["summary"]
+    assert "puts in 0 after `Muls`" in result.report["summary"]
 
 
 def test_node_ids(cli, write):

@@ -114,7 +114,7 @@ struct Check {
   template <typename T>
   bool within_4_ulps(T a, T b) const {
     const double unit = __builtin_ldexp(1, __builtin_ilogb(b == 0 ? __DBL_MIN__ : b) - (sizeof(T) == 4 ? 23 : 52));
-    return close(a == b || (b - b == 0 && __builtin_fabs(double{a} - b) <= 4 * unit), a, b, 4 * unit);
+    return close(a == b || (__builtin_isfinite(b) && __builtin_fabs(double{a} - b) <= 4 * unit), a, b, 4 * unit);
   }
 
   bool same_text(const char* a, const char* b) const { return a && b ? strcmp(a, b) == 0 : a == b; }
