@@ -41,9 +41,10 @@ Held view_with_garbage(Step& step, const Box& box) {
                  : Origin{.kind = Origin::Kind::pad_garbage, .maker = source.site, .reader = step.node().site};
   Held result = state.garbage(source.data.dtype, box.extents, origin);
   const Box known = clipped(box, source.data.shape);
+  result.data = packed(result.data);
+  if (count_of(known.extents) == 0) return result;
   Box place = known;
   for (std::size_t axis = 0; axis < place.offsets.size(); ++axis) place.offsets[axis] -= box.offsets[axis];
-  result.data = packed(result.data);
   copy_into(slice(result.data, place), slice(source.data, known));
   if (result.is_marked()) copy_into(slice(result.marks = packed(result.marks), place), slice(marks_of(source), known));
   return result;
