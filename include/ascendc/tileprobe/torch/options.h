@@ -6,17 +6,19 @@
 namespace c10 {
 
 // In PyTorch's order, with each type's size and its name in Python.
-#define TILEPROBE_SCALAR_TYPES(X)                                                                                      \
-  X(Byte, 1, uint8)                                                                                                    \
-  X(Char, 1, int8)                                                                                                     \
-  X(Short, 2, int16) X(Int, 4, int32) X(Long, 8, int64) X(Half, 2, float16) X(Float, 4, float32) X(Double, 8, float64) \
-      X(ComplexHalf, 4, complex32) X(ComplexFloat, 8, complex64) X(ComplexDouble, 16, complex128) X(Bool, 1, bool)     \
-          X(QInt8, 1, qint8) X(QUInt8, 1, quint8) X(QInt32, 4, qint32) X(BFloat16, 2, bfloat16)                        \
-              X(QUInt4x2, 1, quint4x2) X(QUInt2x4, 1, quint2x4) X(Bits1x8, 1, bits1x8) X(Bits2x4, 1, bits2x4)          \
-                  X(Bits4x2, 1, bits4x2) X(Bits8, 1, bits8) X(Bits16, 2, bits16) X(Float8_e5m2, 1, float8_e5m2)        \
-                      X(Float8_e4m3fn, 1, float8_e4m3fn) X(Float8_e5m2fnuz, 1, float8_e5m2fnuz)                        \
-                          X(Float8_e4m3fnuz, 1, float8_e4m3fnuz) X(UInt16, 2, uint16) X(UInt32, 4, uint32)             \
-                              X(UInt64, 8, uint64)
+// clang-format off
+#define TILEPROBE_SCALAR_TYPES(X) \
+  X(Byte, 1, uint8) X(Char, 1, int8) X(Short, 2, int16) \
+  X(Int, 4, int32) X(Long, 8, int64) X(Half, 2, float16) \
+  X(Float, 4, float32) X(Double, 8, float64) X(ComplexHalf, 4, complex32) \
+  X(ComplexFloat, 8, complex64) X(ComplexDouble, 16, complex128) X(Bool, 1, bool) \
+  X(QInt8, 1, qint8) X(QUInt8, 1, quint8) X(QInt32, 4, qint32) \
+  X(BFloat16, 2, bfloat16) X(QUInt4x2, 1, quint4x2) X(QUInt2x4, 1, quint2x4) \
+  X(Bits1x8, 1, bits1x8) X(Bits2x4, 1, bits2x4) X(Bits4x2, 1, bits4x2) \
+  X(Bits8, 1, bits8) X(Bits16, 2, bits16) X(Float8_e5m2, 1, float8_e5m2) \
+  X(Float8_e4m3fn, 1, float8_e4m3fn) X(Float8_e5m2fnuz, 1, float8_e5m2fnuz) X(Float8_e4m3fnuz, 1, float8_e4m3fnuz) \
+  X(UInt16, 2, uint16) X(UInt32, 4, uint32) X(UInt64, 8, uint64)
+// clang-format on
 
 #define TILEPROBE_ROW(Name, size, python) Name,
 enum class ScalarType : int8_t { TILEPROBE_SCALAR_TYPES(TILEPROBE_ROW) Undefined, NumOptions };
