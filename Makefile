@@ -2,6 +2,8 @@ BIN := $(CURDIR)/.venv/bin
 JOBS := $(shell nproc)
 export PATH := $(BIN):$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
+# So that `make test` reuses what `make demo` has compiled.
+export CCACHE_IGNOREOPTIONS := -Werror
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
 
 CPP_FILES = $(shell find src include python tests bench examples -name '*.cpp' -o -name '*.h' 2>/dev/null)

@@ -74,6 +74,8 @@ void init_session(nb::module_& module) {
       .def(
           "needs_recording", [](Session& session, bool passed) { return session.needs_recording({.passed = passed}); },
           "passed"_a, "Whether a comparison has failed in elements that the checks do not explain.")
+      .def("has_repaired", &Session::has_repaired)
+      .def("skip_repairs", &Session::skip_repairs)
       .def("conclude", conclude, "failure"_a.none(), "location"_a.none(), "obstacles"_a);
 
   module.def("start_recording", [] { flow::start_recording(); }, "Starts a tape of how the test's numbers come about.");

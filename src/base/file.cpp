@@ -66,16 +66,6 @@ std::string read_to_end(const Descriptor& file, const std::string& path) {
   return content;
 }
 
-bool write_all(const Descriptor& file, std::string_view content) {
-  if (file.get() < 0) return false;
-  while (!content.empty()) {
-    const ssize_t put = ::write(file.get(), content.data(), content.size());
-    if (put < 0 && errno != EINTR) return false;
-    if (put > 0) content.remove_prefix(put);
-  }
-  return true;
-}
-
 /// Whether the path names an open stream, which may well be a redirection to a file that must not be replaced.
 bool names_stream(std::string_view path) {
   return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/");
@@ -120,12 +110,21 @@ std::string read_file(const std::string& path) {
   return read_to_end(file, path);
 }
 
+bool write_all(int descriptor, std::string_view content) {
+  while (!content.empty()) {
+    const ssize_t put = ::write(descriptor, content.data(), content.size());
+    if (put < 0 && errno != EINTR) return false;
+    if (put > 0) content.remove_prefix(put);
+  }
+  return true;
+}
+
 void write_file(const std::string& path, std::string_view content) {
   struct stat old{};
   const bool exists = ::stat(path.c_str(), &old) == 0;
   if (exists && (!S_ISREG(old.st_mode) || names_stream(path))) {
     const Descriptor stream(path, O_WRONLY | O_APPEND);
-    if (!write_all(stream, content)) cannot("write", path);
+    if (stream.get() < 0 || !write_all(stream.get(), content)) cannot("write", path);
     return;
   }
   if (exists && ::access(path.c_str(), W_OK) != 0) cannot("write", path);

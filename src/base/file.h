@@ -23,4 +23,10 @@ std::string read_file(const std::string& path);
 /// exist. A pipe or a device, such as /dev/stdout, is written in place.
 void write_file(const std::string& path, std::string_view content);
 
+/// False, with errno set, if the descriptor does not take all of it.
+bool write_all(int descriptor, std::string_view content);
+
+/// With its last slash; empty for a bare name.
+inline std::string_view folder_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
+
 }  // namespace tileprobe

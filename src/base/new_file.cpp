@@ -9,14 +9,12 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/file.h"
 
 namespace tileprobe {
 namespace {
 
 constexpr std::size_t kSmallPiece = 16 << 10;
-
-/// With its last slash.
-std::string_view folder_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
 
 /// Calls `create` with hidden names beside `path` until one is new. Empty if it fails for another reason.
 std::string created_beside(const std::string& path, const auto& create) {
@@ -111,11 +109,7 @@ void NewFile::flush() {
 }
 
 void NewFile::put(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) fail();
-    if (written > 0) bytes.remove_prefix(written);
-  }
+  if (!write_all(descriptor_, bytes)) fail();
 }
 
 void NewFile::fail() const {

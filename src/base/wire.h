@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstring>
 #include <functional>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace tileprobe {
@@ -17,12 +20,23 @@ class Wire {
 
   template <typename... Values>
   void operator()(Values&... values) {
-    (carry(values), ...);
+    if constexpr ((std::is_trivially_copyable_v<Values> && ...) && (sizeof(Values) + ...) <= kMostPacked) {
+      std::array<std::byte, (sizeof(Values) + ...)> packed;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+      std::byte* to = packed.data();
+      const std::byte* from = to;
+      (std::memcpy(std::exchange(to, to + sizeof(Values)), &values, sizeof(Values)), ...);
+      transfer_(packed.data(), packed.size());
+      (std::memcpy(static_cast<void*>(&values), std::exchange(from, from + sizeof(Values)), sizeof(Values)), ...);
+    } else {
+      (carry(values), ...);
+    }
   }
 
   void bytes(void* data, std::size_t count) { transfer_(data, count); }
 
  private:
+  static constexpr std::size_t kMostPacked = 256;  // Small values go together, so both sides must group them alike.
+
   template <typename T>
   void carry(T& value) {
     if constexpr (std::is_trivially_copyable_v<T>) {

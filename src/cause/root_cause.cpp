@@ -208,7 +208,7 @@ std::vector<Finding> by_four_values(const Inquest& first) {
 
 std::vector<Finding> root_causes(const Failure& failure) {
   if (failure.wrong.empty()) return {};
-  const Stage whole(failure);
+  const Stage& whole = Stage::of(failure);
   Gauge gauge(whole, spread_over(failure.wrong));
   const Inquest inquest{failure, whole, gauge};
   std::optional<precision::Blame> blame = conversion_fault(inquest);
@@ -222,7 +222,7 @@ std::vector<Finding> root_causes(const Failure& failure) {
 }
 
 std::optional<bool> passes_in_fp32(const Failure& failure) {
-  const Stage whole(failure);
+  const Stage& whole = Stage::of(failure);
   const Sample sample(whole, spread_over(failure.wrong));
   const precision::Search search(failure, whole, sample, {precision::Part::kernel, precision::to_fp32});
   if (search.lines().empty()) return std::nullopt;
@@ -232,7 +232,7 @@ std::optional<bool> passes_in_fp32(const Failure& failure) {
 Tolerance tolerance_for_mends(const Failure& failure) {
   Tolerance tolerance = failure.comparison.tolerance;
   if (!failure.is_tolerance_guessed) return tolerance;
-  const Stage whole(failure);
+  const Stage& whole = Stage::of(failure);
   const DType dtype = coarser(precision::output_type_of(whole), failure.comparison.golden_dtype);
   if (!is_float(failure.comparison.golden_dtype)) return tolerance;
   double typical = 0;

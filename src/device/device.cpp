@@ -136,21 +136,21 @@ LaunchResult Device::launch(const Launch& launch) {
   return result;
 }
 
-void Device::keep_inputs(LaunchRecord& record) const {
+void Device::keep_inputs(LaunchRecord& record) {
   record.is_replayable = options_.keep_history;
   for (LaunchTensor& tensor : record.tensors) tensor.before = record.is_replayable ? snapshot(tensor) : nullptr;
 }
 
-Snapshot Device::snapshot(const LaunchTensor& tensor) const {
+Snapshot Device::snapshot(const LaunchTensor& tensor) {
   for (std::size_t back = 1; back <= std::min(kSharingLaunches, history_.size()); ++back) {
     for (const LaunchTensor& old : history_[history_.size() - back]->tensors) {
       const Snapshot& latest = old.after ? old.after : old.before;
       if (!latest || old.addresses() != tensor.addresses()) continue;
       return std::memcmp(latest.get(), tensor.data, tensor.bytes) == 0 ? latest
-                                                                       : snapshot_of(tensor.data, tensor.bytes);
+                                                                       : shelf_.keep(tensor.data, tensor.bytes);
     }
   }
-  return snapshot_of(tensor.data, tensor.bytes);
+  return shelf_.keep(tensor.data, tensor.bytes);
 }
 
 void Device::remember(const std::shared_ptr<LaunchRecord>& record) {
@@ -163,7 +163,7 @@ void Device::remember(const std::shared_ptr<LaunchRecord>& record) {
     if (region.written.empty()) {
       tensor.after = tensor.before ? tensor.before : snapshot(tensor);
     } else {
-      tensor.after = snapshot_of(tensor.data, tensor.bytes);
+      tensor.after = shelf_.keep(tensor.data, tensor.bytes);
     }
   }
   if (!options_.keep_history) return;

@@ -12,6 +12,7 @@
 #include "base/interval_map.h"
 #include "device/launch.h"
 #include "device/onlooker.h"
+#include "device/snapshots.h"
 #include "trace/finding.h"
 
 namespace tileprobe {
@@ -54,7 +55,7 @@ class Device {
   LaunchResult launch(const Launch& launch);
 
   /// Makes a launch replayable, if history is kept. Its tensors must still be as they were passed.
-  void keep_inputs(LaunchRecord& record) const;
+  void keep_inputs(LaunchRecord& record);
 
   /// From now on every launch keeps its inputs, also where no diagnosis will need them.
   void keep_all_inputs() { keeps_all_inputs_ = true; }
@@ -84,7 +85,7 @@ class Device {
 
  private:
   std::shared_ptr<LaunchRecord> prepare(const Launch& launch);
-  [[nodiscard]] Snapshot snapshot(const LaunchTensor& tensor) const;
+  [[nodiscard]] Snapshot snapshot(const LaunchTensor& tensor);
   void remember(const std::shared_ptr<LaunchRecord>& record);
 
   DeviceOptions options_;
@@ -95,6 +96,7 @@ class Device {
   IntervalMap<bool> poisoned_;  // By host address.
   std::map<const GuardedMemory*, std::weak_ptr<GuardedMemory>> used_;
   std::vector<std::shared_ptr<LaunchRecord>> history_;
+  SnapshotShelf shelf_;
   std::size_t oldest_with_tensors_ = 0;
   std::size_t kept_bytes_ = 0;
   std::vector<std::string> assumptions_;

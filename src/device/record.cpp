@@ -1,28 +1,8 @@
 #include "device/record.h"
 
-#include <cstring>
-
-#include "base/parallel.h"
 #include "device/device.h"
 
 namespace tileprobe {
-
-Snapshot snapshot_of(const std::byte* data, std::size_t bytes) {
-  constexpr std::int64_t kChunkBytes = std::int64_t{1} << 18;
-  Snapshot snapshot;
-  // A mapping of its own gets huge pages, but adds to the cost of every later fork.
-  if (bytes >= GuardedMemory::kHugePageBytes) {
-    const auto memory = std::make_shared<GuardedMemory>(bytes, 0, GuardedMemory::Guards::narrow);
-    snapshot = {memory, memory->data()};
-  } else {
-    snapshot = {new std::byte[bytes], std::default_delete<std::byte[]>()};
-  }
-  parallel_for(divide_up(static_cast<std::int64_t>(bytes), kChunkBytes), [&](std::int64_t chunk) {
-    const std::size_t first = chunk * kChunkBytes;
-    std::copy_n(data + first, std::min<std::size_t>(kChunkBytes, bytes - first), snapshot.get() + first);
-  });
-  return snapshot;
-}
 
 std::size_t LaunchRecord::region_of(const GmArgument& argument) const {
   const Range wanted = LaunchTensor{argument}.addresses();

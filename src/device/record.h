@@ -7,11 +7,10 @@
 
 #include "device/launch.h"
 #include "device/launch_flow.h"
+#include "device/snapshots.h"
 #include "machine/machine.h"
 
 namespace tileprobe {
-
-Snapshot snapshot_of(const std::byte* data, std::size_t bytes);
 
 /// One region of GM: an argument, or several that overlap.
 struct LaunchTensor : GmArgument {

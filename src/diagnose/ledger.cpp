@@ -92,7 +92,8 @@ void Ledger::explain(Judged& judged, Compared evidence) {
   judged.result.provenance = provenance_of(evidence);
   // A repair that mends everything leaves nothing else to explain.
   Ranges& open = judged.inquiry.open;
-  if (auto repair = find_repair(evidence)) {
+  if (auto repair = seeks_repairs ? find_repair(evidence) : std::nullopt) {
+    has_repaired = true;
     open.clear();
     judged.inquiry.wrong.clear();
     return judged.inquiry.observed.push_back(std::move(*repair));

@@ -13,6 +13,8 @@ class Ledger {
   std::vector<Judged> comparisons;
   GarbageExperiments experiments;
   Session::Listener listener;
+  bool seeks_repairs = true;
+  bool has_repaired = false;
 
   /// `known` gives the arrays' places on the tape, if they were taken from there.
   Judged& add(Observation observation, std::optional<Sides> known = {});

@@ -40,6 +40,10 @@ Session::~Session() = default;
 
 void Session::set_listener(Listener listener) { state_->listener = std::move(listener); }
 
+bool Session::has_repaired() const { return state_->has_repaired; }
+
+void Session::skip_repairs() { state_->seeks_repairs = false; }
+
 void Session::observe(const Observation& observation) {
   const auto is_constant = [](const Tensor& tensor) {
     return tensor.count() > 1 && std::ranges::all_of(tensor.strides, [](std::int64_t stride) { return stride == 0; });

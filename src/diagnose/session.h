@@ -45,6 +45,11 @@ class Session {
   using Listener = std::function<void(const Observation&, const OutputMap&, const Comparison&)>;
   void set_listener(Listener listener);
 
+  /// Whether an edit of a graph has mended a comparison. If none has, another run of the same test may skip that
+  /// search.
+  [[nodiscard]] bool has_repaired() const;
+  void skip_repairs();
+
   void observe(const Observation& observation);
 
   /// For a test that failed by a comparison of its own making: arrays among which its golden may be. Untyped memory

@@ -88,6 +88,5 @@ std::vector<std::string> list_files(const std::string& path, std::vector<Skipped
 }
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-std::string_view folder_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
 
 }  // namespace tileprobe::dumps

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/file.h"
 #include "dumps/catalog.h"
 
 namespace tileprobe::dumps {
@@ -20,8 +21,5 @@ void walk_files(const std::string& folder, std::vector<Skipped>& skipped,
 std::vector<std::string> list_files(const std::string& path, std::vector<Skipped>& skipped);
 
 std::string_view file_name(std::string_view path);
-
-/// With its last slash; empty for a bare name.
-std::string_view folder_of(std::string_view path);
 
 }  // namespace tileprobe::dumps

@@ -97,6 +97,20 @@ Ranges cone_of(const Tape& tape, const Ranges& elements, const std::function<boo
   return walk_back(tape, elements, [&](const Event& event, Ranges&) { return !stops || !stops(event); });
 }
 
+std::vector<bool> with_ancestors(const Tape& tape, std::vector<bool> marked) {
+  for (std::size_t index = marked.size(); index-- > 0;) {
+    if (!marked[index]) continue;
+    for (const std::size_t from : tape.sources_of(index)) marked[from] = true;
+  }
+  return marked;
+}
+
+std::vector<bool> events_behind(const Tape& tape, const Ids& ids) {
+  std::vector<bool> marked(tape.events().size());
+  tape.for_each_event_in(ids, [&](std::size_t index) { marked[index] = true; });
+  return with_ancestors(tape, std::move(marked));
+}
+
 Excerpt::Excerpt(const Tape& whole, const Ranges& elements) : kept_(walk_back(whole, elements, complete_lines)) {
   tape.sites = whole.sites;
   std::map<std::size_t, Ranges> results_of;

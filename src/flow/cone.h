@@ -10,6 +10,10 @@ Ranges set_of(const Ids& ids);
 /// The elements and all that they are made from, as a set of ids. It goes no further back than an event that `stops`.
 Ranges cone_of(const Tape& tape, const Ranges& elements, const std::function<bool(const Event&)>& stops = {});
 
+/// Marks, by event, all that the marked ones are made from.
+std::vector<bool> with_ancestors(const Tape& tape, std::vector<bool> marked);
+std::vector<bool> events_behind(const Tape& tape, const Ids& ids);
+
 /// A tape of its own with little more than the cone of some elements, on which experiments cost next to nothing. Its
 /// events keep their recipes, places and roles, but only whole lines that are needed.
 class Excerpt {

@@ -7,11 +7,6 @@ namespace {
 
 constexpr std::int64_t kEvaluatedAtOnce = 1 << 14;
 
-template <typename Visit>
-void for_each_event_in(const Tape& tape, const Ids& ids, Visit&& visit) {
-  for (const Run& run : ids.runs()) tape.split(run, [&](std::size_t index, Run, std::int64_t) { visit(index); });
-}
-
 bool works_in_lines(const Recipe& recipe) {
   return recipe.kind != Kind::source && recipe.kind != Kind::opaque && recipe.kind != Kind::dot;
 }
@@ -59,22 +54,20 @@ Evaluation::Evaluation(const Tape& tape, const Edit& edit) : tape_(tape), result
 
 Evaluation::Evaluation(const Tape& tape, const Edit& edit, const Ids& wanted, const Rewrite& rewrite)
     : tape_(tape), results_(tape.events().size()) {
-  std::vector<bool> is_needed(results_.size());
-  std::vector<std::vector<std::size_t>> dead_after(results_.size());
-  for_each_event_in(tape, wanted, [&](std::size_t index) { is_needed[index] = true; });
+  constexpr std::size_t kUnneeded = 0;
+  std::vector<std::size_t> last_user(results_.size(), kUnneeded);
+  tape.for_each_event_in(wanted, [&](std::size_t index) { last_user[index] = results_.size(); });
   for (std::size_t user = results_.size(); user-- > 0;) {
-    if (!is_needed[user]) continue;
-    for (const Ids& operand : tape.events()[user].operands) {
-      for_each_event_in(tape, operand, [&](std::size_t index) {
-        if (!is_needed[index]) dead_after[user].push_back(index);
-        is_needed[index] = true;
-      });
-    }
+    if (last_user[user] == kUnneeded) continue;
+    for (const std::size_t from : tape.sources_of(user)) last_user[from] = std::max(last_user[from], user);
   }
   for (std::size_t index = 0; index < results_.size(); ++index) {
-    if (is_needed[index] && rewrite) results_[index] = rewrite(tape.events()[index], *this);
-    if (is_needed[index] && results_[index].empty()) compute(index, edit);
-    for (const std::size_t dead : dead_after[index]) results_[dead] = std::vector<double>();
+    if (last_user[index] == kUnneeded) continue;
+    if (rewrite) results_[index] = rewrite(tape.events()[index], *this);
+    if (results_[index].empty()) compute(index, edit);
+    for (const std::size_t from : tape.sources_of(index)) {
+      if (last_user[from] == index) results_[from] = std::vector<double>();
+    }
   }
 }
 
@@ -84,11 +77,8 @@ void Evaluation::compute(std::size_t index, const Edit& edit) {
   edit(event, recipe);
   if (recipe.is_frozen) return;
   const bool only_moves = recipe.kind == Kind::move && !recipe.then;
-  bool changes = !only_moves && recipe != event.recipe;
-  for (const Ids& operand : event.operands) {
-    if (!changes) for_each_event_in(tape_, operand, [&](std::size_t from) { changes |= !results_[from].empty(); });
-  }
-  if (!changes) return;
+  const auto is_changed = [&](std::size_t from) { return !results_[from].empty(); };
+  if ((only_moves || recipe == event.recipe) && std::ranges::none_of(tape_.sources_of(index), is_changed)) return;
   if (event.count * event.length > kEvaluatedAtOnce && works_in_lines(recipe)) {
     results_[index] = results_in_parts(*this, event, recipe);
     return;

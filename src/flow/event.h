@@ -112,6 +112,7 @@ struct Event {
   // The tape sets these.
   Id first = kUnknown;
   std::shared_ptr<const void> values;  ///< Contiguous, of `recipe.dtype`. A move or a simple op may have none.
+  std::uint32_t index = 0;             ///< Among its events.
   std::uint8_t moves_behind = 0;       ///< How far it lies from values, in moves.
 
   [[nodiscard]] Range ids() const { return {first, first + count}; }

@@ -1,5 +1,6 @@
 #include "flow/meaning.h"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -28,7 +29,7 @@ Numbers numbers_of(const Tensor& held) {
 }
 
 /// Floats are computed in fp64 and rounded afterwards, which differs from the op's own rounding next to never.
-Numbers mapped(const Recipe& recipe, const Operands& operands) {
+Numbers mapped(const Recipe& recipe, Operands& operands) {
   const bool is_real = is_float(recipe.dtype) || !accepts(recipe.op, recipe.dtype);
   const DType dtype = recipe.op != Op::copy && acts_on_bits(recipe.op) ? recipe.dtype
                       : is_real                                        ? DType::f64
@@ -39,6 +40,10 @@ Numbers mapped(const Recipe& recipe, const Operands& operands) {
   for (int i = 0; i < arity(recipe.op); ++i)
     inputs.push_back({dtype == DType::f64 ? static_cast<const void*>(operands[i].data())
                                           : held.emplace_back(held_as(dtype, operands[i])).data});
+  if (dtype == DType::f64) {
+    apply(recipe.op, dtype, operands[0].data(), inputs, operands[0].size());
+    return std::move(operands[0]);
+  }
   const Tensor result = allocate(dtype, {std::ssize(operands[0])});
   apply(recipe.op, dtype, mutable_data(result), inputs, operands[0].size());
   return numbers_of(result);
@@ -171,9 +176,12 @@ bool acts_on_bits(Op op) { return facts(op).domain == Domain::bits; }
 
 void round_to(DType dtype, std::span<double> values, CastMode mode) {
   if (dtype == DType::f64) return;
-  const Tensor narrow = allocate(dtype, {std::ssize(values)});
-  cast(dtype, mutable_data(narrow), DType::f64, values.data(), values.size(), mode);
-  cast(DType::f64, values.data(), dtype, narrow.data, values.size());
+  std::array<std::uint64_t, 512> narrow;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  for (std::size_t first = 0; first < values.size(); first += narrow.size()) {
+    const std::size_t count = std::min(narrow.size(), values.size() - first);
+    cast(dtype, narrow.data(), DType::f64, &values[first], count, mode);
+    cast(DType::f64, &values[first], dtype, narrow.data(), count);
+  }
 }
 
 Numbers results_of(const Event& event, const Recipe& recipe, Operands operands) {

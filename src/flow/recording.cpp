@@ -17,7 +17,7 @@ Ids Recording::ids_of(const Tensor& array, Site site, Role role) {
     if (array.strides[axis] == 0) distinct.shape[axis] = std::min<std::int64_t>(array.shape[axis], 1);
   }
   Ids ids = host.read(distinct);
-  if (!flow::host::stored_copy(tape, ids, distinct) && !flow::host::holds(tape, ids, distinct)) {
+  if (!tape.keeps_bytes_of(ids, distinct) && !flow::host::holds(tape, ids, distinct)) {
     std::optional<Ids> found = lookalikes.find(tape, distinct, site);
     ids = found ? std::move(*found) : tape.identify(ids, distinct, {site}, role);
     host.assign(distinct, ids);

@@ -18,6 +18,8 @@ constexpr std::int64_t kComparedAtOnce = 1 << 14;
 
 // A tape that has grown this large computes simple results again whenever they are read, and does not keep them.
 constexpr std::size_t kBytesAlwaysKept = std::size_t{8} << 20;
+// Those of the latest events stay, since the next events read them.
+constexpr std::size_t kMostSpareBytes = std::size_t{4} << 20;
 constexpr std::int64_t kFewestDerived = 64, kDerivedAtOnce = 512;
 // In moves. So at most two ops follow each other without values.
 constexpr int kStepsOfAnOp = 5, kMaxStepsBehindDerived = 14;
@@ -26,11 +28,8 @@ bool is_same_value(double one, double other) { return one == other || (std::isna
 
 int steps_behind(const Tape& tape, const Ids& ids) {
   int steps = 0;
-  for (const Run& run : ids.runs()) {
-    tape.split(run, [&](std::size_t index, Run, std::int64_t) {
-      steps = std::max<int>(steps, tape.events()[index].moves_behind);
-    });
-  }
+  tape.for_each_event_in(ids,
+                         [&](std::size_t index) { steps = std::max<int>(steps, tape.events()[index].moves_behind); });
   return steps;
 }
 
@@ -59,7 +58,12 @@ void derive(const Tape& tape, const Event& event, Range results, double* out) {
     if (event.recipe.kind == Kind::map)
       apply(event.recipe.op, DType::f64, out, std::span(inputs).first(event.operands.size()), part.size());
     if (event.recipe.dtype == DType::f64) continue;
-    for (std::int64_t i = 0; i < part.size(); ++i) out[i] = static_cast<float>(out[i]);
+    if (part.size() == 1) {
+      *out = static_cast<float>(*out);
+      continue;
+    }
+    cast(DType::f32, second.data(), DType::f64, out, part.size());
+    cast(DType::f64, out, DType::f32, second.data(), part.size());
   }
 }
 
@@ -69,9 +73,9 @@ bool is_derivable(const Tape& tape, const Event& event) {
   if (event.count < kFewestDerived || (dtype != DType::f32 && dtype != DType::f64)) return false;
   const std::optional<int> steps = steps_if_derived(tape, event);
   if (!steps || *steps > kMaxStepsBehindDerived) return false;
-  std::vector<double> derived(std::min(event.count, kComparedAtOnce)), own(derived.size());
-  for (std::int64_t first = 0; first < event.count; first += kComparedAtOnce) {
-    const std::int64_t count = std::min(kComparedAtOnce, event.count - first);
+  std::array<double, kDerivedAtOnce> derived, own;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  for (std::int64_t first = 0; first < event.count; first += kDerivedAtOnce) {
+    const std::int64_t count = std::min(kDerivedAtOnce, event.count - first);
     derive(tape, event, {first, first + count}, derived.data());
     cast(DType::f64, own.data(), dtype, static_cast<const std::byte*>(event.values.get()) + bytes_of(dtype, first),
          count);
@@ -110,8 +114,8 @@ Ids Tape::add(Event event) {
   if (is_full() || event.count == 0) return Ids({kUnknown, 0, event.count});
   check_operands(event, next_id());
   event.moves_behind = 0;
-  if (event.values && bytes_ > kBytesAlwaysKept && is_derivable(*this, event)) event.values.reset();
-  if (!event.values && event.recipe.kind != Kind::move) {
+  const bool has_spare_values = event.values && bytes_ > kBytesAlwaysKept && is_derivable(*this, event);
+  if (has_spare_values || (!event.values && event.recipe.kind != Kind::move)) {
     const std::optional<int> steps = steps_if_derived(*this, event);
     invariant(steps.has_value(), "only a move or a simple op has no values");
     event.moves_behind = *steps;
@@ -123,12 +127,66 @@ Ids Tape::add(Event event) {
       return add(std::move(event), own);
     }
   }
-  bytes_ += sizeof(Event) + (event.values ? bytes_of(event.recipe.dtype, event.count) : 0);
+  bytes_ += sizeof(Event) + event.count / kStretch * sizeof stretches_[0];
+  if (event.values && !has_spare_values) bytes_ += bytes_of(event.recipe.dtype, event.count);
   for (const Ids& operand : event.operands) bytes_ += operand.runs().size() * (sizeof(Run) + sizeof(Id));
   const Run made{event.first = next_id(), 1, event.count};
+  event.index = static_cast<std::uint32_t>(events_.size());
   firsts_.push_back(made.first + made.count);
+  stretches_.resize((next_id() - 1) / kStretch + 1, event.index);
   events_.push_back(std::move(event));
+  if (has_spare_values) keep_briefly(events_.back());
   return Ids(made);
+}
+
+void Tape::keep_briefly(const Event& event) {
+  spare_.push_back(event.index);
+  spare_bytes_ += bytes_of(event.recipe.dtype, event.count);
+  for (; spare_bytes_ > kMostSpareBytes; spare_.pop_front()) {
+    Event& oldest = events_[spare_.front()];
+    spare_bytes_ -= bytes_of(oldest.recipe.dtype, oldest.count);
+    oldest.values.reset();
+  }
+}
+
+std::span<const std::uint32_t> Tape::sources_of(std::size_t index) const {
+  while (first_sources_.size() <= events_.size()) {
+    for (const Ids& operand : events_[first_sources_.size() - 1].operands) {
+      for_each_event_in(operand, [&](std::size_t from) {
+        if (sources_.size() == first_sources_.back() || sources_.back() != from) sources_.push_back(from);
+      });
+    }
+    first_sources_.push_back(sources_.size());
+  }
+  return {sources_.data() + first_sources_[index], sources_.data() + first_sources_[index + 1]};
+}
+
+bool Tape::keeps_bytes(Run run, DType dtype, const std::byte* bytes) const {
+  bool keeps = run.first != kUnknown && (run.step == 1 || run.count == 1);
+  if (!keeps) return false;
+  split(run, [&](std::size_t index, Run part, std::int64_t done) {
+    const Event& event = events_[index];
+    const std::int64_t first = part.first - event.first;
+    const std::byte* const own = bytes + bytes_of(dtype, done);
+    if (event.values) {
+      keeps = keeps && event.recipe.dtype == dtype &&
+              std::memcmp(static_cast<const std::byte*>(event.values.get()) + bytes_of(dtype, first), own,
+                          bytes_of(dtype, part.count)) == 0;
+    } else if (keeps = keeps && event.recipe.kind == Kind::move; keeps) {
+      event.operands.front().visit({first, first + part.count}, [&](Run from, std::int64_t position) {
+        keeps = keeps && keeps_bytes(from, dtype, own + bytes_of(dtype, position - first));
+      });
+    }
+  });
+  return keeps;
+}
+
+bool Tape::keeps_bytes_of(const Ids& ids, const Tensor& array) const {
+  bool keeps = bits(array.dtype) >= 8 && array.contiguous();
+  ids.visit({0, ids.size()}, [&](Run run, std::int64_t position) {
+    keeps = keeps && keeps_bytes(run, array.dtype, array.data + bytes_of(array.dtype, position));
+  });
+  return keeps;
 }
 
 Ids Tape::add_source(const Tensor& values, Place place, Role role) {
@@ -150,6 +208,7 @@ Ids Tape::add_constant(double exact, DType dtype, Place place, std::int64_t coun
 
 Ids Tape::identify(const Ids& believed, const Tensor& values, Place place, Role role) {
   invariant(believed.size() == values.count(), "each value has an id");
+  if (keeps_bytes_of(believed, values)) return believed;
   Ranges strange;
   std::vector<double> recorded, present;
   believed.visit({0, believed.size()}, [&](Run run, std::int64_t position) {
@@ -193,7 +252,7 @@ void Tape::read(Run run, double* out) const {
     const Event& event = events_[index];
     const std::int64_t first = part.first - event.first;
     const DType dtype = event.recipe.dtype;
-    if (event.values && part.step == 1 && bits(dtype) >= 8) {
+    if (event.values && part.step == 1 && part.count > 1 && bits(dtype) >= 8) {
       cast(DType::f64, out + done, dtype, static_cast<const std::byte*>(event.values.get()) + bytes_of(dtype, first),
            part.count);
     } else if (event.values) {

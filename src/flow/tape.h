@@ -33,13 +33,23 @@ class Tape {
   [[nodiscard]] bool is_full() const { return bytes_ > kMaxBytes || events_.size() >= kMaxEvents; }
   [[nodiscard]] Id next_id() const { return firsts_.back(); }
   [[nodiscard]] const std::deque<Event>& events() const { return events_; }
-  /// For a recorder that learns more of an event later. Its ids and values must stay, and operands come before it.
+  /// For a recorder that learns more of an event later. Its ids, values and operands must stay.
   Event& revise(std::size_t index) { return events_[index]; }
 
   [[nodiscard]] std::size_t index_of(Id id) const {
-    return std::ranges::upper_bound(firsts_, id) - firsts_.begin() - 1;
+    const std::size_t stretch = std::min<std::size_t>(id / kStretch, stretches_.size() - 1);
+    const auto begin = firsts_.begin() + stretches_[stretch];
+    const auto end = stretch + 1 < stretches_.size() ? firsts_.begin() + stretches_[stretch + 1] + 1 : firsts_.end();
+    return std::upper_bound(begin, end, id) - firsts_.begin() - 1;
   }
   [[nodiscard]] const Event& event_of(Id id) const { return events_[index_of(id)]; }
+
+  /// The indices of the events that hold an event's operands, in their order, and perhaps more than once. The span
+  /// lasts until the tape grows.
+  [[nodiscard]] std::span<const std::uint32_t> sources_of(std::size_t index) const;
+
+  /// Whether the tape keeps these elements with the very bytes of the array. It is quick, and computes nothing.
+  [[nodiscard]] bool keeps_bytes_of(const Ids& ids, const Tensor& array) const;
 
   /// The recorded values; NaN for an unknown id.
   [[nodiscard]] double value(Id id) const;
@@ -65,9 +75,26 @@ class Tape {
     }
   }
 
+  /// Calls `visitor` with the index of each event that holds one of the ids, perhaps more than once.
+  template <typename Visitor>
+  void for_each_event_in(const Ids& ids, Visitor&& visitor) const {
+    for (const Run& run : ids.runs()) split(run, [&](std::size_t index, Run, std::int64_t) { visitor(index); });
+  }
+
  private:
+  static constexpr Id kStretch = 1024;
+
+  [[nodiscard]] bool keeps_bytes(Run run, DType dtype, const std::byte* bytes) const;
+  void keep_briefly(const Event& event);
+
   std::deque<Event> events_;
-  std::vector<Id> firsts_{1};  // Of each event, and of the next.
+  std::vector<Id> firsts_{1};                // Of each event, and of the next.
+  std::vector<std::uint32_t> stretches_{0};  // The event of every kStretch-th id, which shortens a search.
+  // Those of all events, end to end. Only a diagnosis asks, so they are listed on demand.
+  mutable std::vector<std::uint32_t> sources_;
+  mutable std::vector<std::size_t> first_sources_{0};
+  std::deque<std::uint32_t> spare_;  // Events that still have values, though they can do without.
+  std::size_t spare_bytes_ = 0;
   std::size_t bytes_ = 0;
 };
 

@@ -11,22 +11,36 @@ namespace {
 
 using Kind = Origin::Kind;
 
+/// Gives those of some results that are not finite their operands' taint, or else one of their own.
+void mark_nonfinite(Instruction& instruction, std::span<const Values> operands, Range run, Taint taint,
+                    Values& result) {
+  for (std::int64_t i = run.begin; i < run.end; ++i) {
+    if (std::isfinite(result.at(i))) continue;
+    std::array<double, 3> numbers{};
+    for (std::size_t k = 0; taint == kClean && k < operands.size(); ++k) numbers.at(k) = operands[k].at(i);
+    result.set_taint(i, taint != kClean ? taint
+                                        : birth(instruction, std::span(numbers).first(operands.size()), result.at(i),
+                                                result.dtype()));
+  }
+}
+
 void propagate(Instruction& instruction, std::span<const Values> operands, Values& result) {
   const bool is_finite = !is_float(result.dtype()) || all_finite(result.dtype(), result.data(), result.count());
-  if (is_finite && std::ranges::all_of(operands, &Values::is_clean)) return;
   const Origins& origins = instruction.origins();
-  for (std::int64_t i = 0; i < result.count(); ++i) {
+  std::array<std::int64_t, 3> ends{};  // Of each operand's run of equal taint.
+  for (Range run; (run.begin = run.end) < result.count();) {
     Taint taint = kClean;
-    for (const Values& operand : operands) taint = origins.worse(taint, operand.taint(i));
-    if (origins[taint].kind <= Kind::nonfinite) {
-      if (is_finite || std::isfinite(result.at(i))) continue;
-      if (taint == kClean) {
-        std::array<double, 3> numbers{};
-        for (std::size_t k = 0; k < operands.size(); ++k) numbers.at(k) = operands[k].at(i);
-        taint = birth(instruction, std::span(numbers).first(operands.size()), result.at(i), result.dtype());
-      }
+    run.end = result.count();
+    for (std::size_t k = 0; k < operands.size(); ++k) {
+      if (ends.at(k) == run.begin) ends[k] = operands[k].end_of_taint(run.begin, result.count());
+      run.end = std::min(run.end, ends[k]);
+      taint = origins.worse(taint, operands[k].taint(run.begin));
     }
-    result.set_taint(i, taint);
+    if (origins[taint].kind > Kind::nonfinite) {
+      result.set_taint(run, taint);
+    } else if (!is_finite) {
+      mark_nonfinite(instruction, operands, run, taint, result);
+    }
   }
 }
 
@@ -140,12 +154,6 @@ Values reinterpreted(const Values& values, DType dtype) {
   return result;
 }
 
-bool is_unset_pattern(const void* data, std::size_t bytes) {
-  // g++ fills with 0xFE. Narrower or wider, or as clang++'s 0xAA, such bytes are ordinary data and masks.
-  constexpr std::uint32_t kFill = 0xFEFEFEFE;
-  return bytes == sizeof kFill && std::memcmp(data, &kFill, sizeof kFill) == 0;
-}
-
 Values scalar_operand(Instruction& instruction, DType dtype, std::uint64_t pattern, bool is_second) {
   Values scalar = tainted_scalar(instruction, dtype, pattern);
   if (instruction.core.scalars)
@@ -166,11 +174,12 @@ std::int64_t fold(Instruction& instruction, Reduction reduction, Order order, co
   Taint garbage = kClean;
   Taint other = kClean;
   std::int64_t garbage_count = 0;
-  for (std::int64_t i = range.begin; !values.is_clean() && i < range.end; ++i) {
+  for (std::int64_t i = range.begin, end = 0; !values.is_clean() && i < range.end; i = end) {
+    end = values.end_of_taint(i, range.end);
     const bool separable = is_separable(origins[values.taint(i)]);
     Taint& worst = separable ? garbage : other;
     worst = origins.worse(worst, values.taint(i));
-    garbage_count += separable ? 1 : 0;
+    garbage_count += separable ? end - i : 0;
   }
   if (garbage_count > 0 && garbage_count < range.size()) {
     // A small experiment on the spot: the same fold over the sound values alone.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "machine/instruction.h"
@@ -43,6 +44,10 @@ Taint birth(Instruction& instruction, std::span<const double> operands, double r
 Overflow overflow_for(const Instruction& instruction, DType dtype);
 
 /// Whether these bytes are what g++ fills a variable with until something sets it.
-bool is_unset_pattern(const void* data, std::size_t bytes);
+inline bool is_unset_pattern(const void* data, std::size_t bytes) {
+  // g++ fills with 0xFE. Narrower or wider, or as clang++'s 0xAA, such bytes are ordinary data and masks.
+  constexpr std::uint32_t kFill = 0xFEFEFEFE;
+  return bytes == sizeof kFill && std::memcmp(data, &kFill, sizeof kFill) == 0;
+}
 
 }  // namespace tileprobe

@@ -40,8 +40,12 @@ Ranges find_word(const std::byte* data, Range range, std::uint32_t word) {
   Ranges found;
   // Whole words only: a part of one turns up in real data.
   std::int64_t offset = range.begin + (kWordBytes - phase(data + range.begin)) % kWordBytes;
-  for (; offset + kWordBytes <= range.end; offset += kWordBytes) {
-    if (std::memcmp(data + offset, &word, kWordBytes) == 0) append(found, {offset, offset + kWordBytes});
+  const auto is_word = [&] { return std::memcmp(data + offset, &word, kWordBytes) == 0; };
+  while (offset + kWordBytes <= range.end) {
+    while (offset + kWordBytes <= range.end && !is_word()) offset += kWordBytes;
+    const std::int64_t begin = offset;
+    while (offset + kWordBytes <= range.end && is_word()) offset += kWordBytes;
+    append(found, {begin, offset});
   }
   // A run that reaches the last whole word at either end takes the odd bytes there too.
   const auto matches = [&](std::int64_t at) { return data[at] == byte_for(data + at, word); };

@@ -47,7 +47,7 @@ void hand_over_raw(Instruction& instruction, const std::byte* address, const Val
   if (!escape(core, instruction.site, bytes)) return;
   // The copy of a struct takes its padding along, and members that nobody sets or reads.
   for (std::int64_t first = 0, end = 0; first < bytes.count(); first = end) {
-    while (end < bytes.count() && bytes.taint(end) == bytes.taint(first)) ++end;
+    end = bytes.end_of_taint(first, bytes.count());
     if (bytes.taint(first) != kClean) disturb(core, address + first, end - first);
   }
 }
@@ -121,16 +121,6 @@ void write_scalar(Core& core, Site site, const Global& target, std::uint64_t pat
   region->viewed_as = target.dtype;
   instruction.is_cached = cached;
   store_in_gm(instruction, *region, target, scalar_operand(instruction, target.dtype, pattern));
-}
-
-bool is_watched(Core& core, const void* address, std::size_t bytes, Access access) {
-  if (core.machine.scheduler.on_stack(address)) {
-    // A variable that was given the compiler's fill on purpose is set.
-    const auto word = static_cast<std::size_t>(address_of(address) / kWordBytes) % core.stack_words_written.size();
-    if (access != Access::read) core.stack_words_written.set(word);
-    return access == Access::read && is_unset_pattern(address, bytes) && !core.stack_words_written[word];
-  }
-  return bytes > 0 && (core.ub_storage.claims(address) || core.machine.region_at(address) != nullptr);
 }
 
 void announce_access(Core& core, Site site, const void* address, std::size_t bytes, Access access) {

@@ -52,6 +52,7 @@ class Habit {
  private:
   struct Tally {
     Maker maker;
+    bool matched_first = false;
     std::int64_t matched = 0;
     std::int64_t latest = 0;
   };

@@ -35,6 +35,12 @@ void Values::set_taint(Range indices, Taint taint) {
   if (!indices.empty()) std::fill(taint_.begin() + indices.begin, taint_.begin() + indices.end, taint);
 }
 
+std::int64_t Values::end_of_taint(std::int64_t index, std::int64_t end) const {
+  if (is_clean() || is_scalar_) return end;
+  const Taint* const first = &taint_[index];
+  return std::find_if(first, taint_.data() + end, [own = *first](Taint other) { return other != own; }) - taint_.data();
+}
+
 const flow::IdMap& Values::ids() const {
   static const flow::IdMap kNone;
   return has_ids() ? *ids_ : kNone;
@@ -60,7 +66,10 @@ void Values::assign(std::int64_t index, const Values& from, std::int64_t first, 
   }
   if (from.has_ids()) assign_ids(index, from, first, count);
   if (is_clean() && from.is_clean()) return;
-  for (std::int64_t i = 0; i < count; ++i) set_taint(index + i, from.taint(first + i));
+  for (std::int64_t i = 0, end = 0; i < count; i = end) {
+    end = from.end_of_taint(first + i, first + count) - first;
+    set_taint({index + i, index + end}, from.taint(first + i));
+  }
 }
 
 Values gather(const Memory& memory, const Ranges& footprint, DType dtype, std::uint32_t garbage) {
@@ -88,7 +97,7 @@ void scatter(Memory& memory, const Ranges& footprint, const Values& values, Tain
     if (values.is_clean() || taint != kClean) return memory.taint.assign(inside, taint);
     const Range elements = elements_in(values.dtype(), {inside.begin - shift, inside.end - shift});
     for (std::int64_t first = elements.begin, last = first; first < elements.end; first = last) {
-      while (last < elements.end && values.taint(last) == values.taint(first)) ++last;
+      last = values.end_of_taint(first, elements.end);
       memory.taint.assign(Range{first * width / 8 + shift, (last * width + 7) / 8 + shift} & inside,
                           values.taint(first));
     }

@@ -35,6 +35,8 @@ class Values {
 
   [[nodiscard]] bool is_clean() const { return taint_.empty(); }
   [[nodiscard]] Taint taint(std::int64_t index) const { return is_clean() ? kClean : taint_[is_scalar_ ? 0 : index]; }
+  /// The end of the run of equal taint that begins at the index, or `end` if that comes first.
+  [[nodiscard]] std::int64_t end_of_taint(std::int64_t index, std::int64_t end) const;
   void set_taint(Range indices, Taint taint);
   void set_taint(std::int64_t index, Taint taint) { set_taint({index, index + 1}, taint); }
 

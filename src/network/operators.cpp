@@ -55,8 +55,8 @@ std::vector<Part> parts_of(const dumps::Catalog& catalog, const std::string& roo
   Operators* operators = nullptr;
   for (const Entry& entry : catalog.entries) {
     if (entry.role != Role::input && entry.role != Role::parameter && entry.role != Role::output) continue;
-    if (operators == nullptr || dumps::folder_of(entry.file) != folder) {
-      folder = dumps::folder_of(entry.file);
+    if (operators == nullptr || folder_of(entry.file) != folder) {
+      folder = folder_of(entry.file);
       operators = &by_name[part_name(folder, root)];
     }
     if (operators->empty() || operators->back().first->order != entry.order) operators->push_back({&entry});

@@ -30,6 +30,13 @@ bool is_sum(const Event& event) {
          event.recipe.reduction == Reduction::sum;
 }
 
+bool may_grow(const Event& event) {
+  const flow::Recipe& recipe = event.recipe;
+  // Quantised types are meant to be filled.
+  if (bits(recipe.dtype) < 16 || (recipe.kind == Kind::cast && !is_float(recipe.dtype))) return false;
+  return recipe.kind != Kind::map || is_op(event, {Op::add, Op::sub, Op::mul, Op::mul_add, Op::exp, Op::pow});
+}
+
 /// Of finite values.
 struct Extremes {
   double highest = -HUGE_VAL;
@@ -38,7 +45,10 @@ struct Extremes {
 
   void add(const std::vector<double>& values) {
     for (const double value : values) {
-      if (!std::isfinite(value)) continue;
+      // Most change nothing, and a branch is quicker than three chains of maxima.
+      if ((value <= highest && std::abs(value) <= largest_size && std::abs(value) >= least_size) ||
+          !std::isfinite(value))
+        continue;
       highest = std::max(highest, value);
       largest_size = std::max(largest_size, std::abs(value));
       least_size = std::min(least_size, std::abs(value));
@@ -89,7 +99,7 @@ class Review {
     Usage& usage = usage_of(event);
     usage.event = &event;
     usage.last = part.first;
-    usage.results.add(tape_.values(flow::Ids(part)));
+    if (may_grow(event)) usage.results.add(tape_.values(flow::Ids(part)));
     if (is_op(event, {Op::exp, Op::div, Op::reciprocal, Op::rsqrt})) {
       flow::Ids operand;
       operand.append(event.operands.back(), {part.first - event.first, part.first - event.first + part.count});
@@ -201,10 +211,7 @@ class Review {
   void near_limit(const Usage& usage) {
     const Event& event = *usage.event;
     const DType dtype = event.recipe.dtype;
-    const bool may_grow =
-        event.recipe.kind != Kind::map || is_op(event, {Op::add, Op::sub, Op::mul, Op::mul_add, Op::exp, Op::pow});
-    // Quantised types are meant to be filled.
-    if (!may_grow || bits(dtype) < 16 || (event.recipe.kind == Kind::cast && !is_float(dtype))) return;
+    if (!may_grow(event)) return;
     const double share = usage.results.largest_size / largest(dtype);
     if (share < kNearLimit || usage.results.highest < usage.results.largest_size)
       return;  // A mask is a large negative number.

@@ -4,11 +4,17 @@ namespace tileprobe {
 
 std::size_t Sites::Hash::operator()(const CallStack& stack) const {
   std::size_t hash = 0;
-  for (const std::uintptr_t address : stack) hash = hash * 31 + address;
+  for (std::size_t i = 0; i < stack.size() && stack[i] != 0; ++i) hash = hash * 31 + stack[i];
   return hash;
 }
 
 Site Sites::intern(const CallStack& stack, std::string_view call) {
+  Site& recent = recent_[Hash()(stack) * 0x9E3779B97F4A7C15 / (SIZE_MAX / recent_.size() + 1)];
+  if (!has(recent) || stacks_[recent] != stack || calls_[recent] != call) recent = find_or_add(stack, call);
+  return recent;
+}
+
+Site Sites::find_or_add(const CallStack& stack, std::string_view call) {
   // The index is not carried, and catches up here.
   for (auto site = static_cast<Site>(index_.size()); site < stacks_.size(); ++site) index_.emplace(stacks_[site], site);
   for (auto found = index_.find(stack); found != index_.end() && found->first == stack; ++found) {

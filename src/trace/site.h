@@ -38,9 +38,12 @@ class Sites {
     std::size_t operator()(const CallStack& stack) const;
   };
 
+  Site find_or_add(const CallStack& stack, std::string_view call);
+
   std::vector<CallStack> stacks_{CallStack{}};
   std::vector<std::string> calls_{""};
   std::unordered_multimap<CallStack, Site, Hash> index_;
+  std::array<Site, 128> recent_{};  // By their hashes. A kernel asks at every call.
   mutable std::vector<std::vector<Location>> lines_;
 };
 

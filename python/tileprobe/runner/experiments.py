@@ -85,7 +85,8 @@ class _Experiments:
 
     def _try(self, *trials: Trial) -> list[Outcome]:
         case = self._subject[0]
-        return self._inquiry.run_all(trial._replace(only=(case.key,) if case else ()) for trial in trials)
+        only, seeks_repairs = (case.key,) if case else (), self._facts.has_repaired
+        return self._inquiry.run_all(trial._replace(only=only, seeks_repairs=seeks_repairs) for trial in trials)
 
     def _intervene(self, **interventions: object) -> Outcome:
         return self._try(Trial(interventions=interventions))[0]

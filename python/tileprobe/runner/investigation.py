@@ -59,13 +59,14 @@ def _record(inquiry: Inquiry) -> None:
     """Of a suite, a few small failures are recorded first. If they show a fault, the others need no tape."""
     inquiry.begin("recording the test")
     first, suite = inquiry.first.report, inquiry.first.facts.cases
+    recording = Trial(record=True, seeks_repairs=inquiry.first.facts.has_repaired)
     for chosen in dict.fromkeys(
         frozenset(case.key for case in choose(suite)) for choose in (cases.worth_recording, cases.failures)
     ):
         if 0 < len(chosen) < len(suite):
-            (recorded,) = inquiry.run_all([Trial(record=True, only=tuple(chosen))])
+            (recorded,) = inquiry.run_all([recording._replace(only=tuple(chosen))])
             if report := _core.guide.with_recorded_cases(first, recorded.report):
                 inquiry.publish(report)
                 return
-    (recorded,) = inquiry.run_all([Trial(record=True)])
+    (recorded,) = inquiry.run_all([recording])
     inquiry.publish(_core.guide.with_recording(first, recorded.report))

@@ -15,6 +15,7 @@ class Trial(NamedTuple):
     seed: int | None = None  # In place of --seed.
     device_seed: int | None = None  # For poison and the order of cores alone; the test's random numbers stay.
     record: bool = False  # Keeps a tape, from which the report gets root causes.
+    seeks_repairs: bool = True  # Whether to try edits of a graph at a failed comparison.
     interventions: Mapping[str, Any] = {}  # The keywords of `_core.intervene`.
     # What the test gets when it asks for random numbers: "ones", "ramp", "random" or a `hooks.inputs.Fill`.
     inputs: str | Callable[[Any], Any] | None = None
@@ -63,6 +64,7 @@ class Facts(NamedTuple):
 
     passed: bool = False
     needs_recording: bool = False  # Some comparison failed in elements that the checks do not explain.
+    has_repaired: bool = False  # An edit of a graph mended one.
     libraries: Sequence[str] = ()  # The slow ones that it imported.
     sources: Sequence[str] = ()  # The user's Python files.
     launches: Sequence[Launch] = ()  # The last few hundred.

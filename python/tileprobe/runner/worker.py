@@ -75,6 +75,8 @@ class _Worker:
         recorder.roll = cases.Roll(trial.only, lambda: recorder.launches)
         if trial.save:
             self._keeper = _core.bundle.Keeper(recorder.session)
+        if not trial.seeks_repairs:
+            recorder.session.skip_repairs()
         if trial.interventions:
             _core.intervene(**trial.interventions)
         if trial.inputs:
@@ -90,6 +92,7 @@ class _Worker:
         return Facts(
             passed=recorder.passed,
             needs_recording=recorder.needs_recording(),
+            has_repaired=recorder.session.has_repaired(),
             libraries=libraries.imported(),
             sources=libraries.users_files(self._earlier_modules),
             compiled=[*map(os.fsdecode, _core.tiling.compiled_files())],

@@ -16,6 +16,7 @@
 #include "ascendc/process/launch_events.h"
 #include "ascendc/process/watchdog.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "device/device.h"
 #include "machine/scalar.h"
 
@@ -90,12 +91,16 @@ std::vector<void*> argument_addresses(const Machine& machine, const LaunchRecord
   return addresses;
 }
 
+[[gnu::noinline]] void on_watched_access(const void* address, std::size_t bytes, Access access, const void* frame) {
+  const Call call("scalar code", frame, access == Access::write ? nullptr : address);
+  announce_access(call.core, call.site, address, bytes, access);
+}
+
 void on_access(const void* address, std::size_t bytes, bool write, const void* frame) {
   Core* core = running.machine->core();
   const Access access = write ? Access::write : Access::read;
-  if (core == nullptr || running.in_simulator != 0 || !is_watched(*core, address, bytes, access)) return;
-  const Call call("scalar code", frame, write ? nullptr : address);
-  announce_access(call.core, call.site, address, bytes, access);
+  if (core != nullptr && running.in_simulator == 0 && is_watched(*core, address, bytes, access))
+    on_watched_access(address, bytes, access, frame);
 }
 
 void on_divide_by_zero(const void* frame) {
@@ -119,23 +124,19 @@ class Sender {
     flush();
     for (iovec rest{const_cast<std::byte*>(start), bytes}; rest.iov_len > 0;) {
       const ssize_t sent = vmsplice(channel_, &rest, 1, 0);
-      if (sent < 0) return write_all({static_cast<std::byte*>(rest.iov_base), rest.iov_len});
+      if (sent < 0) return put({static_cast<std::byte*>(rest.iov_base), rest.iov_len});
       rest = {static_cast<std::byte*>(rest.iov_base) + sent, rest.iov_len - sent};
     }
   }
 
   void flush() {
-    write_all(buffer_);
+    put(buffer_);
     buffer_.clear();
   }
 
  private:
-  void write_all(std::span<const std::byte> bytes) const {
-    while (!bytes.empty()) {
-      const ssize_t sent = write(channel_, bytes.data(), bytes.size());
-      if (sent < 0 && errno != EINTR) _exit(1);
-      bytes = bytes.subspan(std::max<ssize_t>(sent, 0));
-    }
+  void put(std::span<const std::byte> bytes) const {
+    if (!write_all(channel_, {reinterpret_cast<const char*>(bytes.data()), bytes.size()})) _exit(1);
   }
 
   int channel_;

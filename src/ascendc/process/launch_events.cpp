@@ -13,9 +13,9 @@ void carry_plain_parts(Wire& wire, flow::Event& event) {
   flow::Recipe& recipe = event.recipe;
   wire(recipe.kind, recipe.dtype, recipe.op, recipe.relation, recipe.reduction, recipe.order, recipe.chunk,
        recipe.accumulator, recipe.round, recipe.overflow, recipe.is_approximate, recipe.is_descending,
-       recipe.gives_places, recipe.constant);
-  wire(event.place, event.role, event.count, event.operands, event.length, event.kept, event.rows, event.columns,
-       event.written);
+       recipe.gives_places, recipe.constant, event.place, event.role, event.count, event.length, event.kept, event.rows,
+       event.columns, event.written);
+  wire(event.operands);
 }
 
 }  // namespace

@@ -3,36 +3,14 @@
 #include <map>
 #include <set>
 
+#include "flow/cone.h"
+
 namespace tileprobe::cause::logic {
 namespace {
 
 constexpr std::size_t kLongestLoopBody = 64;
 // An expression hardly repeats one pattern of ops this often.
 constexpr std::size_t kSurelyALoop = 5;
-
-template <typename Visit>
-void for_each_source(const flow::Tape& tape, const flow::Ids& ids, Visit&& visit) {
-  for (const flow::Run& run : ids.runs())
-    tape.split(run, [&](std::size_t index, flow::Run, std::int64_t) { visit(index); });
-}
-
-template <typename Visit>
-void for_each_source(const flow::Tape& tape, const Event& event, Visit&& visit) {
-  for (const flow::Ids& operand : event.operands) for_each_source(tape, operand, visit);
-}
-
-void mark_ancestors(const flow::Tape& tape, std::vector<bool>& marks) {
-  for (std::size_t index = marks.size(); index-- > 0;) {
-    if (marks[index]) for_each_source(tape, tape.events()[index], [&](std::size_t from) { marks[from] = true; });
-  }
-}
-
-std::vector<bool> events_behind(const flow::Tape& tape, const flow::Ids& ids) {
-  std::vector<bool> marks(tape.events().size());
-  for_each_source(tape, ids, [&](std::size_t index) { marks[index] = true; });
-  mark_ancestors(tape, marks);
-  return marks;
-}
 
 bool is_tensor(const Event& event) { return event.role == Role::argument || event.role == Role::result; }
 
@@ -53,7 +31,7 @@ std::size_t events_per_pass(const flow::Tape& tape, std::size_t begin, std::size
     bool moves_data = false, is_chained = false;
     for (std::size_t i = begin + period; i < begin + 2 * period; ++i) {
       moves_data |= events[i].role == Role::load || events[i].role == Role::store;
-      for_each_source(tape, events[i], [&](std::size_t from) { is_chained |= from >= begin && from < begin + period; });
+      for (const std::size_t from : tape.sources_of(i)) is_chained |= from >= begin && from < begin + period;
     }
     if (moves_data || !is_chained || end - begin >= kSurelyALoop * period) return period;
   }
@@ -113,8 +91,8 @@ void Program::find_twins() {
 void Program::find_inputs(const Failure& failure) {
   const std::vector<bool> is_wanted = events_behind(tape, failure.golden);
   std::vector<bool> is_used = events_behind(tape, failure.actual);
-  for (const Event* tensor : tensors_) is_used[tape.index_of(tensor->first)] = true;
-  mark_ancestors(tape, is_used);
+  for (const Event* tensor : tensors_) is_used[tensor->index] = true;
+  is_used = with_ancestors(tape, std::move(is_used));
 
   // What the test prepares for the kernel alone, out of data that the reference has too, is part of the tested side.
   std::vector<bool> follows_launch(facts_.size()), follows_common(facts_.size());
@@ -122,10 +100,10 @@ void Program::find_inputs(const Failure& failure) {
     const Event& event = tape.events()[index];
     follows_launch[index] = event.is_in_kernel() || is_tensor(event);
     follows_common[index] = is_wanted[index] && event.recipe.kind != Kind::constant;
-    for_each_source(tape, event, [&](std::size_t from) {
+    for (const std::size_t from : tape.sources_of(index)) {
       follows_launch[index] = follows_launch[index] || follows_launch[from];
       follows_common[index] = follows_common[index] || follows_common[from];
-    });
+    }
     facts_[index].is_used = is_used[index];
     facts_[index].is_input = is_used[index] && !follows_launch[index] && (is_wanted[index] || !follows_common[index]);
     facts_[index].is_common = facts_[index].is_input && is_wanted[index];
@@ -155,15 +133,19 @@ std::vector<Hop> Program::hops_behind(Id id) const {
 }
 
 Id Program::origin_of(Id id) const {
-  const std::vector<Hop> hops = hops_behind(id);
-  return hops.empty() ? id : hops.back().from;
+  while (id != kUnknown) {
+    const Event& event = tape.event_of(id);
+    if (!passes_on(event)) break;
+    id = event.operands[0].at(id - event.first);
+  }
+  return id;
 }
 
 Id Program::alias_in(const Event& event, Id target) const {
   if (event.ids().contains(target)) return target;
   if (event.first < target || !passes_on(event)) return kUnknown;
   std::set<std::size_t> sources;
-  for_each_source(tape, event.operands[0], [&](std::size_t index) { sources.insert(index); });
+  tape.for_each_event_in(event.operands[0], [&](std::size_t index) { sources.insert(index); });
   for (const std::size_t index : sources) {
     const Id alias = alias_in(tape.events()[index], target);
     if (alias == kUnknown) continue;

@@ -71,7 +71,7 @@ class Program {
     bool is_used = false;
   };
 
-  [[nodiscard]] const Facts& facts_of(const Event& event) const { return facts_[tape.index_of(event.first)]; }
+  [[nodiscard]] const Facts& facts_of(const Event& event) const { return facts_[event.index]; }
   void find_steps();
   void find_twins();
   void find_inputs(const Failure& failure);

@@ -21,7 +21,7 @@ double shaken(double value, Id id) {
 }  // namespace
 
 Slice::Slice(const Program& program, Id element, Inputs inputs) : program_(&program), inputs_(inputs) {
-  uses.push_back(use_of(element));
+  uses.push_back(use_of(element).first);
   const NodeIndex root = add(element);
   uses[kRoot].node = root;
   is_whole_ = root != kNoNode;
@@ -37,27 +37,28 @@ Slice::Slice(const Program& program, Id element, Inputs inputs) : program_(&prog
   std::ranges::sort(computed, {}, [&](NodeIndex index) { return nodes[index].id; });
 }
 
-Use Slice::use_of(Id via) const {
+std::pair<Use, Id> Slice::use_of(Id via) const {
   Use use{.via = via};
-  for (Id id = via; id != kUnknown && use.argument == kUnknown;) {
+  Id id = via;
+  while (id != kUnknown && use.argument == kUnknown) {
     const Event& event = program_->tape.event_of(id);
-    if (!program_->passes_on(event)) break;
+    if (!program_->passes_on(event)) return {use, id};
     if (event.role == Role::load) use.load = id;
     if (event.role == Role::argument) use.argument = id;
     id = event.operands[0].at(id - event.first);
   }
-  return use;
+  return {use, program_->origin_of(id)};
 }
 
-NodeIndex Slice::node_at(Id id, std::vector<NodeIndex>& fresh) {
+NodeIndex Slice::node_at(Id id) {
   if (id == kUnknown) return kNoNode;
-  const auto [entry, is_new] = index_.try_emplace(id, static_cast<NodeIndex>(nodes.size()));
-  if (is_new) {
-    const Event& event = program_->tape.event_of(id);
-    nodes.push_back({.event = &event, .id = id, .step = program_->step_of(event)});
-    fresh.push_back(entry->second);
-  }
-  return entry->second;
+  if (const NodeIndex known = find(id); known != kNoNode) return known;
+  const auto index = static_cast<NodeIndex>(nodes.size());
+  const Event& event = program_->tape.event_of(id);
+  nodes.push_back({.event = &event, .id = id, .step = program_->step_of(event)});
+  index_.add(id, index);
+  fresh_.push_back(index);
+  return index;
 }
 
 std::size_t Slice::room_for_partners() const {
@@ -65,27 +66,28 @@ std::size_t Slice::room_for_partners() const {
 }
 
 void Slice::cut_back(std::size_t node_count, std::size_t use_count) {
-  for (const Node& node : std::span(nodes).subspan(node_count)) index_.erase(node.id);
+  index_.drop_from(static_cast<NodeIndex>(node_count));
   nodes.resize(node_count);
   uses.resize(use_count);
 }
 
 NodeIndex Slice::add(Id id) {
   const std::size_t old_nodes = nodes.size(), old_uses = uses.size();
-  std::vector<NodeIndex> fresh;
-  const NodeIndex top = node_at(program_->origin_of(id), fresh);
+  fresh_.clear();
+  const NodeIndex top = node_at(program_->origin_of(id));
+  if (fresh_.empty()) return top;
   bool fails = false;
-  for (std::size_t next = 0; next < fresh.size() && !fails; ++next) {
-    const NodeIndex index = fresh[next];
+  for (std::size_t next = 0; next < fresh_.size() && !fails; ++next) {
+    const NodeIndex index = fresh_[next];
     const Event& event = *nodes[index].event;
     if (event.operands.empty() || program_->is_input(event)) continue;
     nodes[index].first_use = static_cast<UseIndex>(uses.size());
     for (std::size_t slot = 0; slot < event.operands.size(); ++slot) {
       event.operands[slot].visit(event.line_of(slot, nodes[index].id - event.first), [&](flow::Run run, std::int64_t) {
         for (std::int64_t i = 0; i < run.count && !fails; ++i) {
-          Use use = use_of(run.at(i));
+          auto [use, origin] = use_of(run.at(i));
           use.user = index;
-          use.node = node_at(program_->origin_of(use.argument != kUnknown ? use.argument : use.via), fresh);
+          use.node = node_at(origin);
           uses.push_back(use);
           fails = use.node == kNoNode || uses.size() > kMaxUses;
         }
@@ -100,9 +102,10 @@ NodeIndex Slice::add(Id id) {
   }
   node_values_.resize(nodes.size());
   use_values_.resize(uses.size());
-  std::ranges::sort(fresh, {}, [&](NodeIndex index) { return nodes[index].id; });
+  // They were met in long runs, which a merge sort is quick with.
+  std::ranges::stable_sort(fresh_, {}, [&](NodeIndex index) { return nodes[index].id; });
   std::vector<double> operands;
-  for (const NodeIndex index : fresh) {
+  for (const NodeIndex index : fresh_) {
     Node& node = nodes[index];
     const flow::Recipe& recipe = node.event->recipe;
     operands.clear();
@@ -121,11 +124,6 @@ NodeIndex Slice::add(Id id) {
     }
   }
   return top;
-}
-
-NodeIndex Slice::find(Id id) const {
-  const auto found = index_.find(id);
-  return found == index_.end() ? kNoNode : found->second;
 }
 
 UseIndex Slice::number_taken_by(StepId step, int slot) const {

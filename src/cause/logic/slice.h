@@ -1,14 +1,11 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "cause/logic/edit.h"
+#include "cause/logic/node_index.h"
 
 namespace tileprobe::cause::logic {
 
-using NodeIndex = std::int32_t;
 using UseIndex = std::int32_t;
-inline constexpr NodeIndex kNoNode = -1;
 
 /// One computed number, or one that is given.
 struct Node {
@@ -65,7 +62,7 @@ class Slice {
   [[nodiscard]] bool rounds() const { return rounds_; }
   /// The uses that the element needs come before this one.
   [[nodiscard]] UseIndex own_uses() const { return own_uses_; }
-  [[nodiscard]] NodeIndex find(Id id) const;
+  [[nodiscard]] NodeIndex find(Id id) const { return index_.find(id); }
   [[nodiscard]] bool needs(Id id) const { return find(id) != kNoNode && find(id) < own_nodes_; }
   /// A use by which a step takes a number for an operand, or -1.
   [[nodiscard]] UseIndex number_taken_by(StepId step, int slot) const;
@@ -90,11 +87,12 @@ class Slice {
   void adopt(std::span<const Edit> edits, std::span<const Swap> swaps);
 
  private:
-  Use use_of(Id via) const;
+  /// And the element that it comes from.
+  [[nodiscard]] std::pair<Use, Id> use_of(Id via) const;
   /// How many uses a trial may take in for its partners.
   [[nodiscard]] std::size_t room_for_partners() const;
   void cut_back(std::size_t node_count, std::size_t use_count);
-  NodeIndex node_at(Id id, std::vector<NodeIndex>& fresh);
+  NodeIndex node_at(Id id);
   double taken(UseIndex use, int depth);
   double compute(NodeIndex index, int depth);
   double amended(const Edit& edit, const Node& node, std::int64_t position, std::int64_t count, double value,
@@ -108,7 +106,7 @@ class Slice {
   NodeIndex own_nodes_ = 0;
   UseIndex own_uses_ = 0;
   std::size_t lasting_nodes_ = 0, lasting_uses_ = 0;  // The own, and those that adopted changes need.
-  std::unordered_map<Id, NodeIndex> index_;
+  NodesById index_;
   std::vector<Edit> adopted_;
 
   // The trial under way.
@@ -122,6 +120,7 @@ class Slice {
   std::vector<Edit> edits_;
   std::vector<Stamped> node_values_, use_values_;
   std::vector<double> stack_;
+  std::vector<NodeIndex> fresh_;  // What `add` has taken in.
 };
 
 }  // namespace tileprobe::cause::logic

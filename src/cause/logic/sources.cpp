@@ -13,7 +13,7 @@ constexpr std::size_t kEventsSearchedBack = 48, kMostOverwritten = 4, kSourceWit
 template <typename Predicate>
 std::vector<const Event*> shortly_before(const flow::Tape& tape, const Event& later, Predicate&& holds) {
   std::vector<const Event*> events;
-  const std::size_t last = tape.index_of(later.first);
+  const std::size_t last = later.index;
   for (std::size_t index = last; index-- > 0 && last - index < kEventsSearchedBack;) {
     const Event& event = tape.events()[index];
     if (event.place.launch == later.place.launch && event.place.core == later.place.core && holds(event))

@@ -29,16 +29,16 @@ bool is_in_vain(const Program& program, const Step& step) {
          std::ranges::all_of(step.executions, [&](const Event* each) { return program.is_unused(*each); });
 }
 
-/// Its first execution in a launch that the first wrong sample comes from, or null. A suite has those of other cases
-/// too.
-const Event* execution_beside(const Study& study, const Step& step) {
+/// Those that the first wrong sample comes from. A suite has those of other cases too.
+std::set<std::int32_t> failed_launches(const Study& study) {
   const Slice& slice = study.samples.front().tested;
   std::set<std::int32_t> launches;
-  for (UseIndex use = 0; use < slice.own_uses(); ++use) {
-    launches.insert(slice.used(use).event->place.launch);
-    if (use != Slice::kRoot) continue;
-    for (const Hop& hop : slice.hops_of(use)) launches.insert(hop.event->place.launch);
-  }
+  for (UseIndex use = 0; use < slice.own_uses(); ++use) launches.insert(slice.used(use).event->place.launch);
+  for (const Hop& hop : slice.hops_of(Slice::kRoot)) launches.insert(hop.event->place.launch);
+  return launches;
+}
+
+const Event* first_execution_in(const std::set<std::int32_t>& launches, const Step& step) {
   const auto found =
       std::ranges::find_if(step.executions, [&](const Event* each) { return launches.contains(each->place.launch); });
   return found == step.executions.end() ? nullptr : *found;
@@ -46,21 +46,17 @@ const Event* execution_beside(const Study& study, const Step& step) {
 
 /// Whether a later event takes any of its results, be it for nothing.
 bool is_taken(const flow::Tape& tape, const Event& event) {
-  const std::size_t own = tape.index_of(event.first);
-  bool found = false;
-  for (std::size_t index = own + 1; index < std::min(own + kEventsSearchedForTakers, tape.events().size()); ++index) {
-    for (const flow::Ids& operand : tape.events()[index].operands) {
-      for (const flow::Run& run : operand.runs())
-        tape.split(run, [&](std::size_t from, flow::Run, std::int64_t) { found |= from == own; });
-    }
+  const std::size_t end = std::min(event.index + kEventsSearchedForTakers, tape.events().size());
+  for (std::size_t index = event.index + 1; index < end; ++index) {
+    if (std::ranges::count(tape.sources_of(index), event.index) > 0) return true;
   }
-  return found;
+  return false;
 }
 
 /// The first event of the next line that takes an operand, if it is of use.
 const Event* successor_of(const Program& program, const Event& unused) {
   const auto& events = program.tape.events();
-  for (std::size_t index = program.tape.index_of(unused.first) + 1; index < events.size(); ++index) {
+  for (std::size_t index = unused.index + 1; index < events.size(); ++index) {
     const Event& next = events[index];
     if (next.place.launch != unused.place.launch || next.place.core != unused.place.core) break;
     if (next.operands.empty()) continue;
@@ -122,8 +118,10 @@ std::optional<Explanation> unfinished_result(Study& study) {
 
 std::optional<Explanation> passed_over_value(Study& study) {
   const Program& program = study.program;
+  if (!study.has_reference) return std::nullopt;
+  const std::set<std::int32_t> launches = failed_launches(study);
   for (const Step& step : program.steps) {
-    const Event* unused = study.has_reference && is_in_vain(program, step) ? execution_beside(study, step) : nullptr;
+    const Event* unused = is_in_vain(program, step) ? first_execution_in(launches, step) : nullptr;
     const Event* next = unused != nullptr ? successor_of(program, *unused) : nullptr;
     if (next == nullptr || is_taken(program.tape, *unused) ||
         !steps_on_the_way(study).contains(program.step_of(*next)) || study.mates().contains(program.step_of(*next)))

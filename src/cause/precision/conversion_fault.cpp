@@ -159,10 +159,8 @@ TwoRoundings two_roundings_in(const Stage& stage) {
     const Step& step = stage.step(event);
     const flow::Recipe& recipe = event.recipe;
     Trail trail;
-    for (const flow::Ids& operand : event.operands) {
-      for_each_event_in(stage.tape, operand, [&](std::size_t from) {
-        if (trail.lines.empty()) trail = trails[from];
-      });
+    for (const std::size_t from : stage.tape.sources_of(event.index)) {
+      if (trail.lines.empty()) trail = trails[from];
     }
     const bool is_cast = recipe.kind == flow::Kind::cast && is_float(recipe.dtype);
     const bool is_coarser = rounds_to_whole(step, recipe) || (is_cast && epsilon(recipe.dtype) > epsilon(trail.dtype));

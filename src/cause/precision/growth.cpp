@@ -31,16 +31,11 @@ class RelativeNorm {
   double size_ = 0;
 };
 
-bool computes_results(const flow::Event& event) {
-  const flow::Kind kind = event.recipe.kind;
-  return kind != flow::Kind::source && kind != flow::Kind::constant && kind != flow::Kind::move;
-}
-
 }  // namespace
 
 std::vector<OpError> error_growth(const Failure& failure) {
   using precision::Part;
-  const precision::Stage whole(failure);
+  const precision::Stage& whole = precision::Stage::of(failure);
   const precision::Sample sample(whole, precision::spread_over(failure.wrong, precision::Sample::kMostWrong));
   const precision::Stage& stage = sample.stage;
   const flow::Evaluation exact(stage.tape, [&](const flow::Event& event, flow::Recipe& recipe) {
@@ -51,7 +46,7 @@ std::vector<OpError> error_growth(const Failure& failure) {
   std::vector<RelativeNorm> norms;
   std::map<std::pair<Site, std::string>, std::size_t> places;
   sample.visit_behind_wrong(Part::kernel, [&](const flow::Event& event, const Ranges& results) {
-    if (!computes_results(event)) return;
+    if (!precision::computes(event.recipe)) return;
     std::string call = precision::call_of(stage.tape, event);
     const std::size_t place = places.try_emplace({stage.step(event).line, call}, places.size()).first->second;
     if (place >= kMostOpsOfGrowth) return;

@@ -68,11 +68,9 @@ bool rounds_needlessly(const Stage& stage) {
     const Step& step = stage.step(event);
     State state = State::intact;
     bool takes_input = false;
-    for (const flow::Ids& operand : event.operands) {
-      for_each_event_in(stage.tape, operand, [&](std::size_t from) {
-        state = std::max(state, states[from]);
-        takes_input |= stage.step(stage.tape.events()[from]).part == Part::input;
-      });
+    for (const std::size_t from : stage.tape.sources_of(event.index)) {
+      state = std::max(state, states[from]);
+      takes_input |= stage.step(stage.tape.events()[from]).part == Part::input;
     }
     if (step.part != Part::reference) {
       state = State::intact;

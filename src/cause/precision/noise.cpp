@@ -48,7 +48,9 @@ class Shaken {
     Numbers values;
     values.reserve(ids.size());
     for (const flow::Run& run : ids.runs()) {
-      for (std::int64_t i = 0; i < run.count; ++i) values.push_back(values_[run.at(i)]);
+      const double* const first = &values_[run.first];
+      if (run.step == 1) values.insert(values.end(), first, first + run.count);
+      for (std::int64_t i = 0; run.step != 1 && i < run.count; ++i) values.push_back(first[i * run.step]);
     }
     return values;
   }
@@ -68,7 +70,10 @@ class Shaken {
     }
     const bool is_given =
         step.part == Part::feed || recipe.kind == flow::Kind::source || recipe.kind == flow::Kind::opaque;
-    Numbers results = is_given ? stage_.tape.values(own) : flow::results_of(event, recipe, operands);
+    const bool needs_operands_again = sums(recipe) || (recipe.kind == flow::Kind::move && operands.size() > 1);
+    Numbers results =
+        is_given ? stage_.tape.values(own)
+                 : flow::results_of(event, recipe, needs_operands_again ? operands : std::exchange(operands, {}));
     if (options_.noise != nullptr) {
       shake(event, recipe, std::move(operands), (*options_.noise)(step, event), results);
     } else if (options_.decider != nullptr && recipe.kind == flow::Kind::move && operands.size() > 1) {
@@ -160,8 +165,7 @@ double depth_of(const Stage& stage) {
   double deepest = 1;
   for (const flow::Event& event : stage.tape.events()) {
     double depth = 0;
-    for (const flow::Ids& operand : event.operands)
-      for_each_event_in(stage.tape, operand, [&](std::size_t from) { depth = std::max(depth, depths[from]); });
+    for (const std::size_t from : stage.tape.sources_of(event.index)) depth = std::max(depth, depths[from]);
     const Step& step = stage.step(event);
     if (step.part == Part::kernel && rounds(step, event.recipe)) depth += roundings_in(event);
     deepest = std::max(deepest, depths.emplace_back(depth));

@@ -30,12 +30,12 @@ Change Remedy::at(Lines lines) const {
 Search::Search(const Failure& failure, const Stage& whole, const Sample& sample, Remedy remedy, Goal goal)
     : failure_(failure), whole_(whole), sample_(sample), remedy_(std::move(remedy)), goal_(std::move(goal)) {
   // The sample need not have met every line, such as those for a tail.
-  for (const flow::Event& event : whole.tape.events()) {
-    const Step& step = whole.step(event);
-    if (step.part != remedy_.part || event.recipe.kind == flow::Kind::move || has_line(lines_, step.line)) continue;
-    flow::Recipe recipe = event.recipe;
+  for (const flow::Event* event : whole.examples()) {
+    const Step& step = whole.step(*event);
+    if (step.part != remedy_.part || event->recipe.kind == flow::Kind::move || has_line(lines_, step.line)) continue;
+    flow::Recipe recipe = event->recipe;
     remedy_.apply(step, recipe);
-    if (recipe != event.recipe) lines_.push_back(step.line);
+    if (recipe != event->recipe) lines_.push_back(step.line);
   }
 }
 

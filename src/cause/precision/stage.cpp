@@ -8,21 +8,8 @@
 namespace tileprobe::cause::precision {
 namespace {
 
-/// Marks, by event, all that the marked ones are made from.
-std::vector<bool> with_ancestors(const flow::Tape& tape, std::vector<bool> marked) {
-  for (std::size_t index = marked.size(); index-- > 0;) {
-    if (!marked[index]) continue;
-    for (const flow::Ids& operand : tape.events()[index].operands)
-      for_each_event_in(tape, operand, [&](std::size_t from) { marked[from] = true; });
-  }
-  return marked;
-}
-
-std::vector<bool> events_behind(const flow::Tape& tape, const flow::Ids& ids) {
-  std::vector<bool> marked(tape.events().size());
-  for_each_event_in(tape, ids, [&](std::size_t index) { marked[index] = true; });
-  return with_ancestors(tape, std::move(marked));
-}
+// How many kinds of event at one site are told apart. Constants can make any number.
+constexpr std::size_t kMostKindsOfASite = 8;
 
 std::vector<Part> parts_of(const Failure& failure) {
   const flow::Tape& tape = failure.tape;
@@ -33,13 +20,9 @@ std::vector<Part> parts_of(const Failure& failure) {
     const flow::Event& event = tape.events()[index];
     if (!in_actual[index] || in_golden[index]) continue;
     feeds_launch[index] = event.is_in_kernel() && computes(event.recipe);
-    follows_launch[index] = event.is_in_kernel();
-    for (const flow::Ids& operand : event.operands) {
-      if (follows_launch[index]) break;
-      for_each_event_in(tape, operand, [&](std::size_t from) {
-        if (follows_launch[from]) follows_launch[index] = true;
-      });
-    }
+    follows_launch[index] =
+        event.is_in_kernel() ||
+        std::ranges::any_of(tape.sources_of(index), [&](std::size_t from) -> bool { return follows_launch[from]; });
   }
   feeds_launch = with_ancestors(tape, std::move(feeds_launch));
   std::vector<Part> parts(in_actual.size(), Part::input);
@@ -99,6 +82,27 @@ Stage::Stage(const Stage& whole, const flow::Excerpt& excerpt, const Positions& 
     steps_.push_back(whole.steps_[whole.tape.index_of(excerpt.outer(event.first))]);
 }
 
+const Stage& Stage::of(const Failure& failure) {
+  if (!failure.stage || failure.stage->steps_.size() != failure.tape.events().size())
+    failure.stage.reset(new Stage(failure));
+  return *failure.stage;
+}
+
+const std::vector<const flow::Event*>& Stage::examples() const {
+  if (!examples_.empty()) return examples_;
+  std::vector<std::vector<const flow::Event*>> by_site(tape.sites.size());
+  for (const flow::Event& event : tape.events()) {
+    std::vector<const flow::Event*>& known = by_site[event.place.site];
+    const auto is_alike = [&](const flow::Event* other) {
+      return other->recipe == event.recipe && step(*other) == step(event);
+    };
+    if (std::ranges::any_of(known, is_alike)) continue;
+    if (known.size() == kMostKindsOfASite) known.erase(known.begin());
+    known.push_back(examples_.emplace_back(&event));
+  }
+  return examples_;
+}
+
 Values Stage::evaluate(const Change& change) const {
   flow::Ids wanted = actual;
   wanted.append(golden);
@@ -124,11 +128,6 @@ double Stage::slack(double expected) const { return tolerance.atol + tolerance.r
 bool Stage::matches(double value, double expected) const {
   if (std::isfinite(value) && std::isfinite(expected)) return std::abs(value - expected) <= slack(expected);
   return value == expected || (tolerance.equal_nan && std::isnan(value) && std::isnan(expected));
-}
-
-void for_each_event_in(const flow::Tape& tape, const flow::Ids& ids, const std::function<void(std::size_t)>& visit) {
-  for (const flow::Run& run : ids.runs())
-    tape.split(run, [&](std::size_t index, flow::Run, std::int64_t) { visit(index); });
 }
 
 double distance(double one, double other) {

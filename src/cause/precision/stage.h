@@ -23,6 +23,8 @@ struct Step {
   Site line = kNoSite;              ///< One site stands for all on its line of source.
   DType from = DType::f32;          ///< The type of the first operand.
   bool follows_arithmetic = false;  ///< Whether that is the result of an op, with at most moves in between.
+
+  bool operator==(const Step&) const = default;
 };
 
 using Change = std::function<void(const Step&, flow::Recipe&)>;
@@ -35,7 +37,8 @@ struct Values {
 /// A tape with the two sides of a comparison marked out on it.
 class Stage {
  public:
-  explicit Stage(const Failure& failure);
+  /// The whole comparison. The failure keeps it, and so do its copies.
+  static const Stage& of(const Failure& failure);
   /// Some positions of the comparison, on an excerpt that holds them.
   Stage(const Stage& whole, const flow::Excerpt& excerpt, const Positions& positions);
 
@@ -46,7 +49,9 @@ class Stage {
   bool is_tolerance_guessed;
   Values recorded;
 
-  [[nodiscard]] const Step& step(const flow::Event& event) const { return steps_[tape.index_of(event.first)]; }
+  [[nodiscard]] const Step& step(const flow::Event& event) const { return steps_[event.index]; }
+  /// The events, in order, less most of those that only repeat the step and the recipe of an earlier one.
+  [[nodiscard]] const std::vector<const flow::Event*>& examples() const;
   [[nodiscard]] Values evaluate(const Change& change) const;
 
   /// The first event of a part for which the predicate holds, or null.
@@ -60,11 +65,11 @@ class Stage {
   }
 
  private:
-  std::vector<Step> steps_;
-};
+  explicit Stage(const Failure& failure);
 
-/// Calls `visit` with the index of each event that holds one of the ids, perhaps more than once.
-void for_each_event_in(const flow::Tape& tape, const flow::Ids& ids, const std::function<void(std::size_t)>& visit);
+  std::vector<Step> steps_;
+  mutable std::vector<const flow::Event*> examples_;
+};
 
 /// 0 for two NaNs or equal infinities, and infinite between any other pair that is not finite.
 double distance(double one, double other);

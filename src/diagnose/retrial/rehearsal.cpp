@@ -21,8 +21,7 @@ constexpr double kLargestErrorKept = 0.25;
 std::set<std::int32_t> launches_behind(const flow::Tape& tape, const flow::Ids& ids) {
   std::vector<bool> is_behind(tape.events().size());
   const auto mark = [&](const flow::Ids& operand) {
-    for (const flow::Run& run : operand.runs())
-      tape.split(run, [&](std::size_t index, flow::Run, std::int64_t) { is_behind[index] = true; });
+    tape.for_each_event_in(operand, [&](std::size_t index) { is_behind[index] = true; });
   };
   mark(ids);
   std::set<std::int32_t> launches;

@@ -24,8 +24,7 @@ std::string detail_of(const Recipe& recipe) {
 
 std::string events_in(const Tape& tape, const Ids& operand) {
   std::set<std::size_t> events;
-  for (const Run& run : operand.runs())
-    tape.split(run, [&](std::size_t index, Run, std::int64_t) { events.insert(index); });
+  tape.for_each_event_in(operand, [&](std::size_t index) { events.insert(index); });
   if (events.size() > kMostNamed) return fmt::format("#{}..#{}", *events.begin(), *events.rbegin());
   std::string text;
   for (const std::size_t index : events) text += fmt::format("{}#{}", text.empty() ? "" : " ", index);

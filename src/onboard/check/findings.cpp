@@ -80,8 +80,7 @@ void add_lines_between(const Judged& judged, std::size_t wrong, flow::Id id, Fin
   std::set<const flow::Event*> vouched;
   for (std::size_t i = 0; i < judged.readings.size(); ++i) {
     if (i == wrong || !judged.outcomes[i].wrong.empty() || judged.outcomes[i].agreeing == 0) continue;
-    for (const flow::Run& run : judged.readings[i].ids.runs())
-      tape.split(run, [&](std::size_t event, flow::Run, std::int64_t) { vouched.insert(&tape.events()[event]); });
+    tape.for_each_event_in(judged.readings[i].ids, [&](std::size_t event) { vouched.insert(&tape.events()[event]); });
   }
   vouched.erase(&tape.event_of(id));
   vouched.erase(&maker_of(tape, id));
