@@ -1,7 +1,6 @@
 #include "driver/compilation.h"
 
 #include <algorithm>
-#include <chrono>
 
 #include "bisect/same_graph.h"
 #include "ir/forms/text.h"
@@ -79,7 +78,6 @@ class Compiler {
 
   /// A check costs as much as a light pass, so only a graph that is kept gets one.
   bool advance(ir::Graph& graph, std::size_t stage, const ir::Graph& captured, bool is_kept) {
-    const auto start = std::chrono::steady_clock::now();
     const auto fail = [&](Failure::Kind kind, const char* message) { done_.failure = {kind, stage, message}; };
     try {
       graph = functions_[stage](std::move(graph), done_.chip);
@@ -94,7 +92,6 @@ class Compiler {
     } catch (const std::bad_optional_access& error) {
       fail(Failure::Kind::limit, error.what());
     }
-    done_.stages[stage].seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return !done_.failure;
   }
 

@@ -31,7 +31,6 @@ struct CompiledStage {
   /// Each node has a hint `magic` that no other has. Null if the pass was not reached, or the graph not kept.
   std::shared_ptr<const ir::Graph> graph;
   std::string obstacle;  ///< Why it was not reached.
-  double seconds = 0;
 };
 
 struct Failure {

@@ -58,7 +58,6 @@ class Dials {
     ++reading.count;
     reading.least = std::min(reading.least, value);
     reading.most = std::max(reading.most, value);
-    reading.sum += static_cast<std::uint64_t>(value);
     reading.in_kernel |= in_kernel();
     if (reading.count > most_turns_ && reading.in_kernel) fork_->abandon();
     return value;

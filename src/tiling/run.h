@@ -58,7 +58,6 @@ struct Reading {
   std::int64_t count = 0;
   std::int64_t least = 0;
   std::int64_t most = 0;
-  std::uint64_t sum = 0;
   std::array<std::int64_t, kSamples> samples{};  ///< The first values.
   int order = 0;                                 ///< Among the first evaluations of all dials.
   int launches_before = 0;                       ///< Its first evaluation.

@@ -87,7 +87,6 @@ LogicalTensor read_tensor(const ir::JsonValue& json) {
                        .shape = extents(json.at("shape")),
                        .dynamic_offset = expressions(json, "dynoffset"),
                        .valid = expressions(json, "dynvalidshape"),
-                       .memory_id = number(json, "mem_id").value_or(-1),
                        .subgraph = number(json, "subgraphid").value_or(-1)};
   tensor.offset = items(json, "offset").empty() ? Shape(tensor.shape.size()) : extents(json.at("offset"));
   if (const ir::JsonValue* memory = memory_member(json, "mem_type")) {
@@ -95,9 +94,6 @@ LogicalTensor read_tensor(const ir::JsonValue& json) {
     tensor.memory_to_be = code(*memory, "tobe");
   }
   if (const ir::JsonValue* range = memory_member(json, "mem_range")) tensor.address = address_of(*range);
-  if (const ir::JsonValue* range = member(json, "life_range"); range != nullptr && range->children.size() == 2) {
-    if (const auto& ends = range->children; ends[0].whole >= 0) tensor.lifetime = {ends[0].whole, ends[1].whole};
-  }
   return tensor;
 }
 

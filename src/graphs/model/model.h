@@ -41,8 +41,6 @@ struct LogicalTensor {
   std::optional<int> memory;        ///< Once memories are assigned.
   std::optional<int> memory_to_be;  ///< Where its readers want it.
   std::optional<Span> address;      ///< Its bytes in that memory, once it is allocated.
-  std::optional<Span> lifetime;
-  std::int64_t memory_id = -1;
   std::int64_t subgraph = -1;
 };
 

@@ -134,7 +134,7 @@ class Walk {
       outcome.unjudged += !agrees && is_open ? 1 : 0;
       if (is_wrong) append(outcome.wrong, {part.position + i, part.position + i + 1});
       if (gap > 0 && !is_open && gap / allowed > outcome.widest.share)
-        outcome.widest = {part.position + i, dumped[i], values_[id], allowed, gap / allowed};
+        outcome.widest = {part.position + i, dumped[i], allowed, gap / allowed};
       if (reading.is_accused || (reading.is_certain && !reading.is_input())) {
         pins.push_back(
             {id, dumped[i],

@@ -11,7 +11,6 @@ namespace tileprobe::onboard {
 struct Gap {
   std::int64_t position = 0;
   double device = 0;
-  double expected = 0;
   double allowed = 0;
   double share = 0;  ///< Of the allowance that the difference takes.
 };
