@@ -165,6 +165,12 @@ const Argument* State::argument_of(Value value) const {
   return slots_[value].cell ? slots_[value].cell->argument : nullptr;
 }
 
+void State::release_after(const Node& node) {
+  const auto dead = usage.dead_after.find(&node);
+  if (dead == usage.dead_after.end()) return;
+  for (const Value value : dead->second) release(value);
+}
+
 bool State::share_memory(Value source, Value target) const {
   const Cell* read = slots_[source].cell.get();
   const Argument* written = argument_of(target);

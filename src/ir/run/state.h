@@ -59,6 +59,8 @@ class State {
   /// Changes the valid shape under this name, and no element.
   void set_valid(Value value, Shape valid);
   void release(Value value) { slots_[value] = {}; }
+  /// Releases the values that nothing uses after this node.
+  void release_after(const Node& node);
 
   /// What holds the value's memory, under whichever name. Null until the value has been set or read.
   [[nodiscard]] const std::shared_ptr<Cell>& cell_of(Value value) const { return slots_[value].cell; }

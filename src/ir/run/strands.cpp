@@ -55,7 +55,7 @@ class Strands {
     for (; mark.next < block.size(); ++mark.next) {
       if (!resume(block[mark.next], mark.inner.front())) return false;
       mark.inner.front() = {};
-      walker_.release_after(block[mark.next]);
+      state_.release_after(block[mark.next]);
     }
     return true;
   }

@@ -79,15 +79,10 @@ bool Walker::run(const Block& block) {
   for (std::size_t next = 0; next < block.size();) {
     const std::size_t done = state_.is_watched() ? 0 : strips_.run(std::span(block).subspan(next));
     if (done == 0 && !run(block[next])) return false;
-    for (const std::size_t end = next + std::max<std::size_t>(done, 1); next < end; ++next) release_after(block[next]);
+    for (const std::size_t end = next + std::max<std::size_t>(done, 1); next < end; ++next)
+      state_.release_after(block[next]);
   }
   return true;
-}
-
-void Walker::release_after(const Node& node) {
-  const auto dead = state_.usage.dead_after.find(&node);
-  if (dead == state_.usage.dead_after.end()) return;
-  for (const Value value : dead->second) state_.release(value);
 }
 
 bool Walker::run(const Node& node) {

@@ -41,7 +41,6 @@ class Walker {
   bool begin_iteration(const Node& loop, std::int64_t index);
   void enter(const Node& node);
   void leave(const Node& loop);
-  void release_after(const Node& node);
 
  private:
   bool run_task(const Node& task);

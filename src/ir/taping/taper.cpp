@@ -74,7 +74,7 @@ void Taper::executed(Step& step) {
       follow_move(step, scribe);
     }
   }
-  release_after(node);
+  twin_.release_after(node);
 }
 
 void Taper::follow_move(Step& step, Scribe& scribe) {
@@ -164,12 +164,6 @@ void Taper::record_stores(Step& step, Scribe& scribe) {
               tensor_of(tape_.add_move(std::move(ids), values.dtype, scribe.place, flow::Role::store, label_of(step)),
                         place.shape));
   }
-}
-
-void Taper::release_after(const Node& node) {
-  const auto dead = usage_.dead_after.find(&node);
-  if (dead == usage_.dead_after.end()) return;
-  for (const Value value : dead->second) twin_.release(value);
 }
 
 }  // namespace tileprobe::ir

@@ -15,7 +15,7 @@ class Taper : public Observer {
 
   void entered(Step& step) override;
   void executed(Step& step) override;
-  void left(const Node& loop) override { release_after(loop); }
+  void left(const Node& loop) override { twin_.release_after(loop); }
 
  private:
   /// The boxes that the twin's present step has written.
@@ -30,7 +30,6 @@ class Taper : public Observer {
   void record_load(Step& step, Scribe& scribe);
   void record_stores(Step& step, Scribe& scribe);
   std::shared_ptr<const flow::Label> label_of(const Step& step);
-  void release_after(const Node& node);
 
   const Graph& graph_;
   flow::Tape& tape_;
