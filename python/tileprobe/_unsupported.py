@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from tileprobe.runner import frames
+from tileprobe.base import frames
 
 _listeners: list[Callable[["UnsupportedError"], object]] = []
 

@@ -16,6 +16,6 @@ def pytest_load_initial_conftests(early_config: Any) -> None:
     options = early_config.known_args_namespace
     is_under_command = "tileprobe.runner.worker" in sys.modules  # `addopts` reaches the runs of `debug` too.
     if getattr(options, "tileprobe", False) and not is_under_command:
-        from tileprobe.runner.simulated_suite import SimulatedSuite
+        from tileprobe._simulated_suite import SimulatedSuite
 
         early_config.pluginmanager.register(SimulatedSuite(options.tileprobe_max))

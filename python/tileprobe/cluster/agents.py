@@ -61,7 +61,7 @@ def dismiss(session: str) -> None:
 
 def serve() -> None:
     from tileprobe import _core
-    from tileprobe.runner import errors, processes
+    from tileprobe.base import processes, wording
 
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     processes.silence()
@@ -74,7 +74,7 @@ def serve() -> None:
             except _core.InputError as error:
                 answer = pickle.dumps((str(error), None))
             except Exception as error:
-                answer = _refusal(f"met an internal error: {errors.describe(error)}")
+                answer = _refusal(f"met an internal error: {wording.describe(error)}")
             pickle.dump(answer, answers)
             answers.flush()
     os._exit(0)  # Taking PyTorch apart would only delay the command.

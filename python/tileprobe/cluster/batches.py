@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from tileprobe.runner.progress import Progress
+from tileprobe.base.progress import Progress
 
 T = TypeVar("T")
 

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable, Iterator
 
 from tileprobe import _core, _route
+from tileprobe.base import frames, wording
 from tileprobe.passes.expr import Expr
 from tileprobe.passes.graph import Block, Graph, Node, Value
-from tileprobe.runner import errors, frames
 
 __all__ = ["Block", "Expr", "Graph", "Insertion", "Node", "Value", "insert", "names", "options"]
 
@@ -99,7 +99,7 @@ def _on_core_graphs(function: Callable[[Graph], Graph | None]) -> Callable[["_co
             result = function(graph)
         except Exception as error:
             where = frames.prefix(frames.location_of_error(error))
-            raise _core.InputError(f"{where}{errors.describe(error)}") from error
+            raise _core.InputError(f"{where}{wording.describe(error)}") from error
         if not isinstance(result, Graph | None):
             raise _core.InputError(f"it returns a {type(result).__name__}, and not a graph or None")
         try:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tileprobe import _core
+from tileprobe.base import frames
 from tileprobe.pl.errors import InvalidOperationError, rejected
-from tileprobe.runner import frames
 
 if TYPE_CHECKING:
     from tileprobe.pl.values import Declared

@@ -8,10 +8,10 @@ import dataclasses
 import math
 from collections.abc import Sequence
 
+from tileprobe.base import frames
 from tileprobe.pl.enums import MemorySpace
 from tileprobe.pl.errors import CapacityError
 from tileprobe.pl.values import Shaped, Tensor, Tile
-from tileprobe.runner import frames
 
 # On the Ascend 910B, and on the 950.
 _KIB = {

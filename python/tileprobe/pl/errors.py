@@ -1,7 +1,7 @@
 """What a kernel is refused with. The translator adds the user's file and line, so a message only gives the cause."""
 
 from tileprobe._unsupported import UnsupportedError, unsupported_at
-from tileprobe.runner import frames
+from tileprobe.base import frames
 
 __path__: list[str] = []  # It stands for `pypto.language.parser` and the modules under it.
 

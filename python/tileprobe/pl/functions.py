@@ -9,10 +9,10 @@ import types
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from tileprobe.base import frames
 from tileprobe.pl.annotations import DynVar
 from tileprobe.pl.enums import DataType, FunctionType
 from tileprobe.pl.errors import ParserSyntaxError
-from tileprobe.runner import frames
 
 
 @dataclasses.dataclass(eq=False, repr=False)

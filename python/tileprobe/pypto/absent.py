@@ -7,10 +7,10 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from tileprobe import _pl_modules
 from tileprobe._unsupported import unsupported_name
-from tileprobe.pl import modules
+from tileprobe.base import frames
 from tileprobe.pypto.error import unsupported as unsupported
-from tileprobe.runner import frames
 
 _NAMES = {
     "pypto": """
@@ -27,7 +27,7 @@ def refusing(module: str) -> Callable[[str], Any]:
     names = _NAMES[module].split() if module in _NAMES else None
 
     def refuse(name: str) -> Any:
-        if found := modules.NAMES.get(module, {}).get(name):
+        if found := _pl_modules.NAMES.get(module, {}).get(name):
             return pkgutil.resolve_name(found if ":" in found else f"{found}:")
         is_vendors = not name.startswith("_") if names is None else name in names
         asker = sys._getframe(1)

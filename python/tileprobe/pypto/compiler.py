@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from tileprobe import _core, _route
+from tileprobe.base.wording import printable
 from tileprobe.pypto import config, option_table, pass_names, platform
 from tileprobe.pypto.enums import RunMode
 from tileprobe.pypto.error import WRONG_VALUE, PassError, VerifyError, rejected
-from tileprobe.runner.mailbox import printable
 
 Graph = _core.ir.Graph
 

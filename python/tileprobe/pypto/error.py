@@ -4,7 +4,7 @@ import sys
 
 from tileprobe._unsupported import UnsupportedError
 from tileprobe._unsupported import unsupported as unsupported
-from tileprobe.runner import frames
+from tileprobe.base import frames
 
 WRONG_TYPE = 0xF00001
 WRONG_VALUE = 0xF00002

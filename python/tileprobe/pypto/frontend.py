@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Mapping
 from types import FunctionType, SimpleNamespace
 from typing import Any, TypeVar
 
+from tileprobe.base import frames
 from tileprobe.pypto import config, platform
 from tileprobe.pypto.capture import blocks, hooks, values
 from tileprobe.pypto.capture.launch import Captured, launch
@@ -16,7 +17,6 @@ from tileprobe.pypto.capture.syntax import check_syntax
 from tileprobe.pypto.converter import memory_of
 from tileprobe.pypto.error import WRONG_CALL, WRONG_TYPE, as_pypto_error, rejected
 from tileprobe.pypto.symbolic_scalar import SymbolicScalar
-from tileprobe.runner import frames
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Groups = dict[str, config.Options | None]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from tileprobe import _core, passes
+from tileprobe.base.wording import printable
 from tileprobe.pypto.error import WRONG_VALUE, PyptoGeneralError, rejected
-from tileprobe.runner.mailbox import printable
 
 _VENDORS = """
 InferTensorFormat RemoveRedundantReshape AutoCast InferMemoryConflict RemoveUndrivenView ExpandFunction

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from tileprobe import _core
 from tileprobe.ascendc import KernelError
+from tileprobe.base import frames
+from tileprobe.base.wording import printable
 from tileprobe.pypto import config
 from tileprobe.pypto.capture.emit import emit_all, operator
 from tileprobe.pypto.compiler import Compiler
 from tileprobe.pypto.error import WRONG_TYPE, WRONG_VALUE, PyptoRtError, VerifyError, rejected
 from tileprobe.pypto.symbolic_scalar import SymbolicScalar, SymInt, integers
 from tileprobe.pypto.tensor import Tensor
-from tileprobe.runner import frames
-from tileprobe.runner.mailbox import printable
 
 if TYPE_CHECKING:
     from tileprobe.runner.recorder import Recorder

@@ -4,9 +4,10 @@ import signal
 from typing import NamedTuple
 
 from tileprobe import _core
-from tileprobe.runner import frames
+from tileprobe.base import frames
+from tileprobe.base.wording import printable
 from tileprobe.runner.clock import Clock
-from tileprobe.runner.mailbox import Mailbox, Slot, printable
+from tileprobe.runner.mailbox import Mailbox, Slot
 from tileprobe.runner.trial import Facts
 
 

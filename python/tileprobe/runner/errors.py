@@ -7,12 +7,11 @@ import traceback
 
 from tileprobe import _core
 from tileprobe._unsupported import UnsupportedError
-from tileprobe.runner import frames
-from tileprobe.runner.mailbox import printable
+from tileprobe.base import frames
+from tileprobe.base.wording import describe
 
 Obstacle = tuple[str, str, frames.Location | None]  # Its kind, message and line.
 
-_LONGEST_MESSAGE = 300
 _NEVER_A_CHECK = (ImportError, NotImplementedError, OSError)
 
 
@@ -49,24 +48,6 @@ def chain(error: BaseException) -> list[BaseException]:
     while (earlier := errors[-1].__cause__ or errors[-1].__context__) and earlier not in errors:
         errors.append(earlier)
     return errors
-
-
-def exit_status(error: BaseException) -> int:
-    if isinstance(error, SystemExit) and (error.code is None or isinstance(error.code, int)):
-        return (error.code or 0) % 256
-    return 1
-
-
-def describe(error: BaseException) -> str:
-    """One line: "AssertionError: Tensor-likes are not close!"."""
-    if isinstance(error, SystemExit) and isinstance(error.code, int):
-        return f"exit status {exit_status(error)}"
-    text = ""
-    with contextlib.suppress(Exception):
-        text = str(error).strip().partition("\n")[0]
-    if len(text) > _LONGEST_MESSAGE:
-        text = text[:_LONGEST_MESSAGE] + "..."
-    return printable(f"{type(error).__name__}: {text}" if text else type(error).__name__)
 
 
 def show(error: BaseException, brief: bool) -> None:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from tileprobe import _core
+from tileprobe.base.progress import Progress
 from tileprobe.runner.clock import MOST_MARGIN, Clock
 from tileprobe.runner.job import Job
 from tileprobe.runner.mailbox import Mailbox, Slot
-from tileprobe.runner.progress import Progress
 from tileprobe.runner.rerun import Outcome, Rerunner, Trial
 
 

@@ -11,7 +11,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from tileprobe import _core
-from tileprobe.runner import frames
+from tileprobe.base import frames
 from tileprobe.runner.hooks import vendor
 from tileprobe.runner.job import Job
 

@@ -5,6 +5,7 @@ import os
 import signal
 
 from tileprobe import _core
+from tileprobe.base.wording import printable
 
 # Asks the worker to say where the test is, and to conclude. Tests have their own uses for SIGALRM and SIGUSR1.
 STOP_SIGNAL = signal.SIGRTMIN + 3
@@ -41,8 +42,3 @@ class Mailbox:
 
     def _path(self, slot: Slot) -> str:
         return os.path.join(self.folder, slot.value)
-
-
-def printable(text: str) -> str:
-    """Spells out the bytes that are not UTF-8, which a file name or a message may hold."""
-    return text.encode(errors="backslashreplace").decode()

@@ -9,9 +9,11 @@ from typing import Any
 
 from tileprobe import _core
 from tileprobe._unsupported import UnsupportedError, on_unsupported
-from tileprobe.runner import errors, frames
+from tileprobe.base import frames, wording
+from tileprobe.base.wording import printable
+from tileprobe.runner import errors
 from tileprobe.runner.clock import Clock
-from tileprobe.runner.mailbox import Mailbox, Slot, printable
+from tileprobe.runner.mailbox import Mailbox, Slot
 from tileprobe.runner.witness import Witness
 
 Tolerance = tuple[float, float, bool]  # rtol, atol, equal_nan
@@ -61,7 +63,7 @@ class Recorder(Witness):
     def raised(self, error: BaseException) -> None:
         super().raised(error)
         where = frames.location_of_error(error)
-        self.failed(errors.describe(error), where)
+        self.failed(wording.describe(error), where)
         if where and where in self._explained:
             return
         if not errors.is_failed_check(error):

@@ -19,7 +19,8 @@ import time
 from collections.abc import Callable, Generator, Iterable
 from typing import NoReturn
 
-from tileprobe.runner import errors, frames, libraries, processes, worker
+from tileprobe.base import frames, processes, wording
+from tileprobe.runner import libraries, worker
 from tileprobe.runner.clock import Clock
 from tileprobe.runner.ending import Ending
 from tileprobe.runner.job import Job
@@ -151,7 +152,7 @@ class _Running:
             job = _move_into(self._mirror, job, trial)
             worker.work(job if trial.seed is None else job._replace(seed=trial.seed), self._mailbox, self._clock, trial)
         except Exception as error:
-            self._mailbox.post(Slot.REFUSAL, f"the test could not be run again: {errors.describe(error)}")
+            self._mailbox.post(Slot.REFUSAL, f"the test could not be run again: {wording.describe(error)}")
         finally:
             _exit_now(1)
 

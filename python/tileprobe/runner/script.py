@@ -10,6 +10,7 @@ import sys
 import types
 
 from tileprobe import _core
+from tileprobe.base import wording
 from tileprobe.runner import errors
 from tileprobe.runner.witness import Witness
 
@@ -76,7 +77,7 @@ def flush_open_files() -> None:
 
 
 def ended_by(error: BaseException, witness: Witness) -> int:
-    status = errors.exit_status(error)
+    status = wording.exit_status(error)
     if status:
         errors.show(error, brief=witness.diagnoses)
         witness.raised(error)

@@ -20,7 +20,8 @@ from collections.abc import Callable, Iterable
 from typing import NoReturn
 
 from tileprobe import _core
-from tileprobe.runner import errors, frames, investigation, libraries, processes, worker
+from tileprobe.base import frames, processes, wording
+from tileprobe.runner import investigation, libraries, worker
 from tileprobe.runner.clock import TIMED_OUT, Clock
 from tileprobe.runner.ending import Ending
 from tileprobe.runner.inquiry import Inquiry
@@ -146,7 +147,7 @@ def _investigate(sequel: Sequel, job: Job, first: Outcome, mailbox: Mailbox, clo
     except _core.InputError as error:
         mailbox.post(Slot.REFUSAL, str(error))
     except Exception as error:
-        complain(f"internal error in the search for a cause: {errors.describe(error)}")
+        complain(f"internal error in the search for a cause: {wording.describe(error)}")
     finally:
         os._exit(0)
 

@@ -4,7 +4,8 @@ import faulthandler
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tileprobe.runner import errors, frames
+from tileprobe.base import frames
+from tileprobe.runner import errors
 from tileprobe.runner.cases import Roll
 from tileprobe.runner.clock import Clock
 from tileprobe.runner.mailbox import STOP_SIGNAL, Mailbox, Slot

@@ -10,7 +10,8 @@ from types import FrameType
 from typing import NoReturn
 
 from tileprobe import _core
-from tileprobe.runner import cases, errors, frames, hooks, libraries, processes, script, targets
+from tileprobe.base import frames, processes, wording
+from tileprobe.runner import cases, hooks, libraries, script, targets
 from tileprobe.runner.clock import Clock
 from tileprobe.runner.hooks import inputs
 from tileprobe.runner.job import Job
@@ -157,7 +158,7 @@ class _Worker:
         except _core.InputError as error:
             _refuse(witness.mailbox, str(error))
         except Exception as error:
-            _refuse(witness.mailbox, f"internal error in the diagnosis: {errors.describe(error)}")
+            _refuse(witness.mailbox, f"internal error in the diagnosis: {wording.describe(error)}")
 
 
 def _refuse(mailbox: Mailbox, sentence: str) -> NoReturn:

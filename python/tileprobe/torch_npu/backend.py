@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from tileprobe.runner.hooks.patching import Invocation, wrap
+from tileprobe.base.patching import Invocation, wrap
 from tileprobe.torch_npu import npu, placement, products, selection
 from tileprobe.torch_npu.tensor import NpuTensor, as_device_tensors, handles
 

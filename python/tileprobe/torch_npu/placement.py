@@ -6,8 +6,8 @@ from typing import Any
 import torch
 
 from tileprobe import _stream
-from tileprobe.runner.hooks import poison
-from tileprobe.runner.hooks.patching import Invocation, wrap
+from tileprobe.base import poison
+from tileprobe.base.patching import Invocation, wrap
 from tileprobe.torch_npu.npu import devices
 from tileprobe.torch_npu.tensor import NpuTensor, as_host_tensors, class_for, on_host
 

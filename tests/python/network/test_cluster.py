@@ -15,8 +15,8 @@ import pytest
 from network_dumps import BF16, mlp, write_msprobe, write_operators, zero_tail
 
 from tileprobe import _core
+from tileprobe.base import progress
 from tileprobe.cluster import batches, session
-from tileprobe.runner import progress
 
 pytest.importorskip("distributed")
 

@@ -96,7 +96,7 @@ def test_torch_comparisons(tmp_path):
     from torch.testing._comparison import default_tolerances
 
     setup = """
-        from tileprobe.runner.hooks import poison
+        from tileprobe.base import poison
         from tileprobe import _core
         poison.install()
         poisoned = []

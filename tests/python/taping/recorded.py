@@ -2,8 +2,9 @@
 
 import habits
 
+from tileprobe.base import poison
 from tileprobe.runner import taping
-from tileprobe.runner.hooks import poison, vendor
+from tileprobe.runner.hooks import vendor
 
 vendor.install()
 poison.install()

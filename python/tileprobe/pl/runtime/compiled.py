@@ -13,10 +13,11 @@ from typing import Any
 from tileprobe import _core, _route, _stream
 from tileprobe._build import flush_output
 from tileprobe._unsupported import unsupported_name
+from tileprobe.base import frames
 from tileprobe.pl import scalars
 from tileprobe.pl.enums import ParamDirection
 from tileprobe.pl.functions import Function, Program
-from tileprobe.pl.runtime import arguments, dispatch
+from tileprobe.pl.runtime import arguments, dispatch, validation
 from tileprobe.pl.runtime.lowering import Lowering, WrongPass
 from tileprobe.pl.runtime.options import (
     BackendType,
@@ -30,7 +31,6 @@ from tileprobe.pl.runtime.options import (
 from tileprobe.pl.translate import entry
 from tileprobe.pl.translate.entry import Argument, TensorType
 from tileprobe.pl.values import Declared, Tensor
-from tileprobe.runner import frames
 
 __tracebackhide__ = True
 
@@ -201,11 +201,9 @@ class CompiledProgram:
         self, tensors: Mapping[str, Any], expected: Mapping[str, Any], *, rtol: float = 5e-2, atol: float = 5e-2
     ) -> None:
         """Runs each dump on copies of `tensors`, and raises AssertionError at the first that misses `expected`."""
-        from tileprobe.pl.runtime import debug
-
         if self._dump_level == PassDumpLevel.NONE:
             raise FileNotFoundError(f"`{self.program.name}` has no passes_dump/: compile it with dump_passes=True")
-        debug.require_sound(tensors, expected, rtol, atol)
+        validation.require_sound(tensors, expected, rtol, atol)
         everything = {**tensors, **self.constants}
         if missing := [name for name in self.declared if name not in everything]:
             raise ValueError(f"`{self.function.name}` needs {', '.join(missing)}, which `tensors` lacks")
@@ -215,7 +213,7 @@ class CompiledProgram:
         # A launch of a wrong stage would be diagnosed, and its fault laid on the kernel's lines.
         if _core.driver.is_diagnosed() and (report := lowering.verify(inputs, dtypes)).verdict == "bug":
             raise WrongPass(report.summary)
-        debug.validate_pass_ir_codegen_results(self._passes_dump, tensors, expected, rtol=rtol, atol=atol)
+        validation.validate_pass_ir_codegen_results(self._passes_dump, tensors, expected, rtol=rtol, atol=atol)
 
     def _dump_passes(self, lowering: Lowering) -> None:
         if self._dump_level != PassDumpLevel.NONE and lowering is not self._dumped:

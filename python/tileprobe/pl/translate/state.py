@@ -6,12 +6,12 @@ import dataclasses
 from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from tileprobe.base import frames
 from tileprobe.pl.building import Building
 from tileprobe.pl.capacity import Ledger
 from tileprobe.pl.enums import MemorySpace
 from tileprobe.pl.functions import Function
 from tileprobe.pl.values import Int, Shaped, Tensor
-from tileprobe.runner import frames
 
 if TYPE_CHECKING:
     from tileprobe.pl.translate.placement import Placement

@@ -7,13 +7,13 @@ from typing import Any
 
 from tileprobe import _core, _stream
 from tileprobe._build import flush_output
+from tileprobe.base import frames
 from tileprobe.pypto import config, platform
 from tileprobe.pypto.capture import values
 from tileprobe.pypto.compiler import Compiler
 from tileprobe.pypto.enums import DataType
 from tileprobe.pypto.error import WRONG_CALL, VerifyError, rejected
 from tileprobe.pypto.verify import Verifier
-from tileprobe.runner import frames
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,9 +8,9 @@ from types import CellType, CodeType, FrameType
 from typing import TYPE_CHECKING, Any
 
 from tileprobe import _core
+from tileprobe.base import frames
 from tileprobe.pypto.capture.paths import Paths
 from tileprobe.pypto.error import WRONG_CALL, rejected
-from tileprobe.runner import frames
 
 if TYPE_CHECKING:
     from tileprobe.pypto.control import Stage

@@ -5,9 +5,9 @@ import functools
 import linecache
 from types import FunctionType
 
+from tileprobe.base import frames
 from tileprobe.pypto.capture.liveness import own_nodes
 from tileprobe.pypto.error import NOT_IMPLEMENTED, WRONG_VALUE, rejected
-from tileprobe.runner import frames
 
 _FOREIGN: dict[type, str] = {
     ast.With: "`with`",

@@ -11,8 +11,8 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
-from tileprobe.runner import frames
-from tileprobe.runner.hooks.patching import Invocation, wrap
+from tileprobe.base import frames
+from tileprobe.base.patching import Invocation, wrap
 from tileprobe.runner.job import Job
 from tileprobe.runner.witness import Witness
 

@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 from typing import Any
 
+from tileprobe.base.frames import Location
+from tileprobe.base.patching import Invocation, wrap
 from tileprobe.runner.extension.discovery import Library
 from tileprobe.runner.extension.observed import Observed
-from tileprobe.runner.frames import Location
-from tileprobe.runner.hooks.patching import Invocation, wrap
 from tileprobe.runner.project.sources import with_headers
 
 _SECONDS_TO_COPY = 1.0  # The files of a copy or a checkout get their times in any order.

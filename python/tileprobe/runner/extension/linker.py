@@ -11,8 +11,8 @@ from collections.abc import Callable
 from tileprobe import _core
 from tileprobe._build import OWN_HEADERS, define_list, path_list
 from tileprobe.ascendc import CompileError
+from tileprobe.base.frames import Location
 from tileprobe.runner.extension.discovery import Library
-from tileprobe.runner.frames import Location
 from tileprobe.runner.job import Job
 from tileprobe.runner.project.sources import code_of, with_headers
 

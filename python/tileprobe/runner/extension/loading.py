@@ -7,13 +7,13 @@ from importlib.machinery import ModuleSpec, PathFinder
 from typing import TYPE_CHECKING, Any
 
 from tileprobe import _core
-from tileprobe.runner import frames
+from tileprobe.base import frames
+from tileprobe.base.frames import Location
+from tileprobe.base.patching import Invocation
 from tileprobe.runner.extension import binaries, discovery
 from tileprobe.runner.extension.discovery import Library
 from tileprobe.runner.extension.observed import Observed
 from tileprobe.runner.extension.outputs import Outputs
-from tileprobe.runner.frames import Location
-from tileprobe.runner.hooks.patching import Invocation
 from tileprobe.runner.job import Job
 from tileprobe.runner.output import complain
 from tileprobe.runner.project import cmake, sources

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tileprobe.runner.frames import Location
+from tileprobe.base.frames import Location
 
 
 class Observed(NamedTuple):

@@ -4,10 +4,10 @@ import re
 from typing import Any, NamedTuple
 
 from tileprobe import _core
-from tileprobe.runner import frames
+from tileprobe.base import frames
+from tileprobe.base.frames import Location
+from tileprobe.base.poison import is_unwritten
 from tileprobe.runner.extension.observed import Observed
-from tileprobe.runner.frames import Location
-from tileprobe.runner.hooks.poison import is_unwritten
 from tileprobe.runner.recorder import Recorder
 from tileprobe.runner.witness import Witness
 

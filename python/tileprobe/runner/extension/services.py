@@ -16,14 +16,14 @@ from tileprobe import _core, _stream, torch_npu
 from tileprobe._build import flush_output
 from tileprobe._unsupported import UnsupportedError, unsupported_at
 from tileprobe.ascendc import CompileError, KernelError
+from tileprobe.base.frames import Location
+from tileprobe.base.poison import poison_tensor
 from tileprobe.runner.clock import TIMED_OUT
 from tileprobe.runner.extension import operations, registration
 from tileprobe.runner.extension.discovery import Library
 from tileprobe.runner.extension.linker import Linker, Unit
 from tileprobe.runner.extension.memory import Loans, Span
 from tileprobe.runner.extension.outputs import Outputs, line_of, note_origin
-from tileprobe.runner.frames import Location
-from tileprobe.runner.hooks.poison import poison_tensor
 from tileprobe.runner.job import Job
 from tileprobe.runner.project.sources import code_of
 from tileprobe.runner.witness import Witness

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tileprobe import _core
-from tileprobe.runner import frames, script
+from tileprobe.base import frames
+from tileprobe.base.frames import Location
+from tileprobe.runner import script
 from tileprobe.runner.cases import Roll
-from tileprobe.runner.frames import Location
 from tileprobe.runner.recorder import Recorder
 from tileprobe.runner.trial import Case
 from tileprobe.runner.witness import Witness

@@ -3,8 +3,9 @@
 import os
 
 from tileprobe import _core, _route
-from tileprobe.runner.hooks import comparisons, frameworks, poison, seeds, vendor
-from tileprobe.runner.hooks.patching import on_import
+from tileprobe.base import poison
+from tileprobe.base.patching import on_import
+from tileprobe.runner.hooks import comparisons, frameworks, seeds, vendor
 from tileprobe.runner.job import Job
 from tileprobe.runner.recorder import Recorder
 from tileprobe.runner.witness import Witness

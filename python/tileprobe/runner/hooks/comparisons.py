@@ -5,9 +5,9 @@ import threading
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tileprobe.runner import frames
+from tileprobe.base import frames
+from tileprobe.base.patching import Invocation, wrap
 from tileprobe.runner.hooks import intent
-from tileprobe.runner.hooks.patching import Invocation, wrap
 from tileprobe.runner.hooks.signatures import COMPARISONS, Answer, Call, Comparison, Shapes
 from tileprobe.runner.recorder import Recorder, Tolerance
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from tileprobe.base.patching import Invocation, wrap
 from tileprobe.runner import errors
-from tileprobe.runner.hooks.patching import Invocation, wrap
 from tileprobe.runner.witness import Witness
 
 

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from tileprobe.runner import frames
-from tileprobe.runner.hooks.patching import Invocation, on_import, wrap
+from tileprobe.base import frames
+from tileprobe.base.patching import Invocation, on_import, wrap
 
 Fill = Callable[[Any], Any]  # From the numbers that were drawn, as a flat float64 array, to those that the test gets.
 

@@ -6,7 +6,7 @@ import functools
 from types import FrameType
 from typing import NamedTuple
 
-from tileprobe.runner import frames
+from tileprobe.base import frames
 
 _PASS_THROUGH = {"all", "any", "bool", "item"}
 _NEGATE = {"logical_not", "invert"}

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from tileprobe.runner.hooks.patching import Invocation, on_import, wrap
+from tileprobe.base.patching import Invocation, on_import, wrap
 
 
 def install(seed: int) -> Callable[[], None]:

@@ -7,9 +7,9 @@ import types
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
 
+from tileprobe import _pl_modules
 from tileprobe._unsupported import unsupported_module
-from tileprobe.pl import modules
-from tileprobe.runner.hooks.patching import on_import
+from tileprobe.base.patching import on_import
 
 _PACKAGES = {
     "pypto": "tileprobe.pypto",
@@ -58,7 +58,7 @@ class _Loader:
     def exec_module(module: types.ModuleType) -> None:
         theirs = module.__name__
         package, dot, rest = theirs.partition(".")
-        ours = (_MODULES | modules.MODULES).get(theirs) or _PACKAGES[package] + dot + rest
+        ours = (_MODULES | _pl_modules.MODULES).get(theirs) or _PACKAGES[package] + dot + rest
         try:
             sys.modules[theirs] = importlib.import_module(ours)
         except ModuleNotFoundError as error:

@@ -11,7 +11,7 @@ import ml_dtypes
 import numpy as np
 
 from tileprobe import _core, ascendc
-from tileprobe.runner import frames
+from tileprobe.base import frames
 from tileprobe.runner.operators import generated, layout
 from tileprobe.runner.operators.description import TYPES, Attribute, Parameter
 from tileprobe.runner.operators.server import Kernels

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from tileprobe import _core, ascendc
 from tileprobe._program import Program
-from tileprobe.runner import frames, processes
+from tileprobe.base import frames, processes
 from tileprobe.runner.job import Job
 from tileprobe.runner.mailbox import Mailbox
 from tileprobe.runner.operators import bfloat16, callers, layout

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from tileprobe import _core
-from tileprobe.runner import frames, script
-from tileprobe.runner.hooks.patching import Invocation, wrap
+from tileprobe.base import frames
+from tileprobe.base.patching import Invocation, wrap
+from tileprobe.runner import script
 from tileprobe.runner.operators import layout, shell
 from tileprobe.runner.operators.description import Call
 from tileprobe.runner.operators.workshop import Workshop, unsupported

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 
 from tileprobe import _core, ascendc
 from tileprobe._program import Program, build_program
-from tileprobe.runner import frames, script
+from tileprobe.base import frames
+from tileprobe.base.patching import Invocation, wrap
+from tileprobe.runner import script
 from tileprobe.runner.clock import TIMED_OUT
-from tileprobe.runner.hooks.patching import Invocation, wrap
 from tileprobe.runner.job import Job
 from tileprobe.runner.project import arguments, files
 from tileprobe.runner.project.layout import Project, Script

@@ -8,7 +8,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from tileprobe.runner import processes
+from tileprobe.base import processes
 
 _FAILURE = re.compile(
     rb"\b(test|check|case|result|verif\w+|compar\w+|precision|accuracy)\b\D{0,40}\bfail(ed)?\b(?!\W*[:=]\s*0)"

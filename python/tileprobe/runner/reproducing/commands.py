@@ -5,9 +5,11 @@ import os
 import shutil
 
 from tileprobe import _core
+from tileprobe.runner.inquiry import Inquiry, OutOfTime
 from tileprobe.runner.job import NATIVE_SUFFIXES, Job
 from tileprobe.runner.output import ReportOutput
 from tileprobe.runner.reproducing import places, reducing, replaying, sweeping
+from tileprobe.runner.reproducing.focus import focus_of
 from tileprobe.runner.supervisor import Sequel, make_scratch_folder, supervise
 from tileprobe.runner.vary import rewrite
 
@@ -36,9 +38,22 @@ def reduce(arguments: argparse.Namespace) -> int:
 
 
 def sweep(arguments: argparse.Namespace) -> int:
-    return supervise(
-        _varied_job(arguments), _output(arguments), lambda inquiry: sweeping.sweep(inquiry, arguments.scheduler)
-    )
+    return supervise(_varied_job(arguments), _output(arguments), lambda inquiry: _sweep(inquiry, arguments.scheduler))
+
+
+def _sweep(inquiry: Inquiry, scheduler: str | None) -> None:
+    if not inquiry.first.facts.launches:
+        return
+    try:
+        if inquiry.first.facts.operator_calls:
+            from tileprobe.runner.operators.sweeping import OperatorSweep
+
+            OperatorSweep(inquiry).run(scheduler)
+        else:
+            sweeping.Sweep(inquiry, focus_of(inquiry)).run(scheduler)
+    except (OutOfTime, KeyboardInterrupt):
+        is_open = inquiry.report.verdict != "bug"
+        inquiry.publish(_core.bundle.with_remark(inquiry.report, is_open, "The sweep was cut short."))
 
 
 def _varied_job(arguments: argparse.Namespace) -> Job:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from tileprobe import _core
-from tileprobe.runner import frames
+from tileprobe.base import frames
 from tileprobe.runner.inquiry import Inquiry
 from tileprobe.runner.job import Job
 from tileprobe.runner.reproducing import replaying

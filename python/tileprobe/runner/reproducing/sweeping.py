@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from tileprobe import _core
 from tileprobe.runner.hooks.inputs import Fill
-from tileprobe.runner.inquiry import Inquiry, OutOfTime
-from tileprobe.runner.reproducing.focus import Focus, focus_of
+from tileprobe.runner.inquiry import Inquiry
+from tileprobe.runner.reproducing.focus import Focus
 from tileprobe.runner.trial import Outcome, Trial
 from tileprobe.runner.vary import rewrite, sizes
 from tileprobe.runner.vary.origins import Sources
@@ -54,21 +54,6 @@ class Point(NamedTuple):
     trial: Trial
 
 
-def sweep(inquiry: Inquiry, scheduler: str | None) -> None:
-    if not inquiry.first.facts.launches:
-        return
-    try:
-        if inquiry.first.facts.operator_calls:
-            from tileprobe.runner.operators.sweeping import OperatorSweep
-
-            OperatorSweep(inquiry).run(scheduler)
-        else:
-            Sweep(inquiry, focus_of(inquiry)).run(scheduler)
-    except (OutOfTime, KeyboardInterrupt):
-        is_open = inquiry.report.verdict != "bug"
-        inquiry.publish(_core.bundle.with_remark(inquiry.report, is_open, "The sweep was cut short."))
-
-
 class Sweep:
     def __init__(self, inquiry: Inquiry, focus: Focus) -> None:
         self._inquiry = inquiry
@@ -89,10 +74,11 @@ class Sweep:
         baseline = self._baseline()
         with contextlib.ExitStack() as stack:
             if scheduler is not None:  # Only now: a process with Dask's threads must not fork trials.
-                from tileprobe.cluster import session, trials
+                from tileprobe.cluster import session
+                from tileprobe.runner import remote
 
                 cluster = stack.enter_context(session.Session(scheduler))
-                self._run_all = functools.partial(trials.run_all, cluster, self._inquiry)
+                self._run_all = functools.partial(remote.run_all, cluster, self._inquiry)
                 self._width = cluster.threads
             self._vary(baseline)
 

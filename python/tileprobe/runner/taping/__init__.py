@@ -6,8 +6,8 @@ import os
 import sys
 
 from tileprobe import _core
-from tileprobe.runner import frames
-from tileprobe.runner.hooks.patching import on_import
+from tileprobe.base import frames
+from tileprobe.base.patching import on_import
 
 _LIBRARIES = {"numpy": "arrays.creation", "torch": "pytorch.mode"}
 
@@ -18,7 +18,7 @@ _ONLOOKERS = tuple(
         "<frozen importlib",
         "tileprobe/comparison.py",
         "tileprobe/runner/hooks/comparisons.py",
-        "tileprobe/runner/hooks/poison.py",
+        "tileprobe/base/poison.py",
         "numpy/testing",
         "numpy/_core/arrayprint.py",
         "torch/testing",

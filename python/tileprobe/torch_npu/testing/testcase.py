@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from tileprobe.runner import frames
+from tileprobe.base import frames
 
 __tracebackhide__ = True
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy
 
 from tileprobe._core import tape
-from tileprobe.runner import frames
-from tileprobe.runner.hooks.patching import Around, Invocation, on_import, wrap
+from tileprobe.base import frames
+from tileprobe.base.patching import Around, Invocation, on_import, wrap
 from tileprobe.runner.taping.arrays import methods, numbers, tracing
 from tileprobe.runner.taping.arrays.tracing import plain, term_of, traced
 from tileprobe.runner.taping.steps import attempt

@@ -7,8 +7,8 @@ from typing import Any
 import numpy
 
 from tileprobe._core import tape
-from tileprobe.runner import frames
-from tileprobe.runner.hooks.patching import Invocation, wrap
+from tileprobe.base import frames
+from tileprobe.base.patching import Invocation, wrap
 from tileprobe.runner.taping import formulas
 from tileprobe.runner.taping.arrays import functions, tracing, ufuncs
 from tileprobe.runner.taping.arrays.tracing import give, operand_of, plain, term_of

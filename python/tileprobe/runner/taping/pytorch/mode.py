@@ -9,7 +9,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from tileprobe._core import tape
-from tileprobe.runner.hooks.patching import Invocation, wrap
+from tileprobe.base.patching import Invocation, wrap
 from tileprobe.runner.taping.pytorch import arithmetic, complexes, gradients, movement, networks
 from tileprobe.runner.taping.pytorch.call import Call, Recorder, fused, is_in_memory, plain, tensors_in
 from tileprobe.runner.taping.steps import UnrecordableError, attempt

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from types import FrameType
 from typing import Any
 
-from tileprobe.runner.mailbox import printable
+from tileprobe.base.wording import printable
 
 Location = tuple[str, int]
 NamedArrays = list[tuple[str, Any]]

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from tileprobe import _core
-from tileprobe.runner import frames
-from tileprobe.runner.hooks.patching import Around, Invocation, wrap
+from tileprobe.base import frames
+from tileprobe.base.patching import Around, Invocation, wrap
 
 __tracebackhide__ = True
 

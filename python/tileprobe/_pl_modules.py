@@ -1,4 +1,4 @@
-"""Where the dialect's modules and names lie. They share the package `pypto` with the CANN dialect, and load on use."""
+"""Where `pl`'s modules and names lie. They share the package `pypto` with the CANN dialect, and load on use."""
 
 _RUNTIME = "tileprobe.pl.runtime"
 _UNDER_THE_HARNESS = ("runner", "tensor_spec", "golden_writer", "device_runner")

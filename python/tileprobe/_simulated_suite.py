@@ -11,8 +11,9 @@ from typing import Any
 import pytest
 
 from tileprobe import _core, cli
+from tileprobe.base import poison
 from tileprobe.runner import hooks
-from tileprobe.runner.hooks import poison, seeds, vendor
+from tileprobe.runner.hooks import seeds, vendor
 from tileprobe.runner.job import Job
 
 
