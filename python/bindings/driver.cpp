@@ -16,7 +16,7 @@
 #include "driver/kernel.h"
 #include "driver/tasks/estimate.h"
 #include "graph_arguments.h"
-#include "ir/forms/spelling.h"
+#include "ir/spelling.h"
 #include "passes/pl/pipeline.h"
 #include "path.h"
 #include "report/printable.h"

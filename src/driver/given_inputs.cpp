@@ -4,7 +4,7 @@
 
 #include "formats/read.h"
 #include "formats/wording.h"
-#include "ir/forms/spelling.h"
+#include "ir/spelling.h"
 #include "tensor/layout.h"
 
 namespace tileprobe::driver {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "formats/pypto/dtypes.h"
-#include "ir/forms/spelling.h"
 #include "ir/operation.h"
+#include "ir/spelling.h"
 
 namespace tileprobe::graphs {
 namespace {

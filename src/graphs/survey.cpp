@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "ir/forms/spelling.h"
+#include "ir/spelling.h"
 
 namespace tileprobe::graphs {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "ir/builder.h"
-#include "ir/forms/spelling.h"
 #include "ir/operation.h"
+#include "ir/spelling.h"
 
 namespace tileprobe::ir {
 namespace {

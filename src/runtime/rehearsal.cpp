@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "ir/forms/spelling.h"
+#include "ir/spelling.h"
 #include "machine/history.h"
 #include "machine/pipes.h"
 #include "passes/hardware.h"

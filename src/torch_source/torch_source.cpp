@@ -6,8 +6,8 @@
 #include <fmt/ranges.h>
 
 #include "base/error.h"
-#include "ir/forms/spelling.h"
 #include "ir/operation.h"
+#include "ir/spelling.h"
 #include "ir/usage.h"
 #include "torch_source/bindings.h"
 #include "torch_source/computing.h"

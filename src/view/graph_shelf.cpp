@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "formats/pypto/dtypes.h"
 #include "graphs/vocabulary.h"
-#include "ir/forms/spelling.h"
+#include "ir/spelling.h"
 
 namespace tileprobe::view {
 namespace {

@@ -7,7 +7,7 @@
 #include "bisect/difference.h"
 #include "bisect/search/likeness.h"
 #include "bisect/search/naming.h"
-#include "ir/forms/spelling.h"
+#include "ir/spelling.h"
 
 namespace tileprobe::bisect {
 namespace {

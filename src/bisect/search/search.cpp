@@ -3,7 +3,7 @@
 #include "bisect/search/descent.h"
 #include "bisect/search/naming.h"
 #include "bisect/tiles/tile_memory.h"
-#include "ir/forms/spelling.h"
+#include "ir/spelling.h"
 
 namespace tileprobe::bisect {
 namespace {

@@ -8,8 +8,8 @@
 #include "device/launch.h"
 #include "formats/limits.h"
 #include "formats/zip.h"
-#include "ir/forms/spelling.h"
 #include "ir/forms/text.h"
+#include "ir/spelling.h"
 #include "machine/chip.h"
 #include "machine/memory.h"
 

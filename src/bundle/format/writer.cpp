@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "bundle/format/archive.h"
 #include "bundle/format/format.h"
-#include "ir/forms/spelling.h"
 #include "ir/forms/text.h"
+#include "ir/spelling.h"
 
 namespace tileprobe::bundle {
 namespace {

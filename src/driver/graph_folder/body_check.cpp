@@ -6,7 +6,7 @@
 #include "device/graph_launch.h"
 #include "formats/wording.h"
 #include "graphs/vocabulary.h"
-#include "ir/forms/spelling.h"
+#include "ir/spelling.h"
 
 namespace tileprobe::driver {
 namespace {

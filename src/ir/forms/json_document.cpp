@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ir/forms/reading.h"
-#include "ir/forms/spelling.h"
+#include "ir/spelling.h"
 
 namespace tileprobe::ir {
 namespace {

@@ -1,7 +1,7 @@
 #include "ir/forms/json.h"
 #include "ir/forms/json_document.h"
 #include "ir/forms/reading.h"
-#include "ir/forms/spelling.h"
+#include "ir/spelling.h"
 #include "ir/well_formed.h"
 
 namespace tileprobe::ir {

@@ -4,8 +4,8 @@
 
 #include "base/utf8.h"
 #include "ir/forms/json.h"
-#include "ir/forms/spelling.h"
 #include "ir/operation.h"
+#include "ir/spelling.h"
 
 namespace tileprobe::ir {
 namespace {

@@ -3,8 +3,8 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "ir/forms/spelling.h"
 #include "ir/forms/syntax.h"
+#include "ir/spelling.h"
 
 namespace tileprobe::ir {
 

@@ -1,6 +1,6 @@
 #include "ir/forms/reading.h"
 
-#include "ir/forms/spelling.h"
+#include "ir/spelling.h"
 #include "ir/well_formed.h"
 
 namespace tileprobe::ir {

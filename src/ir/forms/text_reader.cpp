@@ -4,10 +4,10 @@
 #include "ir/builder.h"
 #include "ir/forms/lexer.h"
 #include "ir/forms/reading.h"
-#include "ir/forms/spelling.h"
 #include "ir/forms/syntax.h"
 #include "ir/forms/text.h"
 #include "ir/operation.h"
+#include "ir/spelling.h"
 #include "ir/well_formed.h"
 
 namespace tileprobe::ir {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "ir/forms/spelling.h"
 #include "ir/forms/syntax.h"
 #include "ir/forms/text.h"
 #include "ir/operation.h"
+#include "ir/spelling.h"
 
 namespace tileprobe::ir {
 namespace {

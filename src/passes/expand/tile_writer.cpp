@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "ir/builder.h"
-#include "ir/forms/spelling.h"
 #include "ir/operation.h"
+#include "ir/spelling.h"
 #include "passes/expand/expand_function.h"
 #include "passes/tensor/editing.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/forms/spelling.h"
 #include "ir/operation.h"
+#include "ir/spelling.h"
 #include "passes/bodies.h"
 #include "passes/hardware.h"
 #include "passes/tasks/tile_form.h"

@@ -5,8 +5,8 @@
 #include <cctype>
 
 #include "base/error.h"
-#include "ir/forms/spelling.h"
 #include "ir/operation.h"
+#include "ir/spelling.h"
 #include "passes/does_not_fit.h"
 #include "passes/hardware.h"
 #include "passes/tasks/tile_form.h"

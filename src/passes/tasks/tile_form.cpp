@@ -1,8 +1,8 @@
 #include "passes/tasks/tile_form.h"
 
 #include "base/error.h"
-#include "ir/forms/spelling.h"
 #include "ir/operation.h"
+#include "ir/spelling.h"
 #include "passes/bodies.h"
 #include "passes/value_map.h"
 

@@ -1,4 +1,4 @@
-#include "ir/forms/spelling.h"
+#include "ir/spelling.h"
 
 #include <bit>
 #include <charconv>
