@@ -7,6 +7,8 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <map>
+
 #include "device/submit.h"
 #include "machine/chip.h"
 
@@ -29,6 +31,13 @@ void configure_device(const std::optional<std::string>& soc, bool auto_sync, std
 nb::tuple chip() {
   const Chip found = find_chip(Device::instance().options().soc);
   return nb::make_tuple(std::string(found.name), std::string(found.architecture), found.vector_cores);
+}
+
+std::int64_t memory_bytes(const std::string& memory, bool is_950) {
+  const Memories all = find_chip(is_950 ? "Ascend950" : "").memories;
+  const std::map<std::string_view, std::int64_t> by_name{{"UB", all.ub},   {"L1", all.l1},   {"L0A", all.l0a},
+                                                         {"L0B", all.l0b}, {"L0C", all.l0c}, {"bias", all.bias}};
+  return by_name.at(memory);
 }
 
 void look_inside(const std::vector<std::pair<std::string, int>>& lines, std::uint32_t core, std::int64_t tile) {
@@ -77,6 +86,8 @@ void init_device(nb::module_& module) {
              "Changes all later Ascend C launches. A full barrier comes before every instruction, or before those of "
              "the given (file, line) pairs. Narrow integers at `wide_lines` get 32 bits.");
   module.def("chip", chip, "The simulated chip's name, its architecture and its number of vector cores.");
+  module.def("memory_bytes", memory_bytes, "memory"_a, "is_950"_a,
+             "Of one core's UB, L1, L0A, L0B, L0C or bias table.");
   module.def("look_inside", look_inside, "lines"_a, "core"_a, "tile"_a,
              "Reviews the values inside each kernel, and watches those at some lines.");
   module.def("poison", poison, "address"_a, "bytes"_a, "Marks fresh memory as unwritten.");

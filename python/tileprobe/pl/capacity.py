@@ -8,20 +8,21 @@ import dataclasses
 import math
 from collections.abc import Sequence
 
+from tileprobe import _core
 from tileprobe.base import frames
 from tileprobe.pl.enums import MemorySpace
 from tileprobe.pl.errors import CapacityError
 from tileprobe.pl.values import Shaped, Tensor, Tile
 
-# On the Ascend 910B, and on the 950.
-_KIB = {
-    MemorySpace.Vec: (184, 240),
-    MemorySpace.Mat: (512, 512),
-    MemorySpace.Left: (64, 64),
-    MemorySpace.Right: (64, 64),
-    MemorySpace.Acc: (128, 256),
-    MemorySpace.Bias: (1, 4),
+_MEMORIES = {
+    MemorySpace.Vec: "UB",
+    MemorySpace.Mat: "L1",
+    MemorySpace.Left: "L0A",
+    MemorySpace.Right: "L0B",
+    MemorySpace.Acc: "L0C",
+    MemorySpace.Bias: "bias",
 }
+_RESERVED_BYTES = {MemorySpace.Vec: 8 * 1024}  # Upstream gives them to no tile.
 _VIEWS = {"slice", "reshape", "set_validshape", "transpose_view", "reinterpret_view", "view", "fillpad_inplace"}
 # At tensor level, the compiler is free to put their results elsewhere, or to split them.
 _UNPLACED = (
@@ -85,7 +86,8 @@ class Ledger:
                 continue
             live = [other for other in live if other.last_used > buffer.made] + [buffer]
             sharing = sorted((other for other in live if other.space == buffer.space), key=lambda other: -other.size)
-            needed, room = sum(other.size for other in sharing), _KIB[buffer.space][self._is_950] * 1024
+            needed = sum(other.size for other in sharing)
+            room = _core.memory_bytes(_MEMORIES[buffer.space], self._is_950) - _RESERVED_BYTES.get(buffer.space, 0)
             if needed > room:
                 tiles = ", ".join(f"{other.tile.name or 'a temporary'} ({other.size})" for other in sharing[:6])
                 raise CapacityError(
@@ -103,7 +105,7 @@ def _space(call: str, operands: Sequence[Shaped], held: Sequence[_Buffer | None]
         is_retiled = result.space == MemorySpace.Acc and not any(
             isinstance(operand, Tile) and operand.space == MemorySpace.Left for operand in operands
         )
-        return None if is_retiled or result.space not in _KIB else result.space
+        return None if is_retiled or result.space not in _MEMORIES else result.space
     if not isinstance(result, Tensor) or any(word in call for word in _UNPLACED):
         return None
     return MemorySpace.Vec

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from tileprobe import _core
 from tileprobe.pypto import config
 from tileprobe.pypto.enums import DataType, bytes_of
 from tileprobe.pypto.error import OUT_OF_RANGE, WRONG_VALUE, rejected
@@ -79,16 +80,16 @@ def require_tile(weight: list[int], axes: list[Axis], groups: int, dtype: DataTy
         _require_range("tileN in L0", l0.tileN, 1, l1.tileN, _FRACTAL)
         if any(depth % l0.tileK for depth in depths):
             raise rejected(WRONG_VALUE, f"tileK is {l0.tileK}, which does not divide the depths in L1, {depths}")
-        _require_room("L0A", l0.tileH * l0.tileW * l0.tileK * size, 64)
-        _require_room("L0B", l0.tileK * l0.tileN * size, 64)
-        _require_room("L0C", l0.tileH * l0.tileW * l0.tileN * 4, 256 if is_950() else 128)
+        _require_room("L0A", l0.tileH * l0.tileW * l0.tileK * size)
+        _require_room("L0B", l0.tileK * l0.tileN * size)
+        _require_room("L0C", l0.tileH * l0.tileW * l0.tileN * 4)
 
     places = math.prod(
         min((windows - 1) * axis.stride + axis.span, axis.size)
         for axis, windows in ((height, l1.tileHout), (width, l1.tileWout))
     )
     filters = (l1.tileCinWeight * height.window * width.window + has_bias) * l1.tileN
-    _require_room("L1", (places * l1.tileCinFmap + filters) * size, 512)
+    _require_room("L1", (places * l1.tileCinFmap + filters) * size)
 
 
 def _plane(axes: list[Axis]) -> list[Axis]:
@@ -105,6 +106,6 @@ def _require_range(what: str, value: int, least: int, most: int, multiple: int =
         raise rejected(WRONG_VALUE, f"{what} must be a multiple of {multiple}, not {value}")
 
 
-def _require_room(buffer: str, needed: int, kib: int) -> None:
-    if needed > kib * 1024:
-        raise rejected(_OVER_CAPACITY, f"the tile needs {needed} bytes of {buffer}, which has {kib} KiB")
+def _require_room(buffer: str, needed: int) -> None:
+    if needed > (room := _core.memory_bytes(buffer, is_950())):
+        raise rejected(_OVER_CAPACITY, f"the tile needs {needed} bytes of {buffer}, which has {room // 1024} KiB")

@@ -1,5 +1,6 @@
 """What the cube unit demands of a matrix multiply."""
 
+from tileprobe import _core
 from tileprobe.pypto import config
 from tileprobe.pypto.capture import values
 from tileprobe.pypto.enums import DataType, TileOpFormat
@@ -119,12 +120,12 @@ def overfilled_buffer(a: Tensor, b: Tensor, a_trans: bool, b_trans: bool) -> str
         [-(-min(size, extent) // unit) * unit for size in sizes]
         for sizes, extent in zip((tile.m, tile.k, tile.n), whole, strict=True)
     )
-    for buffer, needed, kib in (
-        ("L0A", m0 * k0 * width, 64),
-        ("L0B", k0 * n0 * width, 64),
-        ("L0C", m0 * n0 * _ACCUMULATOR_BYTES, 256 if is_950() else 128),
-        ("L1", (m1 * ka + kb * n1) * width, 512),
+    for buffer, needed in (
+        ("L0A", m0 * k0 * width),
+        ("L0B", k0 * n0 * width),
+        ("L0C", m0 * n0 * _ACCUMULATOR_BYTES),
+        ("L1", (m1 * ka + kb * n1) * width),
     ):
-        if needed > kib * 1024:
-            return f"{buffer}: it needs {needed / 1024:g} KiB of {kib}"
+        if needed > (room := _core.memory_bytes(buffer, is_950())):
+            return f"{buffer}: it needs {needed / 1024:g} KiB of {room // 1024}"
     return None
