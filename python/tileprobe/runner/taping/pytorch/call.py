@@ -77,8 +77,8 @@ class Call:
         """Calls a rule with the op's own arguments, and a term for each tensor."""
         if not all(tensor.numel() for tensor in self.inputs()):
             raise UnrecordableError
-        keywords = {name: _read(value) for name, value in self.inputs_by_keyword().items() if name != "dtype"}
-        return rule(*map(_read, self.arguments), **keywords)
+        keywords = {name: as_operand(value) for name, value in self.inputs_by_keyword().items() if name != "dtype"}
+        return rule(*map(as_operand, self.arguments), **keywords)
 
     def finishing(self, described: Any) -> Callable[[], object]:
         """What is left to do once the op has run. A recorder gives that, or else a term for each output."""
@@ -95,7 +95,7 @@ class Call:
 Recorder: TypeAlias = Callable[[Call], Any]
 
 
-def _read(value: Any) -> Any:
+def as_operand(value: Any) -> Any:
     return tape.read(value) if isinstance(value, torch.Tensor) else value
 
 

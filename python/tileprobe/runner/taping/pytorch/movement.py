@@ -7,9 +7,8 @@ import torch
 
 from tileprobe._core import tape
 from tileprobe.runner.taping.pytorch.arithmetic import top
-from tileprobe.runner.taping.pytorch.call import Call, Recorder, plain
+from tileprobe.runner.taping.pytorch.call import Call, Recorder, as_operand, plain
 from tileprobe.runner.taping.steps import (
-    Operand,
     Term,
     UnrecordableError,
     flat,
@@ -22,10 +21,6 @@ from tileprobe.runner.taping.steps import (
 
 _aten = torch.ops.aten
 _REDUCTIONS = {"add": "sum", "sum": "sum", "multiply": "prod", "prod": "prod", "amax": "max", "amin": "min"}
-
-
-def _value(value: Any) -> Operand:
-    return tape.read(value) if isinstance(value, torch.Tensor) else value
 
 
 def _fresh(call: Call) -> Any:
@@ -127,7 +122,7 @@ def _top_k(call: Call) -> Any:
 def _scattered(call: Call, positions: Any, values: Any, reduction: str | None = None, joins: bool = True) -> Any:
     target = call.arguments[0]
     tape.work_in(target.dtype)
-    term = values if isinstance(values, Term) else _value(values)
+    term = values if isinstance(values, Term) else as_operand(values)
     term = tape.cast(term if isinstance(term, Term) else tape.constant(term), target.dtype)
     term = term.reshaped(term.shape[max(0, len(term.shape) - positions.dim()) :]).broadcast(positions.shape)
     if call.is_in_place and not reduction:
@@ -193,7 +188,7 @@ SPECIAL: dict[str, Recorder] = {
     ),
     **_all("zeros zeros_like new_zeros zero", lambda call: 0),
     **_all("ones ones_like new_ones", lambda call: 1),
-    **_all("full full_like new_full fill scalar_tensor", lambda call: _value(call.arguments[-1])),
+    **_all("full full_like new_full fill scalar_tensor", lambda call: as_operand(call.arguments[-1])),
     **_all("clone _to_copy lift_fresh_copy", lambda call: tape.read(call.arguments[0])),
     "copy": lambda call: tape.read(call.arguments[1]),
     "cat": _joining(stacks=False),
