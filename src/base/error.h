@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string_view>
 
 #include <fmt/core.h>
 
@@ -9,7 +10,8 @@ namespace tileprobe {
 /// The user's mistake in a call or a file. Its message is one sentence that names the cause; commands exit with 2.
 class InputError : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  /// Bytes that are not UTF-8, as a path may have, are escaped.
+  explicit InputError(std::string_view sentence);
 };
 
 template <typename... Args>

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include <fmt/core.h>
+
 namespace tileprobe {
 
 std::size_t printable_length(std::string_view text) {
@@ -17,6 +19,16 @@ std::size_t printable_length(std::string_view text) {
   constexpr char32_t kFirstOfLength[] = {0xa0, 0x800, 0x10000};  // Below 0xa0 lie more control characters.
   const bool surrogate = code >= 0xd800 && code < 0xe000;
   return code >= kFirstOfLength[length - 2] && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+std::string escaped(std::string_view text, std::string_view kept) {
+  std::string shown;
+  while (!text.empty()) {
+    const std::size_t length = kept.find(text[0]) != kept.npos ? 1 : printable_length(text);
+    shown += length > 0 ? text.substr(0, length) : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    text.remove_prefix(length > 0 ? length : 1);
+  }
+  return shown;
 }
 
 }  // namespace tileprobe

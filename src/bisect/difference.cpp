@@ -1,5 +1,7 @@
 #include "bisect/difference.h"
 
+#include "numeric/same.h"
+
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -40,7 +42,7 @@ bool same_bytes(const Tensor& a, const Tensor& b) {
 }
 
 double gap(double a, double b) {
-  if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
+  if (is_same_number(a, b)) return 0;
   return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : std::numeric_limits<double>::infinity();
 }
 

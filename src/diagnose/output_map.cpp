@@ -6,6 +6,7 @@
 #include "device/device.h"
 #include "machine/operand.h"
 #include "numeric/cast.h"
+#include "numeric/same.h"
 
 namespace tileprobe {
 namespace {
@@ -27,7 +28,7 @@ bool same_values(DType dtype, const std::byte* left, const std::byte* right, std
   for (std::int64_t i = 0; i < count; ++i) {
     const double a = load(dtype, left, i);
     const double b = load(dtype, right, i);
-    if (a != b && !(std::isnan(a) && std::isnan(b))) return false;
+    if (!is_same_number(a, b)) return false;
   }
   return true;
 }

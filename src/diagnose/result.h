@@ -87,4 +87,10 @@ struct Report {
   std::optional<Aligned> network;
 };
 
+inline std::int64_t mismatches_in(const Report& report) {
+  std::int64_t sum = 0;
+  for (const ComparisonResult& result : report.comparisons) sum += result.comparison.mismatches;
+  return sum;
+}
+
 }  // namespace tileprobe

@@ -26,7 +26,6 @@ class Evaluation {
 
   [[nodiscard]] double value(Id id) const;
   [[nodiscard]] std::vector<double> values(const Ids& ids) const;
-  [[nodiscard]] bool has_changed(const Event& event) const { return !results_[event.index].empty(); }
 
  private:
   void compute(std::size_t index, const Edit& edit);

@@ -69,8 +69,6 @@ void IdMap::copy(std::int64_t address, const IdMap& from, Range addresses) {
   });
 }
 
-void IdMap::forget(Range addresses) { lines_.assign({addresses.begin * 8, addresses.end * 8}, {}); }
-
 void IdMap::assign(const Tensor& tensor, const Ids& ids) {
   const Rows rows({&tensor, 1});
   const int width = bits(tensor.dtype);

@@ -13,7 +13,6 @@ class IdMap {
   void assign(std::int64_t address, DType dtype, const Ids& ids);
   /// Unknown where nothing of this width starts.
   void read(std::int64_t address, DType dtype, std::int64_t count, Ids& into) const;
-  void forget(Range addresses);
 
   /// The same by a width in bits, which may be that of no type.
   void assign(std::int64_t address, int width, const Ids& ids);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "numeric/cast.h"
+#include "numeric/same.h"
 #include "ops/elementwise.h"
 #include "tensor/layout.h"
 
@@ -23,8 +24,6 @@ constexpr std::size_t kMostSpareBytes = std::size_t{4} << 20;
 constexpr std::int64_t kFewestDerived = 64, kDerivedAtOnce = 512;
 // In moves. So at most two ops follow each other without values.
 constexpr int kStepsOfAnOp = 5, kMaxStepsBehindDerived = 14;
-
-bool is_same_value(double one, double other) { return one == other || (std::isnan(one) && std::isnan(other)); }
 
 int steps_behind(const Tape& tape, const Ids& ids) {
   int steps = 0;
@@ -220,7 +219,7 @@ Ids Tape::identify(const Ids& believed, const Tensor& values, Place place, Role 
       read({run.at(done), run.step, count}, recorded.data());
       values.read(position + done, count, DType::f64, present.data());
       for (std::int64_t i = 0; i < count; ++i) {
-        if (!is_same_value(recorded[i], present[i])) append(differing, {position + done + i, position + done + i + 1});
+        if (!is_same_number(recorded[i], present[i])) append(differing, {position + done + i, position + done + i + 1});
       }
     }
     // Where most differ, the memory has been used anew, and the rest agree by chance.

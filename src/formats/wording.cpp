@@ -4,15 +4,7 @@
 
 namespace tileprobe::formats {
 
-std::string printable(std::string_view text) {
-  std::string shown;
-  while (!text.empty()) {
-    const std::size_t length = printable_length(text);
-    shown += length > 0 ? text.substr(0, length) : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
-    text.remove_prefix(length > 0 ? length : 1);
-  }
-  return shown;
-}
+std::string printable(std::string_view text) { return escaped(text); }
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 60;

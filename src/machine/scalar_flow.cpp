@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "machine/core.h"
+#include "numeric/same.h"
 #include "tensor/layout.h"
 
 namespace tileprobe {
@@ -20,8 +21,6 @@ constexpr DType kScalarTypes[] = {DType::f64,  DType::i64, DType::f32, DType::i3
 std::uint64_t magnitude_of(double value) {
   return std::isnan(value) ? ~0ULL : std::bit_cast<std::uint64_t>(std::abs(value));
 }
-
-bool is_same(double one, double other) { return one == other || (std::isnan(one) && std::isnan(other)); }
 
 DType dtype_of(const flow::Tape& tape, Id id) { return tape.event_of(id).recipe.dtype; }
 
@@ -71,9 +70,9 @@ void ScalarFlow::read(Site site, Recorder* recorder, const Values& element, bool
   // The code may take the bits for any type of their width, as it does with the index of a maximum.
   const auto take_as = [&](DType dtype, bool is_meant) {
     const double value = load(dtype, element.data());
-    const auto is_taken = [&](const Number& number) { return is_same(number.value, value); };
+    const auto is_taken = [&](const Number& number) { return is_same_number(number.value, value); };
     if (bits(dtype) != width || std::ranges::any_of(std::span(numbers_).subspan(first), is_taken)) return;
-    Id id = written != flow::kUnknown && is_same(written_value, value) ? written : flow::kUnknown;
+    Id id = written != flow::kUnknown && is_same_number(written_value, value) ? written : flow::kUnknown;
     if (id == flow::kUnknown && is_meant && recorder != nullptr) id = recorder->ids_of(element).at(0);
     remember({value, {site}, id});
     if (id == flow::kUnknown) return;
@@ -103,7 +102,7 @@ flow::Id ScalarFlow::link(const Operand& operand, Recorder* recorder) {
   std::int64_t index = last == last_of_magnitude_.end() ? -1 : last->second;
   for (int tried = 0; index >= 0 && tried < kMostMatches; ++tried, index = numbers_[index].earlier) {
     Number& number = numbers_[index];
-    const Maker maker{number.maker.site, number.maker.way, !is_same(number.value, operand.value)};
+    const Maker maker{number.maker.site, number.maker.way, !is_same_number(number.value, operand.value)};
     if (std::ranges::count(matches, maker, &Match::maker) > 0) continue;
     matches.push_back({maker, number.step == last_step_of_site_[maker.site], number.step == step_});
     matched.push_back(&number);
@@ -133,7 +132,7 @@ flow::Id ScalarFlow::link(const Operand& operand, Recorder* recorder) {
   }
   if (best == nullptr) return flow::kUnknown;
   const Id id = id_of(*best, tape);
-  if (is_same(best->value, operand.value)) return id;
+  if (is_same_number(best->value, operand.value)) return id;
   // A change of sign is a change of one bit, which shows as no arithmetic.
   return add_step(tape, recorder->place, {flow::Kind::map, operand.dtype, Op::neg}, {&id, 1}, operand.value);
 }

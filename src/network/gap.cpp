@@ -9,6 +9,7 @@
 #include "formats/wording.h"
 #include "network/sketch.h"
 #include "numeric/cast.h"
+#include "numeric/same.h"
 #include "tensor/layout.h"
 
 namespace tileprobe::network {
@@ -48,7 +49,7 @@ struct Sums {
     if (std::isfinite(g)) greatest = std::max(greatest, g), least = std::min(least, g);
     actual.nan |= std::isnan(a), actual.infinity |= std::isinf(a);
     golden.nan |= std::isnan(g), golden.infinity |= std::isinf(g);
-    unlike |= a != g && !(std::isnan(a) && std::isnan(g));
+    unlike |= !is_same_number(a, g);
   }
 
   void add(const Sums& next) {

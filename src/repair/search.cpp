@@ -19,12 +19,6 @@ constexpr double kCostOfLaterFinding = 0.5;
 constexpr double kCostOfGoingBlind = 1.5;
 constexpr std::size_t kMostFindings = 8;
 
-std::int64_t mismatches_in(const Report& report) {
-  std::int64_t sum = 0;
-  for (const ComparisonResult& result : report.comparisons) sum += result.comparison.mismatches;
-  return sum;
-}
-
 /// Infinite if some result that should be finite is not.
 double mean_error(const Report& report) {
   double sum = 0;

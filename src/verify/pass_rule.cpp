@@ -1,5 +1,7 @@
 #include "verify/pass_rule.h"
 
+#include "numeric/same.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -112,7 +114,7 @@ class Judge {
     result_.add(result);
     if (!std::isfinite(reference) || !std::isfinite(result)) {
       ++judgement_.nonfinite;
-      const bool is_shared = result == reference || (std::isnan(result) && std::isnan(reference));
+      const bool is_shared = is_same_number(result, reference);
       if (!std::isfinite(result) && !is_shared) warn({flat, reference, result, kInfinite, kInfinite, tolerance_.atol});
       return;
     }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <span>
 
+#include "numeric/same.h"
 #include "view/writers.h"
 
 namespace tileprobe::view {
@@ -64,7 +65,7 @@ Grid grid_for(const Comparison& comparison, std::int64_t cells) {
 }
 
 double error_of(double actual, double golden) {
-  if (actual == golden || (std::isnan(actual) && std::isnan(golden))) return 0;
+  if (is_same_number(actual, golden)) return 0;
   return std::isfinite(actual) && std::isfinite(golden) ? std::abs(actual - golden) : HUGE_VAL;
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cause/logic/wording.h"
+#include "numeric/same.h"
 
 namespace tileprobe::cause::logic {
 namespace {
@@ -61,7 +62,7 @@ double grain_of(const Program& program, const Node& node) {
 }
 
 double distance(double value, double target) {
-  if (value == target || (std::isnan(value) && std::isnan(target))) return 0;
+  if (is_same_number(value, target)) return 0;
   return std::isfinite(value - target) ? std::abs(value - target) : kNoFit;
 }
 

@@ -5,6 +5,7 @@
 
 #include "cause/precision/words.h"
 #include "flow/evaluation.h"
+#include "numeric/same.h"
 
 namespace tileprobe::cause {
 namespace {
@@ -14,7 +15,7 @@ constexpr std::size_t kMostOpsOfGrowth = 500;
 class RelativeNorm {
  public:
   void add(double value, double exact) {
-    if (value == exact || (std::isnan(value) && std::isnan(exact))) {
+    if (is_same_number(value, exact)) {
       if (std::isfinite(exact)) size_ = std::hypot(size_, exact);
     } else if (std::isfinite(value) && std::isfinite(exact)) {
       error_ = std::hypot(error_, value - exact);

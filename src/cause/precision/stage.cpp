@@ -4,6 +4,7 @@
 #include <map>
 
 #include "flow/evaluation.h"
+#include "numeric/same.h"
 
 namespace tileprobe::cause::precision {
 namespace {
@@ -132,7 +133,7 @@ bool Stage::matches(double value, double expected) const {
 
 double distance(double one, double other) {
   if (std::isfinite(one) && std::isfinite(other)) return std::abs(one - other);
-  return one == other || (std::isnan(one) && std::isnan(other)) ? 0 : INFINITY;
+  return is_same_number(one, other) ? 0 : INFINITY;
 }
 
 double unit_roundoff(DType dtype) { return is_float(dtype) ? epsilon(dtype) / 2 : 0; }

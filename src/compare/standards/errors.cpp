@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compare/stream.h"
+#include "numeric/same.h"
 
 namespace tileprobe::standards {
 namespace {
@@ -27,7 +28,7 @@ const Limits* limits_of(std::string_view type) {
 
 void Errors::take(double actual, double golden) {
   if (!std::isfinite(actual) || !std::isfinite(golden)) {
-    unlike += actual == golden || (std::isnan(actual) && std::isnan(golden)) ? 0 : 1;
+    unlike += is_same_number(actual, golden) ? 0 : 1;
     return;
   }
   const auto tally = [](double& counter, bool holds) { counter += holds ? 1 : 0; };

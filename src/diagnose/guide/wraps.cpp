@@ -15,12 +15,6 @@ bool holds(const Report& report, const Finding& finding) {
   });
 }
 
-std::int64_t mismatches_in(const Report& report) {
-  std::int64_t sum = 0;
-  for (const ComparisonResult& result : report.comparisons) sum += result.comparison.mismatches;
-  return sum;
-}
-
 /// A call that gets the whole value, and has no room for it either.
 const Finding* narrow_field(const Report& report, const Report& wide) {
   const auto found = std::ranges::find_if(wide.findings, [&](const Finding& finding) {
@@ -57,8 +51,7 @@ std::optional<Report> with_wide_run(Report report, const Report& wide, const std
   };
   const auto is_new = [&](const Finding& each) { return may_be_consequence(each) && !wraps::holds(report, each); };
   const bool improves = wide.obstacles.empty() && std::ranges::any_of(report.findings, is_gone) &&
-                        std::ranges::none_of(wide.findings, is_new) &&
-                        wraps::mismatches_in(wide) <= wraps::mismatches_in(report);
+                        std::ranges::none_of(wide.findings, is_new) && mismatches_in(wide) <= mismatches_in(report);
   if (!passes && field == nullptr && !improves) return std::nullopt;
 
   Finding finding = std::move(*note);

@@ -8,6 +8,7 @@
 #include "compare/compare.h"
 #include "device/device.h"
 #include "flow/evaluation.h"
+#include "numeric/same.h"
 
 namespace tileprobe::retrial {
 namespace {
@@ -44,7 +45,7 @@ void hand_over(const flow::Tape& tape, const flow::Event& argument, const flow::
   const std::vector<double> recorded = tape.values(argument.operands[0]), now = evaluation.values(argument.operands[0]);
   Snapshot changed;
   for (std::size_t i = 0; i < now.size(); ++i) {
-    if (now[i] == recorded[i] || (std::isnan(now[i]) && std::isnan(recorded[i]))) continue;
+    if (is_same_number(now[i], recorded[i])) continue;
     if (!changed) changed = snapshot_of(tensor.before.get(), tensor.bytes);
     store(argument.recipe.dtype, changed.get(), static_cast<std::int64_t>(i), now[i]);
   }

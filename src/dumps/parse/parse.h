@@ -59,7 +59,6 @@ struct Merge {
   std::string name;                        ///< Of its file; empty if all the shards lie at one offset.
   std::int64_t holes = 0;
   Shape first_hole;
-  std::int64_t overwritten = 0;  ///< Elements that a later shard changed.
   std::int64_t conflicting = 0;  ///< Those of them that nothing had read.
   std::optional<Conflict> first_conflict;
   Check check;

@@ -152,7 +152,6 @@ void MergedTensor::paste(Merge& merge, std::size_t shard, const Reads& reads) {
     }
   }
   if (changed == 0) return;
-  merge.overwritten += changed;
   const Shape index = coordinates_of(whole_.shape, first_changed);
   do --shard;
   while (!holds_index(merge.shards[shard]->stored.task, index));

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "flow/tape.h"
+#include "numeric/same.h"
 
 namespace tileprobe::flow::host {
 
@@ -13,8 +14,6 @@ Tensor computed(const Tape& tape, const Event& event);
 
 /// The tape's own copy of these ids' values, if it has one in a piece with just the bits of the array.
 std::shared_ptr<const void> stored_copy(const Tape& tape, const Ids& ids, const Tensor& array);
-
-inline bool is_same_number(double one, double other) { return one == other || (std::isnan(one) && std::isnan(other)); }
 
 /// Whether all ids are known and have the array's values; after a cast, if one is given.
 bool holds(const Tape& tape, const Ids& ids, const Tensor& array, const Recipe* cast = nullptr);

@@ -137,7 +137,6 @@ ListedArg read_entry(const Json& entry) {
                 .strides = wholes(entry, "strides", 0),
                 .start_offset = whole_or_zero(entry, "start_offset"),
                 .is_contiguous = flag_of(entry, "is_contiguous", true),
-                .is_index_ambiguous = flag_of(entry, "arg_index_ambiguous"),
                 .is_truncated = flag_of(entry, "truncated"),
                 .is_overwritten = flag_of(entry, "overwritten")};
   read_type(entry, arg);

@@ -35,7 +35,6 @@ struct DumpedArg {
   std::int64_t start_offset = 0;
   bool is_contiguous = true;
 
-  bool is_index_ambiguous = false;
   bool is_truncated = false;    ///< The payload is only the first elements.
   bool is_overwritten = false;  ///< The host fell behind.
 

@@ -80,7 +80,6 @@ TEST(Excerpt, KeepsTheRowsAndColumnsOfADot) {
   EXPECT_EQ(excerpt.tape.next_id() - 1, 4 + 4 * kLength);
   const Evaluation wide(excerpt.tape, widen_all);
   for (const Id id : {first, second}) {
-    EXPECT_TRUE(wide.has_changed(excerpt.tape.event_of(excerpt.inner(id))));
     EXPECT_EQ(wide.value(excerpt.inner(id)), c[id - product.at(0)]);
     EXPECT_EQ(excerpt.outer(excerpt.inner(id)), id);
   }
