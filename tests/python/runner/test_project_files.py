@@ -124,6 +124,23 @@ def test_cmake_refusals(find, text, defines, sentence):
         find({"CMakeLists.txt": text + "\nadd_executable(demo main.cpp)", "main.cpp": MAIN}, **defines)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
+def test_a_project_as_windows_saves_and_copies_it(find, tmp_path, encoding):
+    folder = tmp_path / "算子 - 副本 (2)"
+    contents = {
+        "CMakeLists.txt": "add_executable(demo main.cpp)  # 程序\nadd_compile_options(-I${CMAKE_SOURCE_DIR}/inc -DA)\n",
+        "README.md": f"生成数据\n![](data:image/png;base64,{'A' * 4_000_000})\npython3 gen_data.py \\\n  8\n",
+        "gen_data.py": "",
+        "main.cpp": MAIN,
+    }
+    (folder / "inc").mkdir(parents=True)
+    for name, text in contents.items():
+        (folder / name).write_text(text, encoding=encoding, newline="\r\n")
+    project = find({}, folder.name)
+    assert project.build[:3] == ([str(folder / "main.cpp")], [str(folder / "inc")], {"A": "1"})
+    assert project.generators == [("gen_data.py", ["8"], ".")]
+
+
 def test_an_edited_copy_replaces_its_original(find):
     contents = {"CMakeLists.txt": "add_executable(demo k.cpp main.cpp)", "main.cpp": CALLER, "k.cpp": KERNEL}
     assert names(find(contents | {"k2.cpp": KERNEL}, "k2.cpp").build.sources) == ["main.cpp", "k2.cpp"]

@@ -51,7 +51,7 @@ def _commands(package: Package, place: str) -> Iterator[tuple[str, list[str]]]:
     # A relative path leads the tests to their scratch copy.
     folder = os.path.relpath(os.path.join(package.folder, place), os.path.join(package.root, BUILD_FOLDER))
     variables = {"CMAKE_CURRENT_SOURCE_DIR": folder, "CMAKE_CURRENT_LIST_DIR": folder}
-    for command in cmake_syntax.parse(read_text(os.path.join(package.folder, place, "CMakeLists.txt"))):
+    for command in cmake_syntax.read(os.path.join(package.folder, place, "CMakeLists.txt")):
         words = [part for word in cmake_syntax.expand(command.words, variables.get) for part in word.text.split(";")]
         if command.name == "set" and words:
             variables[words[0]] = ";".join(words[1:1000])

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from tileprobe import _core
 from tileprobe.runner.project import chip
 from tileprobe.runner.project import cmake_syntax as syntax
-from tileprobe.runner.project.files import read_text
 
 # What the simulator is, in the words of the vendor's projects.
 _OUR_SETTINGS = {chip.SETTING: chip.OURS, "RUN_MODE": "cpu"}
@@ -19,7 +18,6 @@ _ABOUT_THE_HOST = re.compile(r"EXISTS|IS_DIRECTORY|ENV\{|^TARGET$|^COMMAND$|ASCE
 _KEYWORDS = {"PRIVATE", "PUBLIC", "INTERFACE", "SHARED", "STATIC", "OBJECT", "MODULE", "SYSTEM", "BEFORE", "AFTER"}
 _OPENERS = ("if", "foreach", "while", "function", "macro")
 _MOST_STEPS = 100_000
-_MOST_TEXT = 1 << 20
 _DEEPEST = 32
 
 
@@ -83,7 +81,7 @@ class Reader:
         if os.path.isfile(path):
             outer = self.variables.get("CMAKE_CURRENT_LIST_DIR", "")
             self.variables["CMAKE_CURRENT_LIST_DIR"] = os.path.dirname(path)
-            self._run(syntax.parse(read_text(path)), guards=[])
+            self._run(syntax.read(path), guards=[])
             self.variables["CMAKE_CURRENT_LIST_DIR"] = outer
 
     def _run(self, commands: list[syntax.Command], guards: list[syntax.Word]) -> None:
@@ -108,6 +106,7 @@ class Reader:
             if items[:2] == ["IN", "LISTS"]:
                 items = [item for name in items[2:] for item in (self._lookup(name) or "").split(";")]
             for self.variables[values[0]] in (item for item in items if item not in ("", "IN", "ITEMS")):
+                self._steps += 1  # An empty body takes time too.
                 self._run(block[1:], guards)
         elif block[0].name == "if":
             for head, *body in _branches(block):
@@ -117,10 +116,7 @@ class Reader:
                     break
 
     def _values(self, command: syntax.Command) -> list[str]:
-        values = [word.text for word in syntax.expand(command.words, self._lookup)]
-        if sum(map(len, values)) > _MOST_TEXT:
-            raise _core.InputError(f"CMakeLists.txt gives {command.name}() more than {_MOST_TEXT} characters")
-        return values
+        return [word.text for word in syntax.expand(command.words, self._lookup)]
 
     def _run_command(self, command: syntax.Command, guards: list[syntax.Word]) -> None:
         values = self._values(command)

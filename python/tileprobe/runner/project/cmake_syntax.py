@@ -6,6 +6,9 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from tileprobe import _core
+from tileprobe.runner.project.files import read_text
+
 Lookup = Callable[[str], str | None]
 
 
@@ -29,6 +32,8 @@ _TOKEN = re.compile(
 _REFERENCE = re.compile(r"\$(ENV)?\{([^${}]*)\}")
 _GENERATOR = re.compile(r"\$<([^<>]*)>")
 _DEEPEST = 32
+_LARGEST_MIB = 4
+_MOST_EXPANDED = 1 << 20
 
 _ORDER = {"EQUAL": operator.eq, "LESS": operator.lt, "GREATER": operator.gt}
 _ORDER |= {"LESS_EQUAL": operator.le, "GREATER_EQUAL": operator.ge}
@@ -41,7 +46,15 @@ _RELATIONS = {prefix + name: (kind, holds) for prefix, kind in _KINDS.items() fo
 _FILE_TESTS = {"EXISTS": os.path.exists, "IS_DIRECTORY": os.path.isdir, "IS_ABSOLUTE": os.path.isabs}
 
 
-def parse(text: str) -> list[Command]:
+def read(path: str) -> list[Command]:
+    """No commands if there is no such file."""
+    text = read_text(path)
+    if len(text) > _LARGEST_MIB << 20:
+        raise _core.InputError(f"cannot read {path}: it is larger than the limit of {_LARGEST_MIB} MiB")
+    return _parse(text)
+
+
+def _parse(text: str) -> list[Command]:
     commands: list[Command] = []
     depth = 0
     name = ""
@@ -63,9 +76,18 @@ def parse(text: str) -> list[Command]:
 
 def expand(words: list[Word], lookup: Lookup) -> list[Word]:
     """Replaces each ${NAME}, and splits the lists that are not quoted."""
+    room = _MOST_EXPANDED
+
+    def value_of(match: re.Match[str]) -> str:
+        nonlocal room
+        value = (os.getenv if match[1] else lookup)(match[2]) or ""
+        if (room := room - len(value)) < 0:
+            raise _core.InputError(f"a command of CMakeLists.txt expands to more than {_MOST_EXPANDED} characters")
+        return value
+
     expanded = []
     for text, quoted in words:
-        text = _innermost_first(_REFERENCE, lambda match: (os.getenv if match[1] else lookup)(match[2]) or "", text)
+        text = _innermost_first(_REFERENCE, value_of, text)
         expanded += [Word(text, True)] if quoted else [Word(part, False) for part in text.split(";") if part]
     return expanded
 

@@ -1,10 +1,13 @@
 """Reads a project's files, and copies it to where its programs may write."""
 
+import codecs
 import os
 import shutil
 import stat
 
 from tileprobe import _core
+
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 _LONGEST_TEXT = 16 << 20
 _MOST_FILES = 20_000
@@ -17,7 +20,9 @@ def read_text(path: str) -> str:
     if not os.path.isfile(path):
         return ""
     try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
+        with open(path, "rb") as start:
+            encoding = "utf-16" if start.read(2) in UTF16_MARKS else "utf-8-sig"
+        with open(path, encoding=encoding, errors="replace") as file:
             return file.read(_LONGEST_TEXT)
     except OSError as error:
         raise _core.InputError(f"cannot read {path}: {error.strerror}") from None

@@ -13,6 +13,7 @@ GENERATOR = re.compile(r"(gen|generate|make|create|prepare)(_.*|data)?\.py|(data
 VERIFIER = re.compile(r"(verify|check|compare|validate)(_.*|result)?\.py|.*_(verify|compare)\.py", re.IGNORECASE)
 
 _SHELL_SCRIPTS = ("run.sh", "scripts/run.sh")
+_LONGEST_COMMAND = 1 << 14
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _PYTHON = re.compile(r"(.*/)?python[\d.]*|\$\{?PYTHON\w*\}?")
@@ -157,6 +158,8 @@ class _Parser:
 
 def _commands(text: str) -> Iterator[list[str]]:
     for line in text.replace("\\\n", " ").splitlines():
+        if len(line) > _LONGEST_COMMAND:  # Such as an embedded picture, on which shlex takes minutes.
+            continue
         lexer = shlex.shlex(re.sub(r"\$\([^()]*\)|`[^`]*`", "$_", line), posix=True, punctuation_chars=True)
         lexer.whitespace_split = True
         try:

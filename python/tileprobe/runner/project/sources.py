@@ -67,7 +67,7 @@ def from_folder(folder: str, given: str | None) -> Build | None:
 
 def build_of(target: cmake.Target) -> Build:
     defines, include_dirs, auto_sync = {}, list(target.include_dirs), True
-    for option in (word for text in target.options for word in re.split(r"\s+(?=-)", text.removeprefix("SHELL:"))):
+    for option in (word for text in target.options for word in _options_in(text)):
         if option.startswith("-D"):
             name, equals, value = option[2:].partition("=")
             defines[name] = value if equals else "1"
@@ -80,6 +80,12 @@ def build_of(target: cmake.Target) -> Build:
     sources = [source for source in dict.fromkeys(target.sources) if source.endswith(NATIVE_SUFFIXES)]
     sources.sort(key=lambda source: not has_main(source))
     return Build(sources, list(filter(os.path.isdir, dict.fromkeys(include_dirs))), defines, auto_sync)
+
+
+def _options_in(text: str) -> list[str]:
+    if text.startswith("-I") and os.path.isdir(text[2:]):  # Windows names a copied folder "add - Copy".
+        return [text]
+    return re.split(r"\s+(?=-)", text.removeprefix("SHELL:"))
 
 
 def _header_folders(folder: str) -> list[str]:
