@@ -11,6 +11,7 @@ import types
 
 from tileprobe import _core
 from tileprobe.runner import errors
+from tileprobe.runner.project.files import UTF16_MARKS
 from tileprobe.runner.witness import Witness
 
 _command = sys.modules["__main__"]  # Kept alive, as its frames are still running.
@@ -33,6 +34,8 @@ def load(path: str, module: types.ModuleType, shown_as: str | None = None) -> No
     file = os.path.abspath(path)
     vars(module).update(__file__=file, __cached__=None, __builtins__=builtins)
     source, folder = read_source(path), os.path.dirname(os.path.realpath(path))
+    if source.startswith(UTF16_MARKS):  # Python would speak of null bytes, and name no file.
+        raise _core.InputError(f"{shown_as or path} is UTF-16 text, which Python cannot run; save it as UTF-8")
     code = compile(source, shown_as or file, "exec", dont_inherit=True)
     packages: list[str] = []
     if _has_init(folder) and _needs_package(ast.parse(source)):

@@ -23,7 +23,7 @@ def run(job: Job, witness: Witness) -> int:
         return tasks.run(task, job.arguments, witness)
     if os.path.isdir(path) or path.endswith(NATIVE_SUFFIXES):
         return _run_native(job, path, witness)
-    if not (path.endswith(".py") or _starts_python(path)):
+    if not (path.lower().endswith(".py") or _starts_python(path)):
         raise _core.InputError(f"{path} is not {_KINDS}")
     return _run_python(job, [job.target], witness)
 

@@ -239,3 +239,10 @@ def test_a_file_with_relative_imports_runs_as_a_module_of_its_package(cli, tmp_p
     words = ["-m", "outer.inner.main"] if target.endswith("main.py") else [target]
     real = subprocess.run([sys.executable, *words], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert cli("run", target).stdout == real.stdout
+
+
+@pytest.mark.parametrize(("encoding", "status", "said"), [("utf-8-sig", 0, "中文"), ("utf-16", 2, "T.PY is UTF-16")])
+def test_a_script_as_windows_saves_it(cli, tmp_path, encoding, status, said):
+    (tmp_path / "T.PY").write_text("print('中文')\n", encoding=encoding, newline="\r\n")
+    result = cli("run", "T.PY")
+    assert result.status == status and said in result.stdout + result.stderr
