@@ -3,11 +3,12 @@
 import argparse
 import os
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 from tileprobe._parser import Parser, did_you_mean
 
 _FILE = "pyproject.toml"
+_LARGEST_MIB = 1
 _PATHS = {"include_dirs", "json", "markdown", "sarif", "html", "save", "device_data"}  # Relative to the file.
 _NAMES = {"-D": "define", "-I": "include"}
 
@@ -61,6 +62,10 @@ def _words(action: argparse.Action, value: object, path: str, command: Parser) -
     if isinstance(value, list) and action.default != []:
         value = ",".join(map(str, value))
     texts = [str(each) for each in value] if isinstance(value, list) else [str(value)]
+    try:
+        os.fsencode("".join(texts))  # As the words of a command line can be.
+    except UnicodeEncodeError as error:
+        command.refuse(f"{path}: the value of {flag} cannot be spelt in {error.encoding}; use a UTF-8 locale")
     if action.dest in _PATHS:
         texts = [text if text == "-" else os.path.join(os.path.dirname(path), text) for text in texts]
     return [f"{flag}={text}" if flag.startswith("--") else flag + text for text in texts]
@@ -81,8 +86,10 @@ def _nearest() -> tuple[str, dict[str, object]]:
 
 def _table_in(path: str) -> dict[str, object] | None:
     with open(path, "rb") as file:
-        content = file.read()
-    if b"tileprobe" not in content:  # Most runs never pay for the parser.
+        content = file.read((_LARGEST_MIB << 20) + 1)
+    if len(content) > _LARGEST_MIB << 20:
+        _refuse(path, f"it is larger than the limit of {_LARGEST_MIB} MiB")
+    if b"tileprobe" not in content.replace(b"\0", b""):  # Most runs never pay for the parser. UTF-16 has the zeros.
         return None
     if sys.version_info >= (3, 11):
         import tomllib
@@ -91,6 +98,15 @@ def _table_in(path: str) -> dict[str, object] | None:
 
     try:
         table = tomllib.loads(content.decode("utf-8-sig")).get("tool", {}).get("tileprobe")
-    except (ValueError, AttributeError, RecursionError) as error:
-        Parser(prog="tileprobe").refuse(f"cannot read {path}: {error}")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        _refuse(path, f"line {line} is not UTF-8, which TOML demands; save the file as UTF-8")
+    except (RecursionError, MemoryError):
+        _refuse(path, "it is nested too deeply")
+    except (ValueError, AttributeError) as error:
+        _refuse(path, str(error))
     return table if isinstance(table, dict) else None
+
+
+def _refuse(path: str, cause: str) -> NoReturn:
+    Parser(prog="tileprobe").refuse(f"cannot read {path}: {cause}")

@@ -108,6 +108,15 @@ def test_a_wrong_default_is_refused_with_its_file(cli, tmp_path, text, named):
     assert result.status == 2 and "pyproject.toml" in result.stderr and named in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("encoding", "named"), [("gbk", "line 2 is not UTF-8"), ("utf-16", "line 1 is not UTF-8"), ("utf-8", "locale")]
+)
+def test_defaults_that_cannot_be_spelt_are_not_passed_over(cli, tmp_path, encoding, named):
+    (tmp_path / "pyproject.toml").write_text("[tool.tileprobe]\nhtml = '报告.html'\n", encoding=encoding)
+    result = cli("debug", "test.py", env={"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0})
+    assert result.status == 2 and "pyproject.toml" in result.stderr and named in result.stderr
+
+
 def test_a_comparison_shows_itself_in_a_notebook():
     golden = np.ones((32, 64), np.float32)
     actual = golden.copy()
