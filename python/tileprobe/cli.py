@@ -79,10 +79,10 @@ def main(argv: list[str] | None = None) -> int:
 
     try:
         status: int = arguments.command(arguments)
-    except _core.InputError as error:
+    except (_core.InputError, MemoryError) as error:  # Python's own status, 1, would mean a bug in the kernel.
         from tileprobe.runner.output import complain
 
-        complain(str(error))
+        complain("there is not enough memory for this input" if isinstance(error, MemoryError) else str(error))
         return WRONG_CALL
     except KeyboardInterrupt:
         return _INTERRUPTED
