@@ -246,3 +246,9 @@ def test_a_script_as_windows_saves_it(cli, tmp_path, encoding, status, said):
     (tmp_path / "T.PY").write_text("print('中文')\n", encoding=encoding, newline="\r\n")
     result = cli("run", "T.PY")
     assert result.status == status and said in result.stdout + result.stderr
+
+
+def test_a_kernel_is_found_in_a_file_with_comments_in_gbk(cli, tmp_path):
+    text = "import pypto.language as pl\n@pl.function\ndef same(x: pl.Tensor[[8], pl.FP32]):  # 不变\n    return x\n"
+    (tmp_path / "test.py").write_text(text, encoding="gbk")
+    assert cli("run", "test.py").status == 0

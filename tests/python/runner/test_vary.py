@@ -87,3 +87,13 @@ def test_the_search_finds_where_failure_begins(original, last_good):
 
 def test_the_search_ends_at_a_trial_that_hangs():
     assert list(shrinking.search(4096, lambda n: None, 10).values()) == [Likeness.DIFFERENT]
+
+
+@pytest.mark.parametrize(("encoding", "first"), [("utf-8-sig", ""), ("gbk", "# coding: gbk 中文\n")])
+def test_a_rewritten_test_keeps_its_encoding(tmp_path, encoding, first):
+    def saved(m, n):
+        return f"{first}word, m, n = '通过', {m}, {n}  # 长度\n".replace("\n", "\r\n").encode(encoding)
+
+    (file := tmp_path / "test.py").write_bytes(saved(1, 2))
+    edited = rewrite.overridden([str(file)], {"m": 7, "n": 8})[str(file)]
+    assert edited.encode(errors="surrogateescape") == saved(7, 8)

@@ -24,7 +24,7 @@ def definition_of(function: FunctionType) -> ast.FunctionDef | None:
     """None for a lambda, and where there is no source."""
     code = function.__code__
     text = "".join(linecache.getlines(code.co_filename, function.__globals__))
-    return _definitions(text).get((code.co_name, code.co_firstlineno))
+    return _definitions(text or _bytes_in(code.co_filename)).get((code.co_name, code.co_firstlineno))
 
 
 def foreign_syntax(function: ast.FunctionDef, new_ir: bool = True) -> tuple[str, int] | None:
@@ -53,12 +53,21 @@ def check_syntax(kernel: FunctionType, new_ir: bool) -> None:
             raise rejected(WRONG_VALUE, message, where=frames.location(file, node.lineno))
 
 
+def _bytes_in(file: str) -> bytes:
+    """linecache gives up on a comment in GBK, which Python's compiler passes over."""
+    try:
+        with open(file, "rb") as source:
+            return source.read()
+    except OSError:
+        return b""
+
+
 @functools.lru_cache(maxsize=16)
-def _definitions(text: str) -> dict[tuple[str, int], ast.FunctionDef]:
+def _definitions(text: str | bytes) -> dict[tuple[str, int], ast.FunctionDef]:
     """By name and first line, which is that of the first decorator."""
     try:
         tree = ast.parse(text)
-    except SyntaxError:  # The file has changed since it was imported.
+    except (SyntaxError, ValueError):  # The file has changed since it was imported.
         return {}
     functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
     return {

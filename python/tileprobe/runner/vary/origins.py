@@ -1,6 +1,7 @@
 """Finds the expressions from which a name of the test gets its value."""
 
 import ast
+import io
 import tokenize
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -22,13 +23,16 @@ class Sources:
 
     def __init__(self, files: Iterable[str], edits: dict[str, str] | None = None) -> None:
         self.texts: dict[str, str] = {}
+        self.encodings: dict[str, str] = {}
         self.trees: dict[str, ast.Module] = {}
         for file in files:
             try:
-                with tokenize.open(file) as source:
-                    text = (edits or {}).get(file) or source.read()
-                self.trees[file] = ast.parse(text)
-                self.texts[file] = text
+                with open(file, "rb") as source:
+                    data = (edits or {}).get(file, "").encode(errors="surrogateescape") or source.read()
+                # Python's compiler passes over a comment in GBK, and tokenize does not.
+                encoding, _ = tokenize.detect_encoding(io.BytesIO(data.decode(errors="replace").encode()).readline)
+                self.trees[file] = ast.parse(data)
+                self.texts[file], self.encodings[file] = data.decode(encoding, "surrogateescape"), encoding
             except (OSError, SyntaxError, ValueError, RecursionError):
                 continue
         self.nodes = [(file, node) for file, tree in self.trees.items() for node in ast.walk(tree)]

@@ -33,7 +33,9 @@ def overridden(files: Iterable[str], overrides: Mapping[str, object], edits: Map
         sources = Sources(files, texts)
         origins = settable(sources, name)
         for file in {origin.file for origin in origins}:
-            texts[file] = _replaced(sources.texts[file], [each for each in origins if each.file == file], str(value))
+            text = _replaced(sources.texts[file], [each for each in origins if each.file == file], str(value))
+            # An edit stands for the file's bytes, in the encoding that it declares.
+            texts[file] = text.encode(sources.encodings[file], "surrogateescape").decode(errors="surrogateescape")
     return texts
 
 
@@ -75,7 +77,7 @@ def _is_constant(sources: Sources, node: ast.AST, depth: int = 0) -> bool:
 
 
 def _replaced(text: str, origins: list[Origin], value: str) -> str:
-    data = text.encode()  # Columns count bytes.
+    data = text.encode(errors="surrogateescape")  # Columns count bytes.
     starts = [0, *(match.end() for match in re.finditer(rb"\r\n|\r|\n", data))]
     spans = {
         (
@@ -88,12 +90,12 @@ def _replaced(text: str, origins: list[Origin], value: str) -> str:
     for (begin, end), path in sorted(spans.items(), reverse=True):
         if end > limit:
             continue
-        old = data[begin:end].decode()
+        old = data[begin:end].decode(errors="surrogateescape")
         new = _with_value(f"({old})", path, value if re.fullmatch(r"[\w.]+", value) else f"({value})")
         if lost := old.count("\n") - new.count("\n"):
             new = "(" + new + "\n" * lost + ")"
-        data, limit = data[:begin] + new.encode() + data[end:], begin
-    return data.decode()
+        data, limit = data[:begin] + new.encode(errors="surrogateescape") + data[end:], begin
+    return data.decode(errors="surrogateescape")
 
 
 def _with_value(whole: str, path: Path, value: str) -> str:
