@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-NATIVE_SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".cce")
+NATIVE_SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".cce", ".CPP")
 
 
 class Watches(NamedTuple):
