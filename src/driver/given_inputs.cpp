@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "formats/characters.h"
 #include "formats/read.h"
 #include "formats/wording.h"
 #include "ir/forms/spelling.h"
@@ -54,7 +55,7 @@ GivenInputs::GivenInputs(const std::filesystem::path& folder, const std::vector<
 void GivenInputs::add_folder(const std::filesystem::path& folder, const std::string& option) {
   std::error_code error;
   for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    if (entry->path().extension() != ".npy" || !entry->is_regular_file(error)) continue;
+    if (!formats::has_extension(entry->path().native(), ".npy") || !entry->is_regular_file(error)) continue;
     File& file = files_[entry->path().stem()];
     if (!option.empty() || file.option.empty()) file = {entry->path(), option};
   }

@@ -26,6 +26,11 @@ constexpr bool same_letters(std::string_view a, std::string_view b) {
 }
 
 /// In any letter case.
+constexpr bool has_extension(std::string_view path, std::string_view extension) {
+  return path.size() > extension.size() && same_letters(path.substr(path.size() - extension.size()), extension);
+}
+
+/// In any letter case.
 constexpr bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
   return std::any_of(choices.begin(), choices.end(), [&](auto choice) { return same_letters(word, choice); });
 }

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 constexpr std::uintmax_t kLargestSource = 1 << 20;
 constexpr std::size_t kMostSources = 32;
-constexpr Text kSourceSuffixes = ".py .asc .cpp .cc .cxx .cce .h .hpp";
+constexpr Text kSourceSuffixes = ".py .asc .cpp .cc .cxx .cce .CPP .h .hpp";
 
 void read_source(const fs::path& file, Texts& texts) {
   const std::string path = tidy_path(file.native());

@@ -74,7 +74,8 @@ void read_task_dump(const std::string& path, const Bytes& content, Catalog& cata
 
 bool is_verify_table(const std::string& path, std::string_view content) {
   const std::string_view start = content.substr(0, 4096);
-  return file_name(path) == formats::kMetainfoFile || formats::contains(start, "INPUT:FILENAMES") ||
+  return formats::same_letters(file_name(path), formats::kMetainfoFile) ||
+         formats::contains(start, "INPUT:FILENAMES") ||
          (formats::contains(start, "rootFuncID") && formats::contains(start, "outputTensor"));
 }
 

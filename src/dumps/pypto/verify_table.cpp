@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "dumps/listing.h"
 #include "dumps/pypto/task_files.h"
+#include "formats/characters.h"
 #include "formats/csv.h"
 #include "formats/pypto/data.h"
 #include "formats/wording.h"
@@ -44,18 +45,22 @@ constexpr VerifyColumn kVerifyColumns[] = {
     {&VerifyRow::input_shapes, "INPUT:validshape", "inputValidShape"},
 };
 
+auto cell_named(const formats::CsvRow& row, std::string_view name) {
+  return std::ranges::find_if(row.cells, [&](const std::string& cell) { return formats::same_letters(cell, name); });
+}
+
 std::vector<VerifyRow> parse_verify_rows(std::string_view table_name, std::string_view content) {
   const bool is_older = content.substr(0, 4096).find("rootFuncID") != std::string_view::npos;
   const std::string_view landmark = is_older ? "outputDtype" : ":datatype";
   std::vector<formats::CsvRow> lines = formats::parse_csv(content, landmark);
   const auto header =
-      std::ranges::find_if(lines, [&](auto& line) { return std::ranges::count(line.cells, landmark) > 0; });
+      std::ranges::find_if(lines, [&](auto& line) { return cell_named(line, landmark) != line.cells.end(); });
   if (header == lines.end()) refuse("it has no column {}", landmark);
   std::vector<VerifyRow> rows;
   for (const formats::CsvRow& line : std::span(header + 1, lines.end()))
     rows.push_back({.source = fmt::format("line {} of {}", line.line, formats::printable(table_name))});
   for (const VerifyColumn& column : kVerifyColumns) {
-    const auto found = std::ranges::find(header->cells, is_older ? column.older_header : column.header);
+    const auto found = cell_named(*header, is_older ? column.older_header : column.header);
     if (found == header->cells.end() && (column.cell == &VerifyRow::file || column.cell == &VerifyRow::valid_shape))
       refuse("it has no column {}", is_older ? column.older_header : column.header);
     if (found == header->cells.end()) continue;
@@ -81,7 +86,7 @@ VerifyTable VerifyTable::find(const std::string& path) {
   std::vector<Skipped> unlisted;
   std::vector<std::string> tables = list_files(path, unlisted);
   std::erase_if(tables, [](const std::string& file) {
-    return !file.ends_with(".csv") || !is_verify_table(file, map_file(file).view);
+    return !formats::has_extension(file, ".csv") || !is_verify_table(file, map_file(file).view);
   });
   if (tables.empty()) {
     refuse("{} is not a verify folder: it has no {} (run with enable_pass_verify and pass_verify_save_tensor)",

@@ -17,7 +17,7 @@ struct Token {
 /// Cuts the text form into tokens, and passes over comments. Its refusals leave the line to the caller.
 class Lexer {
  public:
-  explicit Lexer(std::string_view text) : rest_(text) {}
+  explicit Lexer(std::string_view text) : rest_(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0)) {}
 
   /// The line of the token that was last looked at.
   [[nodiscard]] std::size_t line() const { return line_; }

@@ -304,6 +304,16 @@ def test_a_stage_that_cannot_be_read_never_counts_as_agreeing(damage):
     assert "Pass_01_Tile.ir" in report["obstacles"][0]["message"]
 
 
+def test_bisect_takes_files_as_windows_saves_them():
+    for file in Path(shutil.copytree(SAVED, "saved")).glob("*.ir"):
+        file.write_text(file.read_text(), encoding="utf-8-sig", newline="\r\n")
+    assert results(bisect("saved")) == results(bisect(SAVED))
+    np.save("saved/x.npy", np.zeros((4, 9), np.float32))
+    Path("saved/x.npy").rename("saved/x.NPY")
+    with pytest.raises(_core.InputError, match=r"x.NPY is fp32\[4, 9\]"):
+        bisect("saved", "saved")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "inputs", "message"),
     [

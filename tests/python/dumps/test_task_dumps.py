@@ -112,6 +112,15 @@ def test_the_name_settles_the_fp8_codes_that_a_release_swaps(tmp_path):
     assert dumps.read(path).entries[0].array().tolist() == box.tolist()
 
 
+def test_the_table_is_read_in_any_letter_case(tmp_path, capfd):
+    run = Run(tmp_path)
+    (table,) = run.verify.glob("*.csv")
+    header, rows = table.read_text().split("\n", 1)
+    table.rename(table.with_suffix(".CSV")).write_text(f"{header.swapcase()}\n{rows}")
+    assert run.parse(capfd)[0] == 0
+    assert [row["AB>RESULT"] for row in run.table()] == ["PASS"] * 14
+
+
 @pytest.mark.parametrize(("table", "header"), list(zip(RELEASES, (816, 200, 784), strict=True)))
 def test_a_right_run_passes_in_each_release(tmp_path, capfd, table, header):
     run = Run(tmp_path, table, header)
