@@ -7,6 +7,7 @@
 #include "bisect/run.h"
 #include "bundle/format/field.h"
 #include "driver/generated_input.h"
+#include "formats/json_limits.h"
 #include "formats/wording.h"
 #include "ir/forms/text.h"
 
@@ -19,6 +20,7 @@ using Json = nlohmann::ordered_json;
 
 /// A reader takes this version and every earlier one.
 constexpr std::uint64_t kStagesVersion = 1;
+constexpr std::uintmax_t kLargestStageMiB = 1024;
 constexpr const char* kStagesSignature = "tileprobe_stages";
 // In the order of `Settled`.
 constexpr std::string_view kSettledNames[] = {"values", "addresses", "syncs", "dependencies"};
@@ -98,7 +100,10 @@ class StageReader {
   std::shared_ptr<const ir::Graph> graph(const std::string& file) {
     auto& known = graphs_[file];
     if (known) return known;
-    auto read = std::make_shared<ir::Graph>(ir::from_text(read_file(plain_file(file))));
+    const fs::path path = plain_file(file);
+    if (std::error_code error; fs::file_size(path, error) > kLargestStageMiB << 20 && !error)
+      refuse("it is larger than the limit of {} MiB", kLargestStageMiB);
+    auto read = std::make_shared<ir::Graph>(ir::from_text(map_file(path).view));
     if (!first_) first_ = read;
     if (parameter_types(*read) != parameter_types(*first_)) refuse("its parameters are not those of the first stage");
     return known = std::move(read);
@@ -113,7 +118,13 @@ class StageReader {
 
 SavedStages read_stages(const fs::path& folder) {
   StageReader reader(folder);
-  const auto json = nlohmann::json::parse(read_file(reader.plain_file(kStagesManifest)), nullptr, false);
+  const Bytes text = map_file(reader.plain_file(kStagesManifest));
+  try {
+    formats::require_parsable_json(text.view);
+  } catch (const InputError& cause) {
+    refuse("{}: {}", kStagesManifest, cause.what());
+  }
+  const auto json = nlohmann::json::parse(text.view, nullptr, false);
   if (json.is_discarded()) refuse("{} is not valid JSON", kStagesManifest);
   const Field manifest(json, "");
   manifest["format"].require(manifest["format"].text() == kStagesSignature, kStagesSignature);

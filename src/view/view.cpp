@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "formats/characters.h"
+#include "formats/json_limits.h"
 #include "report/json.h"
 #include "view/gallery.h"
 #include "view/graph_shelf.h"
@@ -20,16 +22,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostFileMiB = 512, kMostJsonLevels = 64;
-constexpr std::ptrdiff_t kMostJsonValues = 16'000'000;
 /// output/output_*/merged_swimlane.json
 constexpr int kDeepestFile = 2;
-
-void require_within_limits(std::string_view text) {
-  if (text.size() > kMostFileMiB << 20) refuse("it is larger than the limit of {} MiB", kMostFileMiB);
-  if (std::ranges::count(text, ',') > kMostJsonValues)
-    refuse("it has more than the limit of {} values", kMostJsonValues);
-}
 
 bool has_member(const ir::JsonValue& json, std::string_view key) {
   return json.kind == ir::JsonValue::Kind::object && json.find(key) != nullptr;
@@ -50,8 +44,9 @@ Topology topology_beside(const fs::path& timings) {
   if (!is_ordinary_file(path)) return {};
   try {
     const Bytes bytes = map_file(path);
-    require_within_limits(bytes.view);
-    return is_dynamic ? dynamic_topology(bytes.view) : static_topology(ir::parse_json(bytes.view, kMostJsonLevels));
+    if (is_dynamic) return dynamic_topology(bytes.view);
+    formats::require_parsable_json(bytes.view);
+    return static_topology(ir::parse_json(bytes.view, formats::kMaxJsonLevels));
   } catch (const InputError& error) {
     refuse("{}: {}", readable(path.native()), error.what());
   }
@@ -123,15 +118,16 @@ class Contents {
   /// False if it is of no kind that we show.
   bool add_file(const fs::path& path) {
     const Bytes bytes = map_file(path);
-    const std::size_t start = bytes.view.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+    const std::size_t start = bytes.view.find_first_not_of(" \t\r\n\xEF\xBB\xBF\xFF\xFE");
     if (start == std::string_view::npos || (bytes.view[start] != '{' && bytes.view[start] != '[')) return false;
+    formats::require_json_size(path);
     if (bytes.view[start] == '{' && bytes.view.find("\"func_magicname\"") != std::string_view::npos) {
       shelf_.add_file(path);
       return true;
     }
     try {
-      require_within_limits(bytes.view);
-      const ir::JsonValue json = ir::parse_json(bytes.view, kMostJsonLevels);
+      formats::require_parsable_json(bytes.view);
+      const ir::JsonValue json = ir::parse_json(bytes.view, formats::kMaxJsonLevels);
       if (has_member(json, "verdict")) {
         add_report(report_from_json(bytes.view, folder_));
         sources_.folders.push_back(path.parent_path());
@@ -163,7 +159,8 @@ class Contents {
       const std::string name = path.filename();
       if (name.starts_with("output") && depth < kDeepestFile) taken += add_loose_files(path, depth + 1);
       const bool is_of_pass = folder.filename().native().starts_with("Pass_");
-      if (path.extension() != ".json" || name.starts_with('.') || is_of_pass || !is_ordinary_file(path)) continue;
+      if (!formats::has_extension(name, ".json") || name.starts_with('.') || is_of_pass || !is_ordinary_file(path))
+        continue;
       try {
         taken += add_file(path) ? 1 : 0;
       } catch (const InputError& refusal) {

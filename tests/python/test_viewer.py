@@ -365,8 +365,9 @@ def test_the_vendors_own_files_open(visit, shared):
         (b'{"traceEvents": []}', "without any task"),
         (b'{"functions": [{"func_magicname": 3}]}', "line 1"),
         (b"[" * 100_000, "64"),
+        ('{"verdict": "bug"}'.encode("utf-16"), "UTF-16"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_other_files_are_refused_by_name(tmp_path, capfd, content, cause):
     (tmp_path / "mine.json").write_bytes(content)

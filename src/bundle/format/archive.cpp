@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "base/error.h"
+#include "bundle/format/format.h"
 #include "formats/zip.h"
 
 namespace tileprobe::bundle {
@@ -12,6 +13,7 @@ constexpr std::uint64_t kZipVersion = 20;
 constexpr std::uint64_t kUtf8Names = 1 << 11;
 constexpr std::uint64_t kFirstDate = 1 << 5 | 1;  // 1 January 1980
 constexpr std::size_t kMostEntries = 0xFFFE;
+constexpr std::size_t kLargestManifestMiB = 64;
 constexpr std::size_t kHeadersOfEntry = 30 + 46;
 constexpr std::size_t kEndRecord = 22;
 
@@ -59,6 +61,8 @@ Entries unzip(const Bytes& file) {
   Entries entries;
   for (const formats::ZipEntry& entry : formats::list_zip(file)) {
     if (entry.name.ends_with('/')) continue;
+    if (entry.name == kManifestEntry && entry.size > kLargestManifestMiB << 20)
+      refuse("its manifest is larger than {} MiB", kLargestManifestMiB);
     if (!entries.emplace(entry.name, entry.extract(copies)).second) refuse("it holds two files of one name");
   }
   return entries;

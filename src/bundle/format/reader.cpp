@@ -6,6 +6,7 @@
 #include "bundle/format/field.h"
 #include "bundle/format/format.h"
 #include "device/launch.h"
+#include "formats/json_limits.h"
 #include "formats/limits.h"
 #include "formats/zip.h"
 #include "ir/forms/spelling.h"
@@ -17,7 +18,6 @@ namespace tileprobe::bundle {
 namespace {
 namespace reader {
 
-constexpr std::size_t kLargestManifestMiB = 64;
 constexpr std::int64_t kFar = formats::kMaxElements;
 
 std::string inside(const std::string& name) {
@@ -81,7 +81,7 @@ class Reader {
     if (!entries_.contains(kManifestEntry))
       refuse("it is a zip archive without {}, so it is no bundle", kManifestEntry);
     const std::string_view text = entry(kManifestEntry).view;
-    if (text.size() > kLargestManifestMiB << 20) refuse("its manifest is larger than {} MiB", kLargestManifestMiB);
+    formats::require_parsable_json(text);
     const nlohmann::json json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
     if (!json.is_object()) refuse("its manifest, {}, is not a JSON object", kManifestEntry);
     const Field manifest(json, "");

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "formats/json_limits.h"
 
 namespace tileprobe::dumps {
 namespace {
@@ -20,8 +21,10 @@ TaskTimes times_above(const std::string& dump, std::vector<Skipped>& skipped) {
   for (int level = 0; level < kLevels; ++level, file = file.parent_path()) {
     if (!is_regular_file(file.replace_filename("tilefwk_L1_prof_data.json"), error)) continue;
     try {
+      const Bytes content = map_file(file);
+      formats::require_parsable_json(content.view);
       TaskTimes times;
-      for (const nlohmann::json& core : nlohmann::json::parse(map_file(file).view)) {
+      for (const nlohmann::json& core : nlohmann::json::parse(content.view)) {
         for (const nlohmann::json& task : core.at("tasks"))
           times[{core.at("blockIdx"), task.at("taskId"), task.at("seqNo")}] = {task.at("execStart"),
                                                                                task.at("execEnd")};

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "formats/json_limits.h"
 #include "formats/wording.h"
 #include "graphs/model/attributes.h"
 #include "graphs/vocabulary.h"
@@ -11,8 +12,7 @@
 namespace tileprobe::graphs::model {
 namespace {
 
-constexpr std::size_t kMostMiB = 512, kMostLevels = 64, kMostAxes = 16;
-constexpr std::ptrdiff_t kMostValues = 16'000'000;
+constexpr std::size_t kMostAxes = 16;
 
 /// Null too for a member that is null.
 const ir::JsonValue* member(const ir::JsonValue& object, std::string_view key) {
@@ -240,10 +240,8 @@ Magic Function::storage_of(Magic which) const {
 File read_graph_file(const std::string& path) {
   const Bytes bytes = map_file(path);
   try {
-    if (bytes.view.size() > kMostMiB << 20) refuse("it is larger than the limit of {} MiB", kMostMiB);
-    if (std::ranges::count(bytes.view, ',') > kMostValues)
-      refuse("it has more than the limit of {} values", kMostValues);
-    const ir::JsonValue json = ir::parse_json(bytes.view, kMostLevels);
+    formats::require_parsable_json(bytes.view);
+    const ir::JsonValue json = ir::parse_json(bytes.view, formats::kMaxJsonLevels);
     const auto own_version = number(json, std::string(kOwnKeyPrefix) + "version");
     if (own_version > kOwnVersion) refuse("a later tileprobe wrote it, in version {} of its files", *own_version);
     File file{.path = path, .is_own = own_version.has_value(), .entry = number(json, "curr_funcmagic")};

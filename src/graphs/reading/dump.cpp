@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/file.h"
+#include "formats/json_limits.h"
 #include "formats/wording.h"
 
 namespace tileprobe::graphs::reading {
@@ -38,11 +39,13 @@ bool BodyDump::has_same_files(const BodyDump& other) const {
 
 std::string Sheet::text_form() const {
   const std::filesystem::path beside = std::filesystem::path(path).replace_extension(".tifwkgr");
+  formats::require_json_size(beside);
   std::error_code error;
   return std::filesystem::is_regular_file(beside, error) ? read_file(beside) : "";
 }
 
 Sheet DumpReader::sheet(const std::filesystem::path& path) {
+  formats::require_json_size(path);
   const std::hash<std::string_view> hash;
   auto& file = files_[{hash(map_file(path).view), hash(Sheet{path}.text_form())}];
   if (!file) file = std::make_shared<model::File>(model::read_graph_file(path));
