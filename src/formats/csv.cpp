@@ -1,6 +1,10 @@
 #include "formats/csv.h"
 
+#include <utility>
+
+#include "base/error.h"
 #include "formats/characters.h"
+#include "formats/limits.h"
 #include "formats/text/encoding.h"
 
 namespace tileprobe::formats {
@@ -67,9 +71,13 @@ class CsvParser {
 }  // namespace
 
 std::vector<CsvRow> parse_csv(std::string_view content, std::string_view landmark) {
+  if (content.size() > kMaxTextGiB << 30) refuse("it is over the limit for text of {} GiB", kMaxTextGiB);
   std::string storage;
   const std::string_view text = plain_text(content, storage);
-  return CsvParser(text, delimiter_after(text, landmark)).rows();
+  const char delimiter = delimiter_after(text, landmark);
+  if (std::cmp_greater(std::ranges::count(text, delimiter) + std::ranges::count(text, '\n'), kMaxTextItems))
+    refuse("it has more cells than the limit of {}", kMaxTextItems);
+  return CsvParser(text, delimiter).rows();
 }
 
 std::string inert_cell(std::string_view text) {

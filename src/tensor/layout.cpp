@@ -49,7 +49,7 @@ std::int64_t count_of(const Shape& shape) {
   for (const std::int64_t extent : shape) {
     if (extent < 0) refuse("the shape {} has a negative extent", to_string(shape));
     if (__builtin_mul_overflow(nonzero, std::max<std::int64_t>(extent, 1), &nonzero) || nonzero > kMost) {
-      refuse("the shape {} has too many elements", to_string(shape));
+      refuse("the shape {} has too many elements: the limit is below 2^57", to_string(shape));
     }
   }
   return std::ranges::count(shape, 0) > 0 ? 0 : nonzero;

@@ -45,8 +45,9 @@ Cells Dialect::split(const Line& line) const {
     const std::size_t end = cell_end(rest, delimiter);
     const std::string_view cell = trim(rest.substr(0, end));
     const bool padding = cell.empty() && (delimiter == ' ' || (cells.empty() && column < margin));
+    if (!padding && cells.size() == kMaxTextItems)  // Before the list doubles.
+      refuse("line {} has more cells than the limit of {}", line.number, kMaxTextItems);
     if (!padding) cells.push_back(unquoted(cell));
-    if (cells.size() > kMaxTextItems) refuse("line {} has more cells than the limit of {}", line.number, kMaxTextItems);
     rest.remove_prefix(std::min(end + 1, rest.size()));
   }
   while (cells.size() > 1 && cells.back().empty()) cells.pop_back();

@@ -25,18 +25,29 @@ std::string_view without_comment(std::string_view line) {
   return line;
 }
 
-}  // namespace
-
-Lines content_lines(std::string_view text) {
-  Lines lines;
+template <typename Visit>
+void for_each_content_line(std::string_view text, const Visit& visit) {
+  std::size_t count = 0;
   for (std::size_t number = 1; !text.empty(); ++number) {
     const std::size_t end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
     const std::string_view line = without_comment(text.substr(0, end));
-    if (line.find_first_not_of(" \t\f\v,;") != std::string_view::npos) lines.push_back({line, number});
-    if (lines.size() > kMaxTextItems) refuse("it has more lines than the limit of {}", kMaxTextItems);
+    if (line.find_first_not_of(" \t\f\v,;") != std::string_view::npos) {
+      if (++count > kMaxTextItems) refuse("it has more lines than the limit of {}", kMaxTextItems);
+      visit(Line{line, number});
+    }
     text.remove_prefix(end);
     text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
   }
+}
+
+}  // namespace
+
+Lines content_lines(std::string_view text) {
+  // A line takes many times its size in the list, so a text that may have too many is counted first.
+  if (text.size() > 2 * kMaxTextItems && static_cast<std::size_t>(std::ranges::count(text, '\n')) >= kMaxTextItems)
+    for_each_content_line(text, [](const Line& /*line*/) {});
+  Lines lines;
+  for_each_content_line(text, [&](const Line& line) { lines.push_back(line); });
   return lines;
 }
 
