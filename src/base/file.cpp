@@ -55,12 +55,16 @@ struct stat readable_status(const Descriptor& file, const std::string& path) {
   return status;
 }
 
+void require_copiable(std::size_t bytes, const std::string& path) {
+  if (bytes > kMaxCopiedGiB << 30) refuse("cannot read {}: it is over {} GiB", path, kMaxCopiedGiB);
+}
+
 std::string read_to_end(const Descriptor& file, const std::string& path) {
   std::string content;
   char block[1 << 16];
   while (const ssize_t got = ::read(file.get(), block, sizeof block)) {
     if (got < 0) cannot("read", path);
-    if (content.size() + got > kMaxCopiedGiB << 30) refuse("cannot read {}: it is over {} GiB", path, kMaxCopiedGiB);
+    require_copiable(content.size() + got, path);
     content.append(block, got);
   }
   return content;
@@ -106,7 +110,7 @@ void release_mapped(const std::shared_ptr<const void>& owner, const void* end, s
 
 std::string read_file(const std::string& path) {
   const Descriptor file(path, O_RDONLY);
-  readable_status(file, path);
+  require_copiable(readable_status(file, path).st_size, path);
   return read_to_end(file, path);
 }
 

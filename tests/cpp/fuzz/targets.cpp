@@ -17,6 +17,8 @@
 #include "formats/pl/args_dump.h"
 #include "formats/pypto/description.h"
 #include "formats/read.h"
+#include "graphs/reading/settings.h"
+#include "graphs/reading/translation.h"
 #include "ir/forms/json.h"
 #include "ir/forms/text.h"
 #include "onboard/dump_config.h"
@@ -129,6 +131,21 @@ void graph(std::string_view input) {
   });
 }
 
+/// The graph file of a pass, with its text form after a zero byte, as far as the graph that `bisect` runs.
+void pass_dump(std::string_view input) {
+  namespace reading = graphs::reading;
+  const Folder folder;
+  const std::size_t end = std::min(input.find('\0'), input.size());
+  if (end < input.size()) folder.write("body.tifwkgr", input.substr(end + 1));
+  unless_refused([&] {
+    const reading::BodyDump dump = reading::DumpReader().read({folder.write("body.json", input.substr(0, end))}, {});
+    const std::vector<reading::Parameter> parameters = reading::parameters_of(std::array{&dump});
+    for (const reading::Iterations& iterations : reading::candidate_settings(dump, "body", nullptr, {})) {
+      if (!iterations.empty()) return void(reading::translate(dump, parameters, iterations.back()));
+    }
+  });
+}
+
 /// Reports, the vendor's graph files, traces and topologies.
 void viewed_file(std::string_view input) {
   const Folder folder;
@@ -175,9 +192,9 @@ void edited_source(std::string_view input) {
 }
 
 constexpr Target kTargets[] = {
-    {"tensor_file", tensor_file},     {"device_dump", device_dump}, {"graph", graph},
-    {"viewed_file", viewed_file},     {"stored_file", stored_file}, {"compiled_text", compiled_text},
-    {"edited_source", edited_source},
+    {"tensor_file", tensor_file},     {"device_dump", device_dump},     {"graph", graph},
+    {"pass_dump", pass_dump},         {"viewed_file", viewed_file},     {"stored_file", stored_file},
+    {"compiled_text", compiled_text}, {"edited_source", edited_source},
 };
 
 }  // namespace
