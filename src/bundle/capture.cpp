@@ -4,7 +4,7 @@
 #include <set>
 #include <sstream>
 
-#include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel.h"
 #include "ascendc/process/native_kernel.h"
 #include "base/error.h"
 #include "device/device.h"

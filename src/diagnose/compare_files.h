@@ -1,25 +1,12 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 
+#include "diagnose/compare_tensors.h"
 #include "diagnose/pair_files.h"
-#include "diagnose/result.h"
 
 namespace tileprobe {
-
-/// The flags of `tileprobe compare`.
-struct CompareOptions {
-  ToleranceRequest tolerance;
-  std::optional<std::string> dtype;  ///< "fp16"
-  std::optional<std::string> shape;  ///< "4,64"
-  std::optional<Standard> standard;
-  std::optional<std::string> peer;  ///< Another device's result, for the standard.
-
-  /// Refuses flags that do not go together.
-  void check() const;
-};
 
 /// Two folders whose files pair by name. Each pair can be compared on any thread or machine.
 class FolderComparison {
@@ -41,14 +28,5 @@ class FolderComparison {
 /// Compares two tensor files, or two folders whose files pair by name. What cannot be compared is refused if it is all
 /// that was asked for, and is an obstacle in the report if it is one of many.
 Report compare_files(const std::string& actual, const std::string& golden, const CompareOptions& options = {});
-
-/// The error analysis of two tensors, with its suspects.
-ComparisonResult analyse(const Tensor& actual, const Tensor& golden, const ToleranceRequest& tolerance);
-
-/// The same by the options' standard, if they name one. The peer may be null.
-ComparisonResult analyse(const Tensor& actual, const Tensor& golden, const Tensor* peer, const CompareOptions& options);
-
-/// Notes the first few comparisons that meet their standard and hide a pattern, and says so in the summary.
-void point_out_hidden_patterns(Report& report);
 
 }  // namespace tileprobe

@@ -1,13 +1,10 @@
 #include "machine/order.h"
 
 namespace tileprobe {
-namespace {
 
 void join(Clock& into, const Clock& other) {
   for (std::size_t pipe = 0; pipe < kPipeCount; ++pipe) into[pipe] = std::max(into[pipe], other[pipe]);
 }
-
-}  // namespace
 
 std::string_view name(Pipe pipe) {
   constexpr std::string_view kNames[kPipeCount] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX"};

@@ -20,6 +20,7 @@ using Clock = std::array<std::uint32_t, kPipeCount>;
 /// The same for every core. Cores past its end are at zero.
 using Frontier = std::vector<Clock>;
 
+void join(Clock& into, const Clock& other);
 void join(Frontier& into, const Frontier& other);
 
 /// Happens-before, as one core knows it. Instructions run in program order; this says which of them hardware would

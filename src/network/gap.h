@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "diagnose/compare_files.h"
+#include "diagnose/compare_tensors.h"
 #include "network/operators.h"
 
 namespace tileprobe::network {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel.h"
 #include "ascendc/process/native_kernel.h"
 #include "diagnose/output_map.h"
 #include "numeric/cast.h"

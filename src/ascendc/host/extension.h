@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ascendc/host/fiber.h"
-#include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel.h"
 #include "device/launch.h"
 #include "toolchain/build.h"
 #include "toolchain/library.h"

@@ -14,7 +14,7 @@
 
 #include "ascendc/host/allocations.h"
 #include "ascendc/host/heap.h"
-#include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel.h"
 #include "machine/core_mix.h"
 #include "trace/call_stack.h"
 

@@ -16,7 +16,7 @@
 #include "ascendc/host/extension.h"
 #include "ascendc/host/fiber.h"
 #include "ascendc/host/host.h"
-#include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel.h"
 #include "ascendc/process/kernel_type.h"
 #include "ascendc/process/native_kernel.h"
 #include "device/device.h"

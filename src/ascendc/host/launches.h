@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel.h"
 #include "trace/call_stack.h"
 
 namespace tileprobe {

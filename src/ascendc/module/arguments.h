@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel.h"
 #include "device/launch.h"
 #include "tensor/tensor.h"
 

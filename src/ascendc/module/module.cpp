@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include "ascendc/module/hooks.h"
+#include "ascendc/process/hooks.h"
 #include "ascendc/process/native_kernel.h"
 #include "base/error.h"
 #include "device/submit.h"

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ascendc/module/arguments.h"
-#include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel.h"
 #include "toolchain/build.h"
 
 namespace tileprobe {

@@ -12,7 +12,7 @@
 #include "ascendc/calls/call.h"
 #include "ascendc/calls/early_flags.h"
 #include "ascendc/cube/parameters.h"
-#include "ascendc/module/hooks.h"
+#include "ascendc/process/hooks.h"
 #include "ascendc/process/launch_events.h"
 #include "ascendc/process/watchdog.h"
 #include "base/error.h"

@@ -1,6 +1,6 @@
 #include "ascendc/process/kernel_type.h"
 
-#include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel.h"
 #include "ascendc/process/native_kernel.h"
 
 namespace tileprobe {

@@ -1,6 +1,6 @@
 #include "ascendc/process/native_kernel.h"
 
-#include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel.h"
 #include "ascendc/process/kernel_type.h"
 #include "ascendc/process/launch_process.h"
 #include "base/error.h"

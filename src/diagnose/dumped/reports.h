@@ -2,7 +2,7 @@
 
 // The reports of the commands that read a device's dumps.
 
-#include "diagnose/compare_files.h"
+#include "diagnose/compare_tensors.h"
 #include "dumps/commands/convert.h"
 #include "dumps/parse/parse.h"
 #include "formats/read.h"

@@ -22,10 +22,6 @@ constexpr std::size_t kReceiptId = kFlagIds - 1;
 
 // Here a `Clock` holds, for each pipe, one more than the place of a node.
 
-void raise_to(Clock& clock, const Clock& other) {
-  for (std::size_t pipe = 0; pipe < kPipeCount; ++pipe) clock[pipe] = std::max(clock[pipe], other[pipe]);
-}
-
 /// Who used each byte of a task's memories last.
 class LastUsers {
  public:
@@ -37,13 +33,12 @@ class LastUsers {
     Clock own{};
     own[pipe] = stamp;
     for (const ir::Value operand : node.operands) {
-      memory_of(operand).visit(range_of(operand),
-                               [&](Range, const Users& users) { raise_to(conflicts, users.writer); });
+      memory_of(operand).visit(range_of(operand), [&](Range, const Users& users) { join(conflicts, users.writer); });
     }
     for (const ir::Value result : node.results) {
       memory_of(result).visit(range_of(result), [&](Range, const Users& users) {
-        raise_to(conflicts, users.writer);
-        raise_to(conflicts, users.readers);
+        join(conflicts, users.writer);
+        join(conflicts, users.readers);
       });
     }
     for (const ir::Value operand : node.operands)
@@ -129,7 +124,7 @@ class SyncWriter {
         {"from", spelt(from)}, {"to", spelt(to)}, {"id", ir::Expr(static_cast<std::int64_t>(id))}};
     sets.push_back(graph_.make("set_flag", {}, flag, site_));
     before_[place_].push_back(graph_.make("wait_flag", {}, flag, site_));
-    raise_to(known_[to], signal);
+    join(known_[to], signal);
     waiters_[from][to][id] = stamp();
   }
 

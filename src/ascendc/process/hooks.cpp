@@ -1,5 +1,5 @@
 // Our side of the calls that -fsanitize makes the compiler insert.
-#include "ascendc/module/hooks.h"
+#include "ascendc/process/hooks.h"
 
 #include <cstdint>
 #include <cstring>

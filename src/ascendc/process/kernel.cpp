@@ -1,4 +1,4 @@
-#include "ascendc/module/kernel.h"
+#include "ascendc/process/kernel.h"
 
 #include <atomic>
 #include <cstring>
