@@ -107,3 +107,10 @@ def test_refusals(cli, save, tmp_path, arguments, cause):
     result = cli("compare", *arguments)
     assert (result.status, result.stdout, len(result.stderr.splitlines())) == (2, "", 1)
     assert cause in result.stderr and "\x1b" not in result.stderr
+
+
+def test_a_report_path_that_is_not_utf8_is_named_in_the_refusal(cli, save):
+    save("g.npy", GOLDEN)
+    result = cli("compare", "g.npy", "g.npy", "--json", os.fsdecode(b"g.npy/\xff"))
+    assert (result.status, len(result.stderr.splitlines())) == (2, 1)
+    assert "g.npy" in result.stderr

@@ -60,6 +60,33 @@ TEST(Evaluation, WidensASumThatLostItsSmallTerm) {
   EXPECT_EQ(Evaluation(tape, widen_all, scaled).value(scaled.at(0)), 0.1);
 }
 
+// Events both far shorter and far longer than the stretches that index them.
+TEST(Tape, FindsTheEventAndTheAncestorsOfAnyId) {
+  std::mt19937 random(2);
+  Tape tape;
+  std::vector<Ids> results;
+  std::vector<std::size_t> parents;
+  for (std::size_t index = 0; index < 200; ++index) {
+    const bool is_source = index == 0 || random() % 3 == 0;
+    parents.push_back(is_source ? index : random() % index);
+    results.push_back(is_source ? tape.add_source(floats(std::vector<float>(1 << random() % 13)), {})
+                                : tape.add_move(results[parents.back()], DType::f32, {}));
+  }
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    for (const Id id : listed(results[index])) ASSERT_EQ(tape.index_of(id), index);
+    std::vector<bool> behind(results.size());
+    for (std::size_t at = index; !behind[at]; at = parents[at]) behind[at] = true;
+    ASSERT_EQ(events_behind(tape, results[index]), behind);
+  }
+}
+
+TEST(Tape, TellsWhetherItKeepsTheBytesOfAnArray) {
+  Tape tape;
+  const Ids ids = tape.add_source(floats({1, 0, 3}), {});
+  EXPECT_TRUE(tape.keeps_bytes_of(ids, floats({1, 0, 3})));
+  EXPECT_FALSE(tape.keeps_bytes_of(ids, floats({1, -0.0F, 3})));
+}
+
 TEST(Excerpt, KeepsTheRowsAndColumnsOfADot) {
   constexpr std::int64_t kRows = 5, kColumns = 4, kLength = 3;
   std::vector<float> a(kRows * kLength), b(kColumns * kLength), c(kRows * kColumns);
