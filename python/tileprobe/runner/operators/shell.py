@@ -100,4 +100,8 @@ def _command(text: str) -> Command:
     kept = _DISCARDING.sub("", text)
     is_plain = not _NEEDS_A_SHELL.search(_QUOTED.sub("_", kept))
     is_silent = re.search(r"(?<!2)>\s*/dev/null", text[len(kept) :]) is not None
-    return Command(text.strip(), shlex.split(kept) if is_plain else [], is_silent)
+    try:
+        words = shlex.split(kept) if is_plain else []
+    except ValueError:  # An escaped space before a redirection.
+        words = []
+    return Command(text.strip(), words, is_silent)

@@ -1,6 +1,5 @@
 """Reads from a CMakeLists.txt what its programs are made of. Runs nothing, and skips the commands it does not know."""
 
-import contextlib
 import glob
 import os
 import re
@@ -154,8 +153,7 @@ class Reader:
             case "list", ["REMOVE_ITEM", name, *items]:
                 self.variables[name] = ";".join(i for i in (self._lookup(name) or "").split(";") if i not in items)
             case "string", ["REGEX", "MATCH", pattern, name, *text]:
-                with contextlib.suppress(re.error):
-                    self.variables[name] = found[0] if (found := re.search(pattern, "".join(text))) else ""
+                self.variables[name] = syntax.first_match(pattern, "".join(text)) or ""
             case "file", ["GLOB" | "GLOB_RECURSE" as how, name, *patterns]:
                 self.variables[name] = self._glob(patterns, recurse=how == "GLOB_RECURSE")
             case "aux_source_directory", [folder, name]:

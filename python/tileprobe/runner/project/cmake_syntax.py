@@ -51,6 +51,8 @@ def read(path: str) -> list[Command]:
     text = read_text(path)
     if len(text) > _LARGEST_MIB << 20:
         raise _core.InputError(f"cannot read {path}: it is larger than the limit of {_LARGEST_MIB} MiB")
+    if "\0" in text:
+        raise _core.InputError(f"cannot read {path}: it holds a zero byte, so it is not text")
     return _parse(text)
 
 
@@ -99,6 +101,15 @@ def references(words: list[Word]) -> list[str]:
 def generate(values: list[str]) -> list[str]:
     """Evaluates the generator expressions, each of which may span several values."""
     return [value for value in _innermost_first(_GENERATOR, _generated, ";".join(values)).split(";") if value]
+
+
+def first_match(pattern: str, text: str) -> str | None:
+    """A pattern that Python cannot read matches nothing."""
+    try:
+        found = re.search(pattern, text)
+    except (re.error, OverflowError, RecursionError):
+        return None
+    return found[0] if found else None
 
 
 def is_true(text: str) -> bool:
@@ -177,10 +188,7 @@ def _test(words: list[Word], lookup: Lookup) -> bool:
         case [_, "IN_LIST", name]:
             return value(words[0]) in (lookup(name) or "").split(";")
         case [_, "MATCHES", pattern]:
-            try:
-                return re.search(pattern, value(words[0])) is not None
-            except re.error:
-                return False
+            return first_match(pattern, value(words[0])) is not None
         case [_, relation, _] if relation in _RELATIONS:
             kind, related = _RELATIONS[relation]
             try:
