@@ -27,6 +27,7 @@ demo: build
 test: lint
 	cmake --build build --target cpp_tests
 	ctest --test-dir build --output-on-failure --parallel $(JOBS)
+	scripts/sanitize address
 	pytest --numprocesses $(JOBS)
 
 lint: develop
