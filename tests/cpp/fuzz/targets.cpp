@@ -139,6 +139,7 @@ void pass_dump(std::string_view input) {
   if (end < input.size()) folder.write("body.tifwkgr", input.substr(end + 1));
   unless_refused([&] {
     const reading::BodyDump dump = reading::DumpReader().read({folder.write("body.json", input.substr(0, end))}, {});
+    if (dump.is_own() && !dump.top().function().context) return;  // As `read_own_kernel` requires.
     const std::vector<reading::Parameter> parameters = reading::parameters_of(std::array{&dump});
     for (const reading::Iterations& iterations : reading::candidate_settings(dump, "body", nullptr, {})) {
       if (!iterations.empty()) return void(reading::translate(dump, parameters, iterations.back()));
