@@ -57,7 +57,7 @@ def bench_debug() -> Iterator[Figure]:
 
         start, _ = debug(2048, cores=1)
         yield from growth("elements", 1 << 22, debug, start)
-        yield from growth("tiles of 64", 1 << 14, lambda tiles: debug(64 * tiles, tile=64), start)
+        yield from growth("tiles of 64", 1 << 16, lambda tiles: debug(64 * tiles, tile=64), start)
         yield from growth("blocks", 6000, lambda blocks: debug(256 * blocks, cores=blocks, tile=64), start)
         yield from growth("launches", 100, lambda launches: debug(2048 * 8, launches=launches), start)
 

@@ -23,6 +23,8 @@ _SIZES = {
     },
     "16M": {"ascendc_add_rms_norm": (["omitted-step"], {"22, 192": "16384, 1024", "[19:]": "[-3:]"})},
 }
+_REPEATS = {"1M": 3, "16M": 1}
+_SHORT_REPEATS = 7  # A checked run is the difference of two short times, which noise would swamp.
 _FLAGS = ["--no-patch", "--timeout", "900"]
 
 
@@ -34,18 +36,18 @@ def main() -> None:
     forks.warm_up()
     for name, (kinds, sizes) in _SIZES[arguments.size].items():
         if arguments.kernel in name:
-            _measure(Kernel(Path(__file__).parent / "kernels" / name), kinds, sizes)
+            _measure(Kernel(Path(__file__).parent / "kernels" / name), kinds, sizes, _REPEATS[arguments.size])
 
 
-def _measure(kernel: Kernel, kinds: list[str], sizes: dict[str, str]) -> None:
+def _measure(kernel: Kernel, kinds: list[str], sizes: dict[str, str], repeats: int) -> None:
     """The correct kernel at its small size stands for start-up."""
     correct = mutator.original(kernel)
-    start_up, checked = _fastest(correct), _fastest(_enlarged(correct, sizes))
+    start_up, checked = _fastest(correct, _SHORT_REPEATS), _fastest(_enlarged(correct, sizes), _SHORT_REPEATS)
     if checked.report["verdict"] != "pass":
         raise SystemExit(f"{kernel.name} does not pass when enlarged: {checked.report.get('summary')}")
     for kind in kinds:
         mutant = next(m for m in mutator.mutants(kernel, seed=0) if m.kind == kind and forks.fails(m))
-        diagnosis = forks.debug(_enlarged(mutant, sizes), _FLAGS)
+        diagnosis = _fastest(_enlarged(mutant, sizes), repeats)
         cost = {
             "name": mutant.name,
             "solved": scores.judge(mutant, diagnosis.report, diagnosis.seconds)["solved"],
@@ -57,9 +59,9 @@ def _measure(kernel: Kernel, kinds: list[str], sizes: dict[str, str]) -> None:
         print(json.dumps(cost), flush=True)
 
 
-def _fastest(correct: Mutant) -> forks.Outcome:
-    """The first run also fills the compiler's cache, as `fails` does for a mutant."""
-    return min((forks.debug(correct, _FLAGS) for _ in range(3)), key=lambda outcome: outcome.seconds)
+def _fastest(mutant: Mutant, repeats: int) -> forks.Outcome:
+    """The first run may also fill the compiler's cache."""
+    return min((forks.debug(mutant, _FLAGS) for _ in range(repeats)), key=lambda outcome: outcome.seconds)
 
 
 def _enlarged(mutant: Mutant, sizes: dict[str, str]) -> Mutant:
