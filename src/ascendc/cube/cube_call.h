@@ -61,7 +61,4 @@ void write_local(Instruction& instruction, const Local& target, Ranges footprint
 /// A call that asks for more than this is not laid out: no memory of a core could hold it.
 bool check_size(Instruction& instruction, std::int64_t bytes);
 
-/// DataCopy between two memories of a core, if one of them is not UB.
-void copy_between_spaces(const Call& call, const Local& target, const Local& source, const abi::Copy& copy);
-
 }  // namespace tileprobe

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "ascendc/calls/call.h"
+#include "ascendc/copies/layout_copies.h"
 #include "ascendc/cube/cube_call.h"
 #include "machine/compute.h"
 #include "machine/copy.h"

@@ -1,4 +1,6 @@
 // DataCopy where it changes the layout, or feeds the bias table or the fixpipe buffer.
+#include "ascendc/copies/layout_copies.h"
+
 #include <fmt/core.h>
 
 #include "ascendc/cube/cube_call.h"
