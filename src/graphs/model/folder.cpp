@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "formats/characters.h"
+
 namespace tileprobe::graphs::model {
 namespace {
 
@@ -43,7 +45,8 @@ void add_file(const fs::path& path, PassFolder& pass) {
   const std::string stem = path.stem();
   std::string_view body = stem;
   const bool is_before = take_numbered(body, "Before_").has_value();
-  if (path.extension() != ".json" || (!is_before && !take_numbered(body, "After_")) || !take(body, pass.name + '_'))
+  if (!formats::has_extension(path.native(), ".json") || (!is_before && !take_numbered(body, "After_")) ||
+      !take(body, pass.name + '_'))
     return;
   constexpr std::string_view kRoot = "_ROOT";
   const std::size_t leaf = body.rfind("_LEAF_program_id_");

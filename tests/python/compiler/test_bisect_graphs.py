@@ -54,6 +54,13 @@ def test_right_passes_agree_in_every_iteration_and_tail(folder, bisect):
     assert "i=2, x: [21, 24]" in " ".join(report["assumptions"])
 
 
+def test_suffixes_in_capitals(folder, bisect):
+    stages = results(bisect(folder))
+    for each in list(folder.glob("Pass_*/*.json")):
+        each.rename(each.with_suffix(".JSON"))
+    assert results(bisect(folder)) == stages
+
+
 def test_other_layouts_of_the_folder(folder, bisect):
     assert bisect(folder / "Pass_01_ExpandFunction")["verdict"] == "pass"
     strategy = folder / "computation_graph" / "Strategy_00_PVC2_OOO"
