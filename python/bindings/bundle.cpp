@@ -14,6 +14,7 @@
 #include "bundle/keeper.h"
 #include "bundle/reduce/cut.h"
 #include "bundle/reduce/part.h"
+#include "bundle/sweep/operator_sizes.h"
 #include "bundle/sweep/sizes.h"
 #include "bundle/sweep/sweep.h"
 #include "device/device.h"
@@ -116,6 +117,8 @@ void define_searches(nb::module_& module) {
   module.def("with_reduction", with_reduction);
   module.def("with_remark", with_remark, "report"_a, "is_inconclusive"_a, "sentence"_a);
   module.def("sizes_around", bundle::sizes_around);
+  module.def("free_lengths", bundle::free_lengths);
+  module.def("operator_sizes_around", bundle::operator_sizes_around);
   nb::class_<Sweep>(module, "Sweep")
       .def(nb::init<Report>())
       .def("add", &Sweep::add)

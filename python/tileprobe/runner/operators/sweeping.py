@@ -20,8 +20,6 @@ from tileprobe.runner.reproducing.focus import Focus
 from tileprobe.runner.reproducing.sweeping import MOST_SIZES, Point, Sweep
 from tileprobe.runner.trial import Outcome, Trial
 
-_MANY_TILES = 1 << 21  # Elements: more than the buffers of all cores hold.
-_AROUND_BLOCKS = (7, 8, 9, 15, 17, 31, 33)
 _STALE = 77  # What an output holds before a call.
 _ROUGHLY = (0.02, 0.02, True)  # Another tiling may add in another order.
 
@@ -111,7 +109,7 @@ class OperatorSweep(Sweep):
             raise _core.InputError(
                 "the tiling function reads the values of an input, so its shapes cannot be varied alone"
             )
-        self._folder, self._names, self._call = max(calls, key=lambda each: _largest(each[2], {}))
+        self._folder, self._names, self._call = max(calls, key=lambda each: _largest(each[2]))
         tensors = _tensors(self._call)
         is_uniform = all(tensor.shape == tensors[0].shape for tensor in tensors) and len(tensors[0].shape) > 0
         self._oracles = _ORACLES[0 if is_uniform else 1 :]
@@ -119,7 +117,6 @@ class OperatorSweep(Sweep):
         super().__init__(inquiry, Focus(None, Trial()))
 
     def _find_sizes(self) -> dict[str, int | None]:
-        """Axes of one length vary together. One that is an attribute or a product of others is tied to those."""
         named = {
             f"{name}[{axis}]": size
             for name, group in zip(self._names, self._call.inputs, strict=False)
@@ -129,21 +126,17 @@ class OperatorSweep(Sweep):
             raise _core.InputError(f"--vary {unknown[0]}: the operator's axes are {', '.join(named)}")
         if not all(value.isdecimal() for values in self._wanted.values() for value in values):
             raise _core.InputError("--vary takes whole numbers for an operator's axes")
-        tied = [item for value in self._call.attributes for item in (value if isinstance(value, list) else [value])]
-        sizes = {size for tensor in _tensors(self._call) for size in tensor.shape}
-        outputs = {size for group in self._call.outputs for tensor in group for size in tensor.shape}
-        has_derived = bool(outputs - {1, *named.values()})
-        shapes = {tuple(tensor.shape) for tensor in _tensors(self._call)}
-        factors = {each for size in sizes - {1} for each in sizes - {1, size} if size % each == 0 and len(shapes) > 1}
-        factors |= {size for size in sizes if any(size % each == 0 for each in factors)}
-        free = {size: name for name, size in reversed(named.items()) if size > 1 and size not in (*tied, *factors)}
         if self._wanted:
             return {name: named[name] for name in self._wanted}
-        if has_derived or not free:
+        listed = (value if isinstance(value, list) else [value] for value in self._call.attributes)
+        numbers = [float(item) for items in listed for item in items if isinstance(item, int | float)]
+        names = {size: name for name, size in reversed(named.items())}
+        free = _core.bundle.free_lengths(_shapes(self._call.inputs), _shapes(self._call.outputs), numbers)
+        if not (chosen := [size for size in free if size in names]):
             raise _core.InputError(
                 f"no axis is free of the others for sure; choose with --vary among {', '.join(named)}"
             )
-        return {free[size]: size for size in sorted(free, reverse=True)[:MOST_SIZES]}
+        return {names[size]: size for size in chosen[:MOST_SIZES]}
 
     def _named_types(self, names: object) -> dict[str, tuple[str, int]]:
         return {}
@@ -160,21 +153,8 @@ class OperatorSweep(Sweep):
         return outcome._replace(report=self._inquiry.report) if self._inquiry.report.verdict == "bug" else outcome
 
     def _boundaries(self) -> object:
-        found = {}
-        for name, size in self._originals.items():
-            assert size is not None
-            many = next(
-                (
-                    each
-                    for each in (2**power + 1 for power in range(22))
-                    if _largest(self._call, {size: each}) > _MANY_TILES
-                ),
-                size,
-            )
-            own = dict.fromkeys(_AROUND_BLOCKS, "around 32 bytes") | {many: "many tiles for each core"}
-            own.pop(size, None)
-            found[name] = dict(sorted((own | _core.bundle.sizes_around(size)).items()))
-        return found
+        shapes = _shapes(self._call.inputs + self._call.outputs)
+        return {name: _core.bundle.operator_sizes_around(size or 0, shapes) for name, size in self._originals.items()}
 
     def _point(self, name: str, value: object, why: str) -> Point:
         return Point(name, str(value), why, self._trial_at({self._originals[name] or 0: int(str(value))}))
@@ -189,8 +169,12 @@ def _tensors(call: Call) -> list[Tensor]:
     return [tensor for group in call.inputs + call.outputs for tensor in group]
 
 
-def _largest(call: Call, resized: dict[int, int]) -> int:
-    return max((math.prod(resized.get(size, size) for size in each.shape) for each in _tensors(call)), default=0)
+def _shapes(groups: list[list[Tensor]]) -> list[list[int]]:
+    return [tensor.shape for group in groups for tensor in group]
+
+
+def _largest(call: Call) -> int:
+    return max((math.prod(tensor.shape) for tensor in _tensors(call)), default=0)
 
 
 def _run(job: Job, folder: str, call: Call, resized: dict[int, int], oracle: _Oracle, recorder: Recorder) -> int:
