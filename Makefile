@@ -28,7 +28,7 @@ test: lint
 	cmake --build build --target cpp_tests
 	ctest --test-dir build --output-on-failure --parallel $(JOBS)
 	scripts/sanitize address
-	pytest --numprocesses $(JOBS)
+	pytest --numprocesses $(JOBS) --dist worksteal
 
 lint: develop
 	$(CLANG_FORMAT) --dry-run --Werror $(CPP_FILES)

@@ -4,7 +4,6 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP ${sources})
 tileprobe_compile_options(_core)
-build_by_folder(_core ${sources})
 # Kernels call into the ascendc room, which the linker cannot know.
 target_link_libraries(_core PRIVATE ascendc bundle driver network onboard repair report ir passes runtime tiling torch_source verify view ${CMAKE_DL_LIBS})
 set_property(TARGET _core PROPERTY LINK_LIBRARY_OVERRIDE_ascendc WHOLE_ARCHIVE)

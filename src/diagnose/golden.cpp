@@ -9,6 +9,7 @@
 #include "compare/compare.h"
 #include "diagnose/output_map.h"
 #include "machine/operand.h"
+#include "tensor/layout.h"
 
 namespace tileprobe {
 namespace {
@@ -22,11 +23,6 @@ Tensor tensor_of(const Output& output, DType dtype) {
   const bool has_shape = tensor.dtype == dtype && tensor.contiguous && !tensor.shape.empty();
   return Tensor::over(dtype, has_shape ? tensor.shape : Shape{element_count(dtype, tensor.addresses().size())},
                       tensor.after.get(), tensor.after);
-}
-
-Tensor reshaped(const Tensor& tensor, const Shape& shape) {
-  const Tensor dense = tensor.contiguous() ? tensor : tensor.clone();
-  return Tensor::over(dense.dtype, shape, dense.data, dense.owner);
 }
 
 bool is_an_input(const Tensor& candidate, const LaunchRecord& record) {

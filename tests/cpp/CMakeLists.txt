@@ -38,4 +38,5 @@ add_test_program(crashes fuzz_targets fuzz/crashes_test.cpp)
 # Only clang can link it; see scripts/fuzz.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
 target_link_libraries(fuzzer PRIVATE fuzz_targets)
+tileprobe_compile_options(fuzzer)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

@@ -13,12 +13,11 @@
 namespace tileprobe {
 namespace {
 
-using Kind = abi::PrintArgument::Kind;
-
 constexpr std::int64_t kMaxDumpBytes = std::int64_t{30} * 1024;
 
 /// One conversion. The argument's own type decides how it is read, so a length modifier changes nothing.
 void print_argument(std::string specification, char conversion, const abi::PrintArgument& argument) {
+  using Kind = abi::PrintArgument::Kind;
   const bool is_real = argument.kind == Kind::real;
   const auto as_signed = is_real ? static_cast<long long>(argument.real) : static_cast<long long>(argument.integer);
   const unsigned long long as_unsigned = argument.bytes < 8 && !is_real ? argument.integer & UINT32_MAX : as_signed;

@@ -7,8 +7,6 @@
 namespace tileprobe {
 namespace {
 
-using Form = abi::Selection::Form;
-
 const VectorFunction& find_function(std::string_view name) {
   static const auto kByName = [] {
     std::unordered_map<std::string_view, const VectorFunction*> functions;
@@ -60,6 +58,7 @@ std::int64_t VectorCall::repeats(std::int64_t most) {
 }
 
 std::optional<Lanes> VectorCall::lanes(DType widest, std::int64_t most_repeats) {
+  using Form = abi::Selection::Form;
   Registers& registers = instruction.core.registers;
   Mask& mask = registers.mask;
   const std::int64_t per_repeat = std::min<std::int64_t>(element_count(widest, kRepeatBytes), 128);

@@ -10,8 +10,6 @@
 namespace tileprobe {
 namespace {
 
-using Unit = abi::Copy::Unit;
-
 constexpr std::int64_t kMaxRows = 4095;
 constexpr std::int64_t kMaxRowBytes = 2'097'151;
 
@@ -39,6 +37,7 @@ bool check_whole_elements(Instruction& instruction, std::int64_t bytes, DType dt
 
 /// Empty if the copy cannot run.
 std::optional<CopyRows> rows_of(Instruction& instruction, const abi::Copy& copy, DType dtype, Side from, Side to) {
+  using Unit = abi::Copy::Unit;
   const std::int64_t longest = copy.unit == Unit::elements ? INT32_MAX : kMaxRowBytes;
   if (copy.length > longest) {
     report_impossible_length(instruction, copy.length,

@@ -132,7 +132,7 @@ void note_if_unawaited(const HostCall& call, const void* from) {
       *host().unawaited_launch, "launches the kernel");
 }
 
-aclError allocate(const HostCall& call, Place place, void** memory, std::size_t bytes) {
+aclError allocate_at(const HostCall& call, Place place, void** memory, std::size_t bytes) {
   if (memory == nullptr || bytes == 0) return call.fail(ACL_ERROR_INVALID_PARAM, "the size is 0, or the pointer null");
   *memory = host().allocations.allocate(call, place, bytes);
   return *memory != nullptr ? ACL_SUCCESS : call.fail(ACL_ERROR_RT_MEMORY_ALLOCATION, "out of memory");
@@ -154,11 +154,11 @@ using tileprobe::Place;
 #define THIS_CALL HostCall(__func__, __builtin_frame_address(0))
 
 aclError aclrtMalloc(void** memory, size_t bytes, aclrtMemMallocPolicy /*policy*/) {
-  return tileprobe::allocate(THIS_CALL, Place::device, memory, bytes);
+  return tileprobe::allocate_at(THIS_CALL, Place::device, memory, bytes);
 }
 
 aclError aclrtMallocHost(void** memory, size_t bytes) {
-  return tileprobe::allocate(THIS_CALL, Place::host, memory, bytes);
+  return tileprobe::allocate_at(THIS_CALL, Place::host, memory, bytes);
 }
 
 aclError aclrtFree(void* memory) { return tileprobe::release(THIS_CALL, Place::device, memory); }

@@ -14,6 +14,7 @@
 #include <exception>
 #include <utility>
 
+#include "ascendc/process/watchdog.h"
 #include "base/error.h"
 #include "machine/guarded_memory.h"
 
@@ -21,7 +22,6 @@ namespace tileprobe {
 namespace {
 
 constexpr std::size_t kStackBytes = std::size_t{64} << 20;
-constexpr std::size_t kSignalStackBytes = std::size_t{256} << 10;
 constexpr int kSignalled = 128;
 constexpr int kTimedOut = 124;
 

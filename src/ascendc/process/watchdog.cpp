@@ -15,7 +15,6 @@ namespace {
 
 constexpr int kTickMicroseconds = 50'000;
 constexpr int kSampleMicroseconds = 700;
-constexpr std::size_t kSignalStackBytes = std::size_t{1} << 18;
 // A kernel that touches no new byte of GM or UB for this long is taken to hang. A long --timeout stretches it.
 constexpr double kStallSeconds = 20;
 constexpr double kStallsInTimeout = 15;

@@ -10,7 +10,6 @@
 namespace tileprobe {
 namespace {
 
-using dumps::Check;
 using dumps::TaskOperand;
 
 constexpr std::int64_t kMostMergeNotes = 10;
@@ -32,8 +31,10 @@ struct DumpedTask {
   }
 };
 
-bool agrees(const Check& check) { return check.result == Check::Result::pass; }
-bool is_inexact(const Check& check) { return !agrees(check) || (check.judgement && check.judgement->absolute.all > 0); }
+bool agrees(const dumps::Check& check) { return check.result == dumps::Check::Result::pass; }
+bool is_inexact(const dumps::Check& check) {
+  return !agrees(check) || (check.judgement && check.judgement->absolute.all > 0);
+}
 
 /// In the order in which they began.
 std::vector<DumpedTask> tasks_of(const std::vector<TaskOperand>& operands) {
@@ -61,7 +62,7 @@ std::string operand_words(const TaskOperand& operand) {
 
 Finding wrong_operand(const TaskOperand& operand, Report& report) {
   const formats::TaskDump& task = operand.stored.task;
-  const Check& check = operand.check;
+  const dumps::Check& check = operand.check;
   const auto [dumped, reference] = check.load();
   ComparisonResult& result =
       report.comparisons.emplace_back(analyse(dumped, reference, {check.tolerance.rtol, check.tolerance.atol}));
@@ -172,7 +173,7 @@ void judge_parsed(const dumps::Parsed& parsed, Report& report) {
     if (!operand.check.unreadable.empty()) report.obstacles.push_back({"unreadable", operand.check.unreadable});
     failed += operand.check.failed() ? 1 : 0;
     passed += agrees(operand.check) ? 1 : 0;
-    if (operand.check.result != Check::Result::not_compared) continue;
+    if (operand.check.result != dumps::Check::Result::not_compared) continue;
     open_outputs += operand.stored.is_input ? 0 : 1;
     if (first_open == nullptr) first_open = &operand;
   }

@@ -10,7 +10,6 @@ namespace {
 
 namespace model = graphs::model;
 using graphs::reading::BodyDump;
-using graphs::reading::DumpReader;
 
 // The vendor's passes that only move, split and place. Any other may change rounding or the order of a sum.
 // clang-format off
@@ -41,7 +40,8 @@ const model::DumpFiles& side_of(const model::PassFolder::Sides& sides, bool is_b
   refuse("{} is missing", formats::printable((pass.path / file).native()));
 }
 
-BodyDump vendors_dump(DumpReader& reader, const model::PassFolder& pass, bool is_before, const std::string& body) {
+BodyDump vendors_dump(graphs::reading::DumpReader& reader, const model::PassFolder& pass, bool is_before,
+                      const std::string& body) {
   const auto found = pass.bodies.find(body);
   if (found == pass.bodies.end() || side_of(found->second, is_before).is_missing())
     refuse_missing(pass, is_before, body);
@@ -55,7 +55,7 @@ BodyDump vendors_dump(DumpReader& reader, const model::PassFolder& pass, bool is
 }
 
 /// A pass may remove a body, so only the count that each file has shows that one is missing.
-BodyDump own_dump(DumpReader& reader, const model::PassFolder& pass, bool is_before) {
+BodyDump own_dump(graphs::reading::DumpReader& reader, const model::PassFolder& pass, bool is_before) {
   BodyDump all;
   std::string absent = "FUNC";
   for (const auto& [name, sides] : pass.bodies) {
@@ -106,7 +106,7 @@ std::vector<const graphs::reading::BodyDump*> Body::dumps() const {
 
 Body read_body(const model::KernelFolder& kernel, const std::string& name) {
   Body body{name};
-  DumpReader reader;
+  graphs::reading::DumpReader reader;
   for (const model::PassFolder& pass : kernel.passes) {
     if (pass.bodies.contains(name) || !body.stages.empty())
       add_stages(body, pass, [&](bool is_before) { return vendors_dump(reader, pass, is_before, name); });
@@ -116,7 +116,7 @@ Body read_body(const model::KernelFolder& kernel, const std::string& name) {
 
 Body read_own_kernel(const model::KernelFolder& kernel, const std::string& name) {
   Body body{name};
-  DumpReader reader;
+  graphs::reading::DumpReader reader;
   for (const model::PassFolder& pass : kernel.passes)
     add_stages(body, pass, [&](bool is_before) { return own_dump(reader, pass, is_before); });
   return body;

@@ -9,7 +9,7 @@ namespace tileprobe::formats {
 namespace {
 
 constexpr std::size_t kSampleLines = 100;
-constexpr std::size_t kSampleBytes = 4096;
+constexpr std::size_t kSampleLineBytes = 4096;
 
 bool is_quote(char c) { return c == '"' || c == '\''; }
 
@@ -63,7 +63,7 @@ bool all_numbers(CellSpan cells) {
 }
 
 Dialect find_dialect(std::span<const Line> lines) {
-  const auto sample = [](const Line& line) { return Line{line.text.substr(0, kSampleBytes), line.number}; };
+  const auto sample = [](const Line& line) { return Line{line.text.substr(0, kSampleLineBytes), line.number}; };
   const std::span<const Line> tail = lines.last(std::min(lines.size(), kSampleLines));
   if (std::ranges::any_of(tail, groups_by_spaces, sample)) return {'\t'};
   Dialect best;

@@ -7,9 +7,10 @@ namespace tileprobe::ir {
 namespace {
 
 using flow::Event;
-using flow::Kind;
 
 class Computation {
+  using Kind = flow::Kind;
+
  public:
   Computation(Step& step, Step& twin, Scribe& scribe) : step_(step), twin_(twin), scribe_(scribe) {}
 
