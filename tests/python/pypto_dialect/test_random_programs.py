@@ -31,7 +31,8 @@ def statements(choose, indices, depth, budget):
             lines.append(
                 [
                     f"{one} = {other} - {third} + {choose.randint(1, 5)}.0",
-                    f"{one}, {other} = {other}, {third}",
+                    # Python 3.11.2 itself gets `a, a = b, c` wrong.
+                    f"{one}, {other} = {other}, {third}" if one != other else f"{one} = {third}",
                     f"{one} = state - {other}",
                     f"state[:] = state + {one}",
                     f"{one} = {other} if {test} else {third} + 1.0",
