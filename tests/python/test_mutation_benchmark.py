@@ -18,6 +18,13 @@ def test_a_factor_that_is_loaded_transposed_is_blamed_where_it_is_loaded(tmp_pat
     assert "| verdict, cause and line right | 2 of 2 | 100% |" in table
 
 
+def test_a_right_step_is_not_blamed_because_a_second_mistake_there_would_cancel_the_first(tmp_path):
+    flags = ["--no-trial-edits", "--no-patch", "--no-experiments", "--markdown", f"--json={tmp_path / 'results.json'}"]
+    assert "| verdict, cause and line right | 1 of 1 | 100% |" in benchmark(
+        "ascendc_online_softmax.guard.6fc58", *flags
+    )
+
+
 def test_mutants_are_scored_and_can_be_kept(tmp_path):
     results_file = tmp_path / "results.json"
     choice = ["--kernel=pypto_gelu", "--kernel=ascendc_swiglu", "--kind=correct", "--kind=queue", "--kind=round-mode"]

@@ -144,6 +144,19 @@ std::optional<Explanation> first_of_several(Study& study, std::span<const Explan
   return Explanation{.finding = std::move(finding)};
 }
 
+/// The earliest graft, unless it mends by putting a step wrong that was right, and a later one does not: a second
+/// mistake may cancel the first, as a shift that is missing from both sides of a quotient does.
+Graft likeliest_graft(Study& study) {
+  const std::vector<Graft> grafts = mending_grafts(study);
+  const Mates agreeing = study.mates();
+  const auto harmless = std::ranges::find_if(grafts, [&](const Graft& graft) {
+    if (graft.is_at_root) return false;
+    const Mates after = study.mates(graft.mend);
+    return std::ranges::all_of(agreeing, [&](const auto& mate) { return after.contains(mate.first); });
+  });
+  return harmless != grafts.end() ? *harmless : grafts.front();
+}
+
 }  // namespace
 
 std::vector<Explanation> explain(Study& study) {
@@ -157,7 +170,7 @@ std::vector<Explanation> explain(Study& study) {
   if (auto found = passed_over_value(study)) return {std::move(*found)};
   // A number that the reference assigns as its result, such as zero, may mend an earlier place too, but only by chance.
   std::optional<Explanation> found =
-      departure(study, study.are_targets_assigned() ? graft_at_root(study) : mending_grafts(study).front());
+      departure(study, study.are_targets_assigned() ? graft_at_root(study) : likeliest_graft(study));
   if (best.loose_fit && (!found || is_guess(found->finding))) found = std::move(best.loose_fit);
   return found ? std::vector{std::move(*found)} : std::vector<Explanation>();
 }
